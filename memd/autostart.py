@@ -1,0 +1,87 @@
+"""Starting the daemon for a client that found none."""
+
+import fcntl
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+
+from memd.errors import Unavailable
+from memd.paths import Paths, absolute
+
+START_SECONDS = 30.0
+POLL_SECONDS = 0.02
+_PATH_VARIABLES = ("MEMD_HOME", "MEMD_BRAIN_PATH", "MEMD_CACHE_PATH")
+
+Dial = Callable[[], socket.socket | None]
+
+
+def start_daemon(paths: Paths, dial: Dial, timeout: float | None) -> socket.socket:
+    """Returns a connection to the daemon. Of several that clients start at once, one survives."""
+    deadline = time.monotonic() + (timeout or START_SECONDS)
+    with tempfile.TemporaryFile() as complaints:
+        child = None
+        while (link := dial()) is None:
+            if time.monotonic() > deadline:
+                raise Unavailable(f"No daemon came up at {paths.socket}. See `memd logs`.")
+            if (child is None or child.returncode is not None) and not is_running(paths):
+                if child is not None and child.returncode and not _lost_the_race(child):
+                    complaints.seek(0)
+                    cause = complaints.read().decode(errors="replace").removeprefix("memd: ")
+                    raise Unavailable(f"The daemon could not start. {cause.strip()[-2000:]}")
+                child = _spawn(paths, complaints.fileno())
+            time.sleep(POLL_SECONDS)
+        return link
+
+
+def is_running(paths: Paths) -> bool:
+    """Whether a daemon holds the lock. Unlike a process id, a lock cannot go stale."""
+    try:
+        with open(paths.lock, "rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+def wait_for_exit(paths: Paths, timeout: float | None) -> bool:
+    """Waits for a daemon that was told to stop, and says whether it did."""
+    deadline = time.monotonic() + (timeout or START_SECONDS)
+    holder = _lock_holder(paths)
+    # Another client may start the next daemon before we see the lock free.
+    while is_running(paths) and _lock_holder(paths) == holder:
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(POLL_SECONDS)
+    return True
+
+
+def _lock_holder(paths: Paths) -> bytes:
+    try:
+        return paths.lock.read_bytes()
+    except OSError:
+        return b""
+
+
+def _lost_the_race(child: subprocess.Popen[bytes]) -> bool:
+    return child.returncode == os.EX_TEMPFAIL
+
+
+def _spawn(paths: Paths, stderr: int) -> subprocess.Popen[bytes]:
+    moved = {name: str(absolute(v)) for name in _PATH_VARIABLES if (v := os.environ.get(name))}
+    child = subprocess.Popen(
+        [sys.executable, "-P", "-m", "memd", "serve", "--detached"],
+        env=os.environ | moved | {"MEMD_SOCKET": str(paths.socket)},
+        cwd="/",
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=stderr,
+        start_new_session=True,
+    )
+    # A long-lived client would otherwise keep a zombie for each daemon that it started.
+    threading.Thread(target=child.wait, daemon=True).start()
+    return child

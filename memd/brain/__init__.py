@@ -1,0 +1,1 @@
+"""What memd learns and enforces: patterns, conversations, rubrics and policy."""

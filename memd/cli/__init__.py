@@ -1,0 +1,1 @@
+"""The memd command, one module per area."""

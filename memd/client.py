@@ -1,0 +1,244 @@
+"""The Python client. It imports the standard library only, so that commands start at once."""
+
+import builtins
+import json
+import os
+import socket
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, BinaryIO, cast
+
+from memd import protocol as p
+from memd.errors import MemdError, OutdatedDaemon, Stopping, TooLarge, Unavailable
+from memd.paths import Paths, absolute
+
+Folder = str | os.PathLike[str]
+Names = Sequence[str] | str
+
+
+class Client:
+    """Talks to the daemon, and starts it if none answers.
+
+    Each call has a connection of its own, so a client outlives restarts of the daemon and can be
+    shared by threads. Failures raise `MemdError`. `timeout` bounds each wait for the daemon.
+    """
+
+    def __init__(
+        self,
+        socket_path: Folder | None = None,
+        *,
+        autostart: bool | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        paths = Paths.from_environment()
+        self._paths = paths._replace(socket=absolute(socket_path)) if socket_path else paths
+        allowed = os.environ.get("MEMD_AUTOSTART", "").lower() not in ("0", "false", "no", "off")
+        self._autostart = allowed if autostart is None else autostart
+        self._timeout = timeout
+
+    def status(self) -> p.Status:
+        return cast(p.Status, self.call("status"))
+
+    def settle(self) -> None:
+        """Waits until all that is on disk now is in every index and catalog."""
+        self.call("settle")
+
+    def list(
+        self,
+        *,
+        stores: Names | None = None,
+        cwd: Folder | None = None,
+        all: bool | None = None,
+        tags: Names | None = None,
+        where: Mapping[str, object] | None = None,
+        limit: int = 200,
+        offset: int = 0,
+    ) -> p.Listing:
+        return cast(p.Listing, self._forward("list", locals()))
+
+    def get(self, id: str) -> p.Record:
+        return cast(p.Record, self.call("get", id=id))
+
+    def write(
+        self,
+        name: str,
+        description: str,
+        body: str,
+        *,
+        store: str | None = None,
+        cwd: Folder | None = None,
+        tags: Names | None = None,
+        priority: int | None = None,
+        expires: str | None = None,
+        private: bool | None = None,
+        overwrite: bool = False,
+        if_revision: str | None = None,
+    ) -> p.Written:
+        return cast(p.Written, self._forward("write", locals()))
+
+    def append(self, id: str, text: str) -> p.Written:
+        return cast(p.Written, self.call("append", id=id, text=text))
+
+    def delete(self, id: str) -> None:
+        """Moves the record to the trash."""
+        self.call("delete", id=id)
+
+    def search(
+        self,
+        query: str,
+        *,
+        stores: Names | None = None,
+        cwd: Folder | None = None,
+        all: bool | None = None,
+        limit: int = 5,
+        mode: p.Mode | None = None,
+        tags: Names | None = None,
+        where: Mapping[str, object] | None = None,
+        hint_tags: Names | None = None,
+        exclude: Names | None = None,
+        include_expired: bool = False,
+        now: str | None = None,
+    ) -> p.SearchResult:
+        return cast(p.SearchResult, self._forward("search", locals()))
+
+    def context(
+        self,
+        query: str | None = None,
+        *,
+        stores: Names | None = None,
+        cwd: Folder | None = None,
+        all: bool | None = None,
+        budget: int = 2000,
+        exclude: Names | None = None,
+    ) -> p.Context:
+        return cast(p.Context, self._forward("context", locals()))
+
+    def sync(self, store: str | None = None) -> p.SyncResult:
+        return cast(p.SyncResult, self.call("sync", store=store))
+
+    def conflicts(self, store: str | None = None) -> p.Conflicts:
+        return cast(p.Conflicts, self.call("conflicts", store=store))
+
+    def learn(
+        self,
+        error: str,
+        solution: str,
+        *,
+        kind: p.PatternKind | None = None,
+        cwd: Folder | None = None,
+    ) -> p.Written:
+        return cast(p.Written, self._forward("learn", locals()))
+
+    def fix(self, error: str, *, cwd: Folder | None = None) -> p.Matches:
+        return cast(p.Matches, self.call("fix", error=error, cwd=cwd))
+
+    def code_index(self, root: Folder) -> None:
+        self.call("code.index", root=absolute(root))
+
+    def code_search(
+        self, root: Folder, query: str, *, limit: int = 10, expand: bool = False
+    ) -> p.CodeResult:
+        params = {"root": absolute(root), "query": query, "limit": limit, "expand": expand}
+        return cast(p.CodeResult, self.call("code.search", **params))
+
+    def subscribe(self, stores: Names | None = None) -> Iterator[p.Change]:
+        """Yields each change from the moment that this returns."""
+        _, replies = self._open("subscribe", {"stores": stores})
+
+        def changes() -> Iterator[p.Change]:
+            with replies:
+                while True:
+                    yield self._read(replies)["params"]
+
+        return changes()
+
+    def call(self, method: str, /, **params: object) -> Any:
+        """Calls any method. `None` leaves a parameter out; `cwd` brings `MEMD_STORE_DIR` along."""
+        result, replies = self._open(method, params)
+        replies.close()
+        return result
+
+    def _forward(self, method: str, arguments: dict[str, Any]) -> Any:
+        return self.call(method, **{k: v for k, v in arguments.items() if k != "self"})
+
+    def _open(self, method: str, params: dict[str, object]) -> tuple[Any, BinaryIO]:
+        sent = {key: value for key, value in params.items() if value is not None}
+        if "cwd" in sent:
+            sent["cwd"] = absolute(cast(Folder, sent["cwd"]))
+            if store_dir := os.environ.get("MEMD_STORE_DIR"):
+                sent.setdefault("store_dir", os.path.expanduser(store_dir))
+        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": sent}
+        try:
+            return self._exchange(request | {"client": p.VERSION})
+        except OutdatedDaemon as notice:
+            if self._autostart:
+                self._exchange(request | {"method": "stop", "params": {}})[1].close()
+                self._await_exit()
+            else:
+                warnings.warn(str(notice), stacklevel=4)
+        except Stopping:
+            self._await_exit()
+        return self._exchange(request)
+
+    def _await_exit(self) -> None:
+        from memd.autostart import wait_for_exit
+
+        wait_for_exit(self._paths, self._timeout)
+
+    def _exchange(self, request: Mapping[str, object]) -> tuple[Any, BinaryIO]:
+        line = json.dumps(request, ensure_ascii=False, default=_plain).encode(errors="replace")
+        if len(line) > p.MAX_REQUEST_BYTES:
+            raise TooLarge("The request is over the limit of 8 MiB. Send less text.")
+        with self._connect() as link:
+            try:
+                link.sendall(line + b"\n")
+            except OSError as error:
+                raise Unavailable(f"The daemon took no request ({error}). Try again.") from error
+            replies = link.makefile("rb")  # keeps the connection until it is closed itself
+        try:
+            return self._read(replies)["result"], replies
+        except BaseException:
+            replies.close()
+            raise
+
+    def _read(self, replies: BinaryIO) -> p.Json:
+        try:
+            line = replies.readline()
+        except OSError as error:
+            raise Unavailable(f"The daemon did not answer ({error}). See `memd logs`.") from error
+        if not line.endswith(b"\n"):
+            raise Unavailable("The daemon closed the connection. See `memd logs`.")
+        reply: p.Json = json.loads(line)
+        if "error" in reply:
+            raise MemdError.from_reply(reply["error"]["code"], reply["error"]["message"])
+        return reply
+
+    def _connect(self) -> socket.socket:
+        if link := self._dial():
+            return link
+        if not self._autostart:
+            raise Unavailable(
+                f"No daemon answers at {self._paths.socket}. Start one with `memd serve`."
+            )
+        from memd.autostart import start_daemon
+
+        return start_daemon(self._paths, self._dial, self._timeout)
+
+    def _dial(self) -> socket.socket | None:
+        link = socket.socket(socket.AF_UNIX)
+        link.settimeout(self._timeout)
+        try:
+            link.connect(str(self._paths.socket))
+        except OSError as error:
+            link.close()
+            if isinstance(error, FileNotFoundError | ConnectionRefusedError):
+                return None
+            raise Unavailable(
+                f"Cannot use the socket {self._paths.socket} ({error}). "
+                "MEMD_SOCKET can name another path, of at most 103 bytes."
+            ) from error
+        return link
+
+
+def _plain(value: Any) -> str | builtins.list[object]:
+    return str(os.fspath(value)) if isinstance(value, os.PathLike) else list(value)

@@ -1,0 +1,1 @@
+"""Code search, on top of the search engine."""

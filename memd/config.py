@@ -1,0 +1,157 @@
+"""The config file: its keys, how it is read, and how it is edited without losing comments."""
+
+import re
+import tomllib
+from collections.abc import Callable, MutableMapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, field
+
+from memd.errors import ConfigError
+from memd.records.encoding import decode
+from memd.records.files import write_atomic
+
+BRAIN = "brain"
+STORE_NAME = re.compile(r"\w[\w .-]{0,99}")
+
+Seconds = Annotated[float, Meta(gt=0, le=10**8)]
+Days = Annotated[float, Meta(gt=0, le=10**5)]
+Catalog = Literal["auto", "index", "memory", "none"]
+PolicyLevel = Literal["disabled", "enabled", "strict"]
+Edit = Callable[[MutableMapping[str, Any]], None]
+
+
+class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class SearchConfig(_Section, frozen=True):
+    embeddings: bool = True
+    model: str = "Xenova/all-MiniLM-L6-v2"
+    model_file: str = "onnx/model_quantized.onnx"
+    endpoint: str | None = None
+    api_key_env: str | None = None
+    min_similarity: Annotated[float, Meta(ge=0, le=1)] = 0.3
+    hint_endpoint: str | None = None
+    hint_model: str = ""
+    hint_timeout_seconds: Seconds = 1.5
+
+
+class SyncConfig(_Section, frozen=True):
+    backend: Literal["local", "git"] = "local"
+    remote: str | None = None
+    branch: str = "main"
+    pull_seconds: Seconds = 30
+    push_delay_seconds: Annotated[float, Meta(ge=0, le=10**8)] = 2
+    timeout_seconds: Seconds = 60
+    pull: bool = True
+    push: bool = True
+    share_personal: bool | None = None  # unset: true for the brain alone
+    commit_message: str = "memd: {summary}"
+
+
+class StoreConfig(_Section, frozen=True):
+    path: str | None = None  # only the brain may leave it out
+    project: str | None = None
+    enabled: bool = True
+    catalog: Catalog = "auto"
+    sync: SyncConfig = field(default_factory=SyncConfig)
+
+
+class PolicyConfig(_Section, frozen=True):
+    level: PolicyLevel = "enabled"
+    auto_approve: tuple[str, ...] = ()
+    always_block: tuple[str, ...] = ()
+
+
+class ConversationsConfig(_Section, frozen=True):
+    enabled: bool = True
+    retention_days: Days = 30
+    off_in: tuple[str, ...] = ()
+
+
+class CodeConfig(_Section, frozen=True):
+    unused_days: Days = 28
+
+
+class Config(_Section, frozen=True):
+    search: SearchConfig = field(default_factory=SearchConfig)
+    stores: dict[str, StoreConfig] = field(default_factory=dict)
+    policy: PolicyConfig = field(default_factory=PolicyConfig)
+    conversations: ConversationsConfig = field(default_factory=ConversationsConfig)
+    code: CodeConfig = field(default_factory=CodeConfig)
+
+
+def read_text(path: Path) -> str:
+    try:
+        return decode(path.read_bytes()).text
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def parse(text: str, path: Path) -> Config:
+    """Reads the text of the config at `path`, which errors name."""
+    try:
+        document = tomllib.loads(re.sub(r"\r\n?", "\n", text))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ConfigError(f"{path} is not valid TOML: {error}.") from error
+    stores = document.pop("stores", {})
+    if not isinstance(stores, dict):
+        raise ConfigError(f"{path}: write each store as a table, [stores.NAME].")
+    config = _convert(document, Config, f"{path}:")
+    for name, table in stores.items():
+        place = f"{path}: in [stores.{name}],"
+        store = config.stores[name] = _convert(table, StoreConfig, place)
+        if not STORE_NAME.fullmatch(name):
+            raise ConfigError(f"{place} the name may hold letters, digits, spaces and - _ . only.")
+        if not store.path and name != BRAIN:
+            raise ConfigError(f"{place} `path` is missing.")
+        if "\0" in f"{store.path}{store.project}":
+            raise ConfigError(f"{place} a path holds a NUL character.")
+    return config
+
+
+def edit(path: Path, change: Edit) -> None:
+    """Applies `change` to the file's document, and saves it if the result is a valid config."""
+    import tomlkit  # slow to import, and rarely needed
+
+    text = read_text(path)
+    parse(text, path)
+    document = tomlkit.parse(text)
+    change(document)
+    edited = tomlkit.dumps(document)
+    parse(edited, path)
+    if edited != text:
+        # People link their config from a dotfiles repository; a remote's URL may hold a password.
+        write_atomic(path.resolve(), edited.encode(), new_mode=0o600)
+
+
+def table(document: MutableMapping[str, Any], *keys: str) -> MutableMapping[str, Any]:
+    """The nested table at `keys` of a document under edit, made if it is missing."""
+    for key in keys:
+        if key not in document:
+            document[key] = {}
+        document = document[key]
+    return document
+
+
+_S = TypeVar("_S", bound=_Section)
+
+
+def _convert(values: object, section: type[_S], place: str) -> _S:
+    try:
+        return msgspec.convert(values, section, strict=False)
+    except msgspec.ValidationError as error:
+        cause = str(error).replace("`$.", "`").replace("Object contains unknown field", "no key")
+        if unknown := re.match(r"no key `(.*?)`", cause):
+            keys = {key for kind in _Section.__subclasses__() for key in kind.__struct_fields__}
+            if unknown[1] in keys:
+                cause += "; it belongs under another heading"
+            elif close := get_close_matches(unknown[1].lower(), keys, n=1):
+                cause += f"; did you mean `{close[0]}`"
+        raise ConfigError(f"{place} {cause}. config.example.toml lists every key.") from error

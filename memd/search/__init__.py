@@ -1,0 +1,1 @@
+"""One search engine: passages, keywords, vectors and their fusion."""

@@ -1,0 +1,1 @@
+"""Which folders are stores, and how memd follows what happens in them."""

@@ -1,0 +1,207 @@
+"""Reads the YAML of a header as people and agents really write it.
+
+The rules it keeps:
+- Each top-level key is read by itself, so a broken one spoils no other.
+- Every scalar is a string: `no`, `1.10` and `12:30` stay as they were typed.
+- What is not valid YAML is taken as the text that it is.
+- Work is bounded, however deep the nesting and however many the aliases.
+"""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
+
+import yaml
+
+from memd.records.encoding import lines_of, with_newlines
+
+Value: TypeAlias = "str | list[Value] | dict[str, Value]"
+
+MAX_DEPTH = 16
+MAX_ALIASED_CHARACTERS = 64 * 2**10
+# People mean these as text, whatever YAML would make of a bracket.
+TEXT_KEYS = ("name", "title", "description")
+
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_KEY = re.compile(
+    r"""(?:"([^"\n]+)"|'([^'\n]+)'|([\w$@<][^:：\r\n]{0,80}?))[^\S\r\n]*(?::(?=\s|$)|：)"""
+    r"""|([A-Za-z_][\w-]*):(?!//|\\)"""
+)
+_COMMENT = re.compile(r"(?:^|\s)#(?:\s.*|$)")
+_SPACED_COMMENT = re.compile(r"\s\s#\s.*")
+_ANCHOR = re.compile(r"&([\w-]+)(?:\s|$)")
+_ITEM = re.compile(r"\s*[-*•](?:\s+|$)(.*)")
+_HASH_ITEM = re.compile(r"^\s*-\s+#\S", re.MULTILINE)
+
+
+class Block(NamedTuple):
+    """A top-level key with all its lines or, with no `key`, a comment, blank or stray line."""
+
+    key: str
+    text: str
+    value_start: int = 0
+
+    @property
+    def is_stray(self) -> bool:
+        return not self.key and self.text.strip()[:1] not in ("", "#")
+
+
+class _Excessive(Exception):
+    pass
+
+
+def blocks_of(header: str) -> list[Block]:
+    """Cuts a header into blocks, whose texts add up to it again."""
+    lines = lines_of(header)
+    first = next((line for line in lines if line.strip()[:1] not in ("", "#")), "")
+    margin = len(first) - len(first.lstrip())
+    blocks: list[Block] = []
+    start = 0
+    while start < len(lines):
+        key = _key_at(lines[start], margin)
+        end = _block_end(lines, start, margin) if key else start + 1
+        text = "".join(lines[start:end])
+        blocks.append(Block(key[key.lastindex or 0], text, key.end()) if key else Block("", text))
+        start = end
+    return blocks
+
+
+def load(header: str) -> tuple[dict[str, Value], list[str]]:
+    """A header's values by lower-cased key, and a sentence for each thing that is wrong."""
+    reader = _Reader(header)
+    return reader.mapping(with_newlines(header), 0), reader.problems
+
+
+def _key_at(line: str, margin: int) -> re.Match[str] | None:
+    indent = len(line) - len(line.lstrip())
+    return _KEY.match(line, indent) if indent <= margin else None
+
+
+def _block_end(lines: list[str], start: int, margin: int) -> int:
+    end = start + 1
+    for index in range(start + 1, len(lines)):
+        line = lines[index]
+        content = line.lstrip()
+        if not content:
+            continue
+        if len(line) - len(content) > margin or content[0] in "]}" or _ITEM.match(line):
+            end = index + 1
+        elif content[0] != "#":
+            if _key_at(line, margin) or index > end:
+                break
+            end = index + 1  # a long value, wrapped without an indent
+    return end
+
+
+class _Reader:
+    def __init__(self, header: str) -> None:
+        self.problems: list[str] = []
+        self._header = header
+        self._anchors: dict[str, Value] = {}
+        self._alias_budget = MAX_ALIASED_CHARACTERS
+
+    def mapping(self, text: str, depth: int) -> dict[str, Value]:
+        if depth > MAX_DEPTH:
+            raise _Excessive(f"is nested over {MAX_DEPTH} deep")
+        values: dict[str, Value] = {}
+        for block in blocks_of(text):
+            if block.is_stray and len(self.problems) < 5:
+                self.problems.append(f"The header line {block.text.strip()[:60]!r} has no key.")
+            if not block.key:
+                continue
+            key, raw = block.key.strip().lower(), block.text[block.value_start :]
+            try:
+                value = self._value(key, raw, depth)
+            except _Excessive as excess:
+                if depth:
+                    raise
+                self.problems.append(f"The header's `{key}` {excess}, so it is read as text.")
+                value = _fold(raw)
+            if values.get(key, value) != value and len(self.problems) < 5:
+                self.problems.append(f"The header sets `{key}` twice; the last one counts.")
+            values[key] = value
+        return values
+
+    def _value(self, key: str, raw: str, depth: int) -> Value:
+        first, _, rest = raw.partition("\n")
+        first = first.strip()
+        if not first or _COMMENT.match(first):
+            return self._nested(key, rest, depth) if rest.strip() else ""
+        if first[0] in "\"'[{|>*" or self._is_anchor(first):
+            value = self._strict(f"{first}\n{rest}", depth)
+            if isinstance(value, str) or (value is not None and key not in TEXT_KEYS):
+                return value
+        if "#" in raw:
+            # YAML would cut `From ticket #88` short.
+            raw = (_SPACED_COMMENT if key == "description" else _COMMENT).sub("", raw)
+        return _fold(raw)
+
+    def _nested(self, key: str, text: str, depth: int) -> Value:
+        lines = [line for line in text.split("\n") if line.strip()[:1] not in ("", "#")]
+        if not lines:
+            return ""
+        if _ITEM.match(lines[0]):
+            value = None if _HASH_ITEM.search(text) else self._strict(f"\n{text}", depth)
+            items = (_ITEM.sub(r"\1", line, count=1) for line in lines)
+            return value or [_COMMENT.sub("", item).strip() for item in items]
+        if key not in TEXT_KEYS and _KEY.match(lines[0].lstrip()):
+            return self.mapping(textwrap.dedent(text.expandtabs(2)), depth + 1)
+        return self._value(key, "\n".join(lines), depth)
+
+    def _is_anchor(self, text: str) -> bool:
+        anchor = _ANCHOR.match(text)
+        return anchor is not None and f"*{anchor[1]}" in self._header
+
+    def _strict(self, raw: str, depth: int) -> "Value | None":
+        # From events, because PyYAML's own composer recurses without a bound.
+        try:
+            events = yaml.parse(f"key: {raw}", Loader=_LOADER)
+            next(events), next(events)  # the stream's and the document's start
+            document = self._node(next(events), events, depth)
+        except (yaml.YAMLError, ValueError):
+            return None
+        return document["key"] if isinstance(document, dict) and len(document) == 1 else None
+
+    def _node(self, event: yaml.Event, events: Iterator[yaml.Event], depth: int) -> Value:
+        if depth > MAX_DEPTH:
+            raise _Excessive(f"is nested over {MAX_DEPTH} deep")
+        value: Value
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event.anchor or "", depth)
+        if isinstance(event, yaml.ScalarEvent):
+            value = event.value
+        else:
+            children = []
+            while not isinstance(child := next(events), yaml.CollectionEndEvent):
+                children.append(self._node(child, events, depth + 1))
+            value = children if isinstance(event, yaml.SequenceStartEvent) else _pairs(children)
+        if anchor := getattr(event, "anchor", None):
+            self._anchors[anchor] = value
+        return value
+
+    def _alias(self, anchor: str, depth: int) -> Value:
+        if anchor not in self._anchors:
+            raise ValueError("no alias, but text that starts with a star")
+        value = self._anchors[anchor]
+        if self._alias_budget > 0:
+            self._alias_budget -= len(repr(value))
+        if self._alias_budget <= 0 or depth + _depth(value) > MAX_DEPTH:
+            raise _Excessive("expands too far through aliases")
+        return value
+
+
+def _depth(value: Value) -> int:
+    if isinstance(value, str):
+        return 0
+    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
+
+
+def _pairs(children: list[Value]) -> dict[str, Value]:
+    keys = [key.lower() for key in children[::2] if isinstance(key, str)]
+    # A key that is no string, as in `{{placeholder}}`, leaves the lists uneven: a ValueError.
+    return dict(zip(keys, children[1::2], strict=True))
+
+
+def _fold(raw: str) -> str:
+    return " ".join(filter(None, map(str.strip, raw.split("\n"))))

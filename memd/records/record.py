@@ -1,0 +1,176 @@
+"""What a record's bytes mean. Parsing never fails: what is wrong becomes a problem."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+
+from memd.records import header, loose_yaml
+from memd.records.encoding import decode, with_newlines
+from memd.records.links import links_in
+from memd.records.loose_yaml import Value
+from memd.records.times import parse_expiry
+
+DEFAULT_PRIORITY = 3
+_TYPES = {
+    "user": ("personal", 3),
+    "feedback": ("guidance", 5),
+    "project": ("project", 3),
+    "reference": ("external", 2),
+}
+_PRIORITY_WORDS = {"critical": 5, "must": 5, "high": 4, "medium": 3, "normal": 3, "low": 2}
+_PRIORITY_NUMBER = re.compile(r"\+?0*([1-5])(?:[.,]0+)?(?: ?/ ?5)?")
+_NOTHING = {"", "~", "null"}
+_NO = _NOTHING | {"false", "no", "n", "f", "off", "0", "none"}
+_QUOTES = "\"'“”‘’"
+_PRIVATE_LINE = re.compile(r"""^[ \t"']*private["' \t]*[:=：](.*)""", re.I | re.M)
+_PERSONAL_LINE = re.compile(
+    r"""(?:^|[{,])[ \t"']*(?:type["' \t]*:[ \t"'\[]*user|tags?["' \t]*:.*(?<![\w-])personal"""
+    r"""|-[ \t"'#]+personal)(?![\w-])""",
+    re.I | re.M,
+)
+
+
+class Header(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """All that memd keeps in memory of a record."""
+
+    name: str
+    description: str = ""
+    tags: tuple[str, ...] = ()
+    priority: int = DEFAULT_PRIORITY
+    expires: float | None = None
+    private: bool = False
+    personal: bool = False
+    problems: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()
+    extra: dict[str, Any] | None = None  # every key but name, description and tags, as typed
+
+    def get(self, key: str) -> "Value | None":
+        """Any header key's value. Dots reach into nested maps, as in `metadata.type`."""
+        key = key.lower()
+        if key in ("name", "description", "priority"):
+            return str(getattr(self, key))
+        if key == "tags":
+            return list(self.tags)
+        return _lookup(self.extra or {}, key)
+
+    def is_expired(self, now: float) -> bool:
+        return self.expires is not None and self.expires <= now
+
+
+class Record(NamedTuple):
+    header: Header
+    body: str  # with "\n" line endings
+    body_line: int  # the line of the file on which the body starts
+
+
+def parse(file: str, data: bytes) -> Record:
+    decoded = decode(data)
+    text = with_newlines(decoded.text)
+    parts = header.split(text)
+    values, problems = loose_yaml.load(parts.header)
+    if parts.problem:
+        problems.append(parts.problem)
+    if decoded.damaged or "\0" in text:
+        problems.append("The file holds bytes that are not text. Save it again as UTF-8.")
+
+    kinds = [_text(_lookup(values, key)).lower() for key in ("type", "metadata.type")]
+    type_tag, type_priority = next((_TYPES[k] for k in kinds if k in _TYPES), ("", None))
+    tags = parse_tags(values.pop("tags", "") or values.pop("tag", ""))
+    priority = _priority(values.get("priority"), problems)
+    if not tags and type_tag:
+        tags, priority = (type_tag,), priority or type_priority
+
+    # Fail closed: where the header is broken, a marker anywhere in it counts.
+    suspect = text if parts.problem else parts.header
+    private = [*_PRIVATE_LINE.findall(suspect)]
+    private += [_lookup(values, key) for key in ("private", "metadata.private")]
+    personal = "personal" in tags or "user" in kinds
+    return Record(
+        Header(
+            name=_text(values.pop("name", "")) or _text(values.get("title")) or stem_of(file),
+            description=_text(values.pop("description", "")),
+            tags=tags,
+            priority=priority or DEFAULT_PRIORITY,
+            expires=_expiry(values.get("expires") or values.get("expires_at"), problems),
+            private=any(_word(value) not in _NO for value in private),
+            personal=personal or bool(problems and _PERSONAL_LINE.search(suspect)),
+            problems=tuple(problems),
+            links=links_in(text),
+            extra=values or None,
+        ),
+        parts.body,
+        text.count("\n", 0, len(text) - len(parts.body)) + 1,
+    )
+
+
+def stem_of(file: str) -> str:
+    return file.rpartition("/")[2].rpartition(".")[0]
+
+
+def parse_tags(value: "Value | Iterable[str]") -> tuple[str, ...]:
+    """Tags from a list, or from one string that holds a list in any usual spelling."""
+    if isinstance(value, str):
+        if value.strip().lower() in _NOTHING:
+            return ()
+        items = _json_list(value) or (
+            [value] if re.search("[,;，、]", value) else value.replace("[", " ").split()
+        )
+    else:
+        items = list(strings_in(value if isinstance(value, dict) else list(value)))
+    words = (word for item in items for word in re.split(r"[,;，、]|\s(?=#)", item))
+    tags = (word.strip().strip(f"[] {_QUOTES}").lstrip("#").strip().lower() for word in words)
+    return tuple(dict.fromkeys(filter(None, tags)))
+
+
+def strings_in(value: "Value | None") -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif value:
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(child)
+
+
+def _json_list(text: str) -> list[str]:
+    try:
+        items = json.loads(text) if text.lstrip().startswith("[") else []
+    except (ValueError, RecursionError):
+        return []
+    return [str(item) for item in items]
+
+
+def _lookup(values: dict[str, Value], key: str) -> "Value | None":
+    if key in values:
+        return values[key]
+    outer, dot, inner = key.partition(".")
+    nested = values.get(outer)
+    return _lookup(nested, inner) if dot and isinstance(nested, dict) else None
+
+
+def _text(value: "Value | None") -> str:
+    text = (value if isinstance(value, str) else ", ".join(strings_in(value))).strip()
+    return "" if text == "~" else text
+
+
+def _word(value: "Value | None") -> str:
+    """A short value without its quotes, its case and a remark after it."""
+    return _text(value).partition(" #")[0].strip().strip(_QUOTES).lower() if value else ""
+
+
+def _priority(value: "Value | None", problems: list[str]) -> int | None:
+    word = _word(value)
+    if number := _PRIORITY_NUMBER.fullmatch(word):
+        return int(number[1])
+    if word not in _NOTHING and word not in _PRIORITY_WORDS:
+        problems.append(f"The priority {word[:40]!r} is not 1 to 5 or a word such as `high`.")
+    return _PRIORITY_WORDS.get(word)
+
+
+def _expiry(value: "Value | None", problems: list[str]) -> float | None:
+    try:
+        return parse_expiry(_word(value).upper())
+    except ValueError as error:
+        problems.append(f"`expires` is ignored: {error}.")
+        return None

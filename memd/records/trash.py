@@ -1,0 +1,76 @@
+"""Where a store's deleted and replaced files go: `FOLDER/FILE/NANOSECONDS.REASON`."""
+
+import os
+import time
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from memd.errors import StaleRevision
+from memd.records.files import inside, read_if_present, sync_folder, write_atomic
+
+# forgotten: by `memd forget`; deleted: by a teammate, through sync; replaced: by newer text
+Reason = Literal["forgotten", "deleted", "replaced"]
+KEPT_REPLACEMENTS = 50
+
+
+class Version(NamedTuple):
+    time_ns: int
+    reason: str
+    path: Path
+
+
+class Trash:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def keep(self, file: str, data: bytes, reason: Reason) -> None:
+        write_atomic(inside(self._folder, file) / f"{time.time_ns()}.{reason}", data)
+        replaced = [version for version in self.versions(file) if version.reason == "replaced"]
+        for version in replaced[KEPT_REPLACEMENTS:]:
+            version.path.unlink(missing_ok=True)
+
+    def versions(self, file: str) -> list[Version]:
+        """What the trash holds of a file, newest first."""
+        found = []
+        for path in inside(self._folder, file).glob("*.*"):
+            moment, _, reason = path.name.partition(".")
+            if moment.isdecimal():
+                found.append(Version(int(moment), reason, path))
+        return sorted(found, reverse=True)
+
+    def files(self) -> list[str]:
+        walk = os.walk(self._folder)
+        return sorted(os.path.relpath(folder, self._folder) for folder, _, names in walk if names)
+
+
+def swap(
+    root: Path,
+    file: str,
+    old: bytes | None,
+    new: bytes | None,
+    trash: Trash,
+    reason: Reason = "replaced",
+) -> None:
+    """Changes a store's file from `old` to `new`, where `None` stands for no file.
+
+    The old bytes go to the trash first. If the file is no longer `old`, it raises `StaleRevision`
+    and leaves the file alone.
+    """
+    path = inside(root, file)
+    stale = StaleRevision(f"{file} changed in the meantime. Read it again, then repeat the change.")
+    if read_if_present(path) != old:
+        raise stale
+    if old == new:
+        return
+    if old is not None:
+        trash.keep(file, old, reason)
+    if new is None:
+        if read_if_present(path) != old:  # an editor saved while the trash was being synced
+            raise stale
+        path.unlink()
+        sync_folder(path.parent)
+        return
+    try:
+        write_atomic(path, new, exclusive=old is None, expected=old)
+    except FileExistsError:
+        raise stale from None

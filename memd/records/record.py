@@ -45,6 +45,7 @@ class Header(msgspec.Struct, frozen=True, array_like=True, gc=False):
     personal: bool = False
     problems: tuple[str, ...] = ()
     links: tuple[str, ...] = ()
+    titled: bool = False  # the name is the header's, not the file's
     extra: dict[str, Any] | None = None  # every key but name, description and tags, as typed
 
     def get(self, key: str) -> "Value | None":
@@ -88,9 +89,10 @@ def parse(file: str, data: bytes) -> Record:
     private = [*_PRIVATE_LINE.findall(suspect)]
     private += [_lookup(values, key) for key in ("private", "metadata.private")]
     personal = "personal" in tags or "user" in kinds
+    title = _text(values.pop("name", "")) or _text(values.get("title"))
     return Record(
         Header(
-            name=_text(values.pop("name", "")) or _text(values.get("title")) or stem_of(file),
+            name=title or stem_of(file),
             description=_text(values.pop("description", "")),
             tags=tags,
             priority=priority or DEFAULT_PRIORITY,
@@ -99,6 +101,7 @@ def parse(file: str, data: bytes) -> Record:
             personal=personal or bool(problems and _PERSONAL_LINE.search(suspect)),
             problems=tuple(problems),
             links=links_in(text),
+            titled=bool(title),
             extra=values or None,
         ),
         parts.body,
@@ -108,6 +111,11 @@ def parse(file: str, data: bytes) -> Record:
 
 def stem_of(file: str) -> str:
     return file.rpartition("/")[2].rpartition(".")[0]
+
+
+def parse_priority(text: str) -> int | None:
+    number = _PRIORITY_NUMBER.fullmatch(text.strip())
+    return int(number[1]) if number else _PRIORITY_WORDS.get(text.strip().lower())
 
 
 def parse_tags(value: "Value | Iterable[str]") -> tuple[str, ...]:
@@ -161,11 +169,10 @@ def _word(value: "Value | None") -> str:
 
 def _priority(value: "Value | None", problems: list[str]) -> int | None:
     word = _word(value)
-    if number := _PRIORITY_NUMBER.fullmatch(word):
-        return int(number[1])
-    if word not in _NOTHING and word not in _PRIORITY_WORDS:
+    priority = parse_priority(word)
+    if priority is None and word not in _NOTHING:
         problems.append(f"The priority {word[:40]!r} is not 1 to 5 or a word such as `high`.")
-    return _PRIORITY_WORDS.get(word)
+    return priority
 
 
 def _expiry(value: "Value | None", problems: list[str]) -> float | None:

@@ -1,0 +1,73 @@
+"""The text of the two catalogs: bee's `INDEX.md` and the agents' `MEMORY.md`."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from urllib.parse import quote, unquote
+
+from memd.records.encoding import lines_of, newline_of
+from memd.records.record import Header
+
+INDEX_HEADING = "# Knowledge Index"
+MEMORY_HEADING = "# Memory Index"
+
+_TARGET = re.compile(r"\]\(\s*(?:<([^<>\n]+)>|((?:[^()\n]|\([^()\n]*\))+))\)")
+_LINK_LINE = re.compile(r"\s*(?:[-*+]|\d+\.)\s+\**\[")
+_MENTION = re.compile(r"\[\[([^\[\]|#\n]+)|([\w./-]+\.md)\b")
+_MAX_DESCRIPTION = 150
+
+
+def index_text(headers: Iterable[Header]) -> str:
+    rows = [
+        f"| {_cell(h.name)} | {_cell(', '.join(h.tags)) or '—'} | {h.priority} "
+        f"| {_cell(h.description) or '(no description)'} |"
+        for h in sorted(headers, key=lambda header: (-header.priority, header.name))
+    ]
+    table = ["| name | tags | pri | desc |", "|---|---|---|---|", *rows] if rows else ["_(empty)_"]
+    return "\n".join([INDEX_HEADING, "", *table, ""])
+
+
+def is_generated_index(text: str) -> bool:
+    return text.lstrip().partition("\n")[0].strip() == INDEX_HEADING
+
+
+def link_targets(text: str) -> list[str]:
+    """The paths that a catalog's links point to, relative to its folder."""
+    addresses = (angled or re.sub(r'\s+".*', "", plain) for angled, plain in _TARGET.findall(text))
+    return [posixpath.normpath(unquote(a.partition("#")[0].strip())) for a in addresses]
+
+
+def mentioned_files(text: str) -> set[str]:
+    """Every file that a catalog names in any way."""
+    loose = (file or f"{name.strip()}.md" for name, file in _MENTION.findall(text))
+    return {*link_targets(text), *map(posixpath.normpath, loose)}
+
+
+def with_lines(text: str, added: Iterable[tuple[str, Header]], removed: set[str]) -> str:
+    """Adds a link line per record, and drops those that link to a removed file and nothing else."""
+    kept = "".join(line for line in lines_of(text) if not _only_links_to(line, removed))
+    newline = newline_of(text)
+    lines = [_link_line(file, header) + newline for file, header in added]
+    if lines and kept.strip():
+        kept += "" if kept.endswith(("\n", "\r")) else newline
+        last = lines_of(kept)[-1]
+        kept += newline if last.strip() and not _LINK_LINE.match(last) else ""
+    return kept + "".join(lines)
+
+
+def _only_links_to(line: str, files: set[str]) -> bool:
+    targets = link_targets(line) if files and _LINK_LINE.match(line) else []
+    return bool(targets) and files.issuperset(targets)
+
+
+def _link_line(file: str, header: Header) -> str:
+    key = re.sub(r"([\[\]])", r"\\\1", " ".join(file.rpartition(".")[0].split()))
+    address = re.sub(r"[\s()<>#%\"]", lambda found: quote(found[0]), file)
+    description = " ".join(header.description.split()).replace("](", "] (")
+    if len(description) > _MAX_DESCRIPTION:
+        description = description[: _MAX_DESCRIPTION - 1] + "…"
+    return f"- [{key}]({address})" + (f" - {description}" if description else "")
+
+
+def _cell(text: str) -> str:
+    return " ".join(text.split()).replace("|", "\\|")

@@ -1,0 +1,209 @@
+"""A searchable set of documents, cached on disk: one per store and per code root.
+
+The rules it keeps:
+- It is a cache. Whatever is missing, damaged or of another format is thrown away and built again.
+- A query that holds `lock` sees one consistent state; an update holds it only to swap.
+- The tables are written last and seal the keyword indexes' state, which exposes a torn update.
+"""
+
+import shutil
+import sqlite3
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+import msgspec
+
+from memd.errors import StorageError
+from memd.records.scan import FileState
+from memd.search.courtesy import give_way
+from memd.search.keywords import KeywordIndex
+from memd.search.passages import Analysed, Passage
+from memd.search.tables import Tables, passage_key
+
+if TYPE_CHECKING:
+    from memd.search.vectors import Vectors
+
+FORMAT = 1  # raise it when terms, passages or tables change
+_MIN_FREE_BYTES = 8 * 2**20
+
+M = TypeVar("M")
+
+
+class Document(msgspec.Struct, Generic[M], array_like=True, gc=False):
+    id: int  # new with each change of content
+    file: str
+    stamp: int
+    modified: float
+    revision: str
+    passages: int
+    meta: M
+
+
+class Update(NamedTuple, Generic[M]):
+    file: str
+    state: FileState
+    revision: str
+    meta: M
+    content: Analysed | None  # None: the content is as indexed, and only `state` moved
+
+
+class CacheDamaged(Exception):
+    """The collection is of no use until it is `reset`."""
+
+
+@contextmanager
+def damage_reported() -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # A panic in tantivy's Rust is no Exception, and its class cannot be imported.
+        known = isinstance(error, OSError | ValueError | KeyError | sqlite3.Error)
+        if known or type(error).__name__ == "PanicException":
+            raise CacheDamaged(str(error)) from error
+        raise
+
+
+class Collection(Generic[M]):
+    """`format` is the version of what the owner puts in. One thread updates at a time."""
+
+    def __init__(self, folder: Path, meta: type[M], format: int) -> None:
+        self.folder = folder
+        self.lock = threading.RLock()
+        self.by_file: dict[str, Document[M]] = {}
+        self.by_id: dict[int, Document[M]] = {}
+        self.vectors: Vectors | None = None  # the embedder's to set
+        self.on_change: Callable[[Sequence[int], Sequence[int]], None] | None = None
+        self._format = f"{FORMAT}.{format}"
+        self._decoder = msgspec.msgpack.Decoder(Document[meta])  # type: ignore[valid-type]
+        self._next_id = 1
+        try:
+            with damage_reported():
+                self._open()
+        except CacheDamaged:
+            self.reset()
+
+    def documents(self) -> list[Document[M]]:
+        return list(self.by_file.values())
+
+    def passages(self, document: Document[M], first: int = 0, count: int = 0) -> list[Passage]:
+        """A run of a document's passages; by default, all."""
+        with damage_reported():
+            return self.tables.passages(passage_key(document.id, first), count or document.passages)
+
+    def apply(self, updates: Iterable[Update[M]], removed: Iterable[str] = ()) -> None:
+        """Adds, replaces and removes documents. All of it is searchable on return."""
+        with damage_reported():
+            if shutil.disk_usage(self.folder).free < _MIN_FREE_BYTES:
+                raise StorageError(f"The disk of {self.folder} is full, so the index is behind.")
+        gone = [self.by_file[file] for file in removed if file in self.by_file]
+        added: list[tuple[Document[M], Analysed]] = []
+        touched = []
+        for file, (stamp, modified), revision, meta, content in updates:
+            old = self.by_file.get(file)
+            if content is not None:
+                count = len(content.passages)
+                new = Document(self._next_id, file, stamp, modified, revision, count, meta)
+                self._next_id += 1
+                added.append((new, content))
+                gone += [old] if old else []
+            elif old:
+                old.stamp, old.modified = stamp, modified
+                touched.append(old)
+            give_way()
+        encode = msgspec.msgpack.encode
+        with damage_reported():
+            if added or gone:
+                self._index(added, gone)
+                self._swap([document for document, _ in added], gone)
+            self.tables.commit(
+                [(document.id, encode(document), content.digests) for document, content in added],
+                [(encode(document), document.id) for document in touched],
+                [document.id for document in gone],
+                self._seal(),
+            )
+        if self.on_change and (added or gone):
+            self.on_change([d.id for d, _ in added], [d.id for d in gone])
+
+    def rest(self) -> None:
+        """Frees what only updates need."""
+        with damage_reported():
+            self.whole_words.rest()
+            self.passage_words.rest()
+
+    def reset(self) -> None:
+        """Empties the collection and its folder."""
+        with self.lock:
+            gone = list(self.by_id)
+            self.close()
+            shutil.rmtree(self.folder, ignore_errors=True)
+            try:
+                with damage_reported():
+                    self._open()
+            except CacheDamaged as error:
+                raise StorageError(f"Cannot keep a cache in {self.folder}: {error}.") from error
+        if self.on_change:
+            self.on_change([], gone)
+
+    def close(self) -> None:
+        with self.lock, suppress(AttributeError):  # an open that failed half-way left less
+            self.by_file, self.by_id = {}, {}
+            self.whole_words.abandon()
+            self.passage_words.abandon()
+            self.tables.close()
+
+    def _open(self) -> None:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.whole_words = KeywordIndex(self.folder / "documents")
+        self.passage_words = KeywordIndex(self.folder / "passages")
+        self.tables = Tables(self.folder / "tables.sqlite")
+        seal = self.tables.seal()
+        documents = [*map(self._decoder.decode, self.tables.documents())]
+        if seal not in (None, self._seal()) or len(documents) != len(self.whole_words):
+            raise CacheDamaged("outdated, or torn by a crash")
+        self.by_file = {document.file: document for document in documents}
+        self.by_id = {document.id: document for document in documents}
+        self._next_id = max(self._next_id, max(self.by_id, default=0) + 1)
+        self._loaded()
+
+    def _loaded(self) -> None:
+        """For subclasses: all documents were replaced."""
+
+    def _swapped(self, added: Sequence[Document[M]], gone: Sequence[Document[M]]) -> None:
+        """For subclasses: some documents were replaced. The lock is held."""
+
+    def _seal(self) -> str:
+        return f"{self._format} {self.whole_words.generation} {self.passage_words.generation}"
+
+    def _index(self, added: list[tuple[Document[M], Analysed]], gone: list[Document[M]]) -> None:
+        rows = []
+        for document in gone:
+            self.whole_words.remove(document.id)
+            self.passage_words.remove(document.id)
+        for document, content in added:
+            self.whole_words.add(document.id, document.id, content.terms)
+            for number, passage in enumerate(content.passages):
+                key = passage_key(document.id, number)
+                self.passage_words.add(document.id, key, content.passage_terms[number])
+                rows.append((key, *passage))
+                give_way()
+        with ThreadPoolExecutor(2) as pool:  # a commit mostly waits for the disk
+            commits = [pool.submit(i.commit) for i in (self.whole_words, self.passage_words)]
+            self.tables.add_passages(rows)
+            for commit in commits:
+                commit.result()
+
+    def _swap(self, added: list[Document[M]], gone: list[Document[M]]) -> None:
+        with self.lock:
+            self.whole_words.publish()
+            self.passage_words.publish()
+            for document in added:
+                self.by_file[document.file] = self.by_id[document.id] = document
+            for document in gone:
+                del self.by_id[document.id]
+                if self.by_file[document.file] is document:
+                    del self.by_file[document.file]
+            self._swapped(added, gone)

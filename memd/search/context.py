@@ -1,0 +1,131 @@
+"""Records as text for a prompt: which are relevant enough, and how they fit a budget."""
+
+import heapq
+import html
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memd.errors import TooLarge
+from memd.protocol import Context
+from memd.records import record
+from memd.records.files import read_file
+from memd.records.record import Header
+from memd.records.times import age
+from memd.search.engine import Accept
+from memd.search.graph import Note
+from memd.search.query import Query
+from memd.search.ranking import Ranked, shelf_of
+from memd.search.shelf import Shelf
+from memd.search.snippets import clipped
+from memd.search.terms import STOP_TERMS, terms_of
+
+MAX_RELEVANT = 5
+_MIN_COVERAGE = 0.45  # of the query's words, where there is no vector to ask
+_SURE_COVERAGE = 0.75  # enough by itself: identifiers and ticket numbers embed badly
+_MIN_SHARE_OF_BEST = 0.6
+_MIN_BODY = 80
+_FAIR_BODY = 400
+_SHORT_PASSAGES = 12
+_WRAPPER = re.compile(r"<(?=\s*/?\s*memory)", re.IGNORECASE)
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class Item(NamedTuple):
+    shelf: Shelf
+    note: Note
+    excerpt: str = ""  # the relevant passage, if it is known
+
+
+def relevant(ranked: Sequence[Ranked], query: Query, min_cosine: float) -> list[Item]:
+    """The records that bear on the query. For an unrelated one, there are none."""
+    if not any(term not in STOP_TERMS for term in query.terms):
+        return []
+    kept = [candidate for candidate in ranked if _bears_on(candidate, query, min_cosine)]
+    return [
+        Item(shelf_of(candidate), candidate.document, candidate.passage.text)
+        for candidate in kept
+        if candidate.score >= _MIN_SHARE_OF_BEST * ranked[0].score
+    ]
+
+
+def standing(shelves: Sequence[Shelf], accept: Accept[Header], most: int) -> tuple[list[Item], int]:
+    """Guidance first, then by priority and age; and how many records there are in all."""
+
+    def importance(item: Item) -> tuple[bool, int, float]:
+        header = item.note.meta
+        return "guidance" in header.tags, header.priority, item.shelf.edited(item.note)
+
+    items = [Item(s, note) for s in shelves for note in s.documents() if accept(s, note)]
+    return heapq.nlargest(most, items, key=importance), len(items)
+
+
+def render(items: Sequence[Item], budget: int, now: float, total: int | None = None) -> Context:
+    """As many items as fit. Given the `total` that there are, the text says how many did not."""
+    notice = "\n({} more records are not shown here; a search finds them.)"
+    reserve = len(notice.format(total)) if total and budget >= 4 * len(notice) else 0
+    room = budget - reserve + 1  # the last block needs no line break
+    blocks: list[str] = []
+    ids = []
+    for place, item in enumerate(items):
+        opening, closing = _opening(item, now), "\n</memory>"
+        free = room - len(opening) - len(closing) - 1
+        if free < (_MIN_BODY if blocks else 1):
+            break
+        # An equal share, but a few records in full beat many cut short.
+        share = max(free // (len(items) - place), _FAIR_BODY)
+        blocks.append(opening + _body(item, min(share, free)) + closing)
+        ids.append(item.shelf.id_of(item.note.file))
+        room -= len(blocks[-1]) + 1
+    omitted = (len(items) if total is None else total) - len(ids)
+    text = "\n".join(blocks) + (notice.format(omitted) if blocks and reserve and omitted else "")
+    return {"text": text, "ids": ids, "omitted": omitted}
+
+
+def _bears_on(candidate: Ranked, query: Query, min_cosine: float) -> bool:
+    header = candidate.document.meta
+    labels = " ".join((header.name, header.description, *header.tags))
+    coverage = query.coverage(terms_of(f"{labels} {candidate.passage.content}"))
+    if candidate.cosines is None:
+        return coverage >= _MIN_COVERAGE
+    return max(candidate.cosines) >= min_cosine or coverage >= _SURE_COVERAGE
+
+
+def _opening(item: Item, now: float) -> str:
+    header = item.note.meta
+    attributes = {
+        "name": clipped(header.name, 80),
+        "age": age(item.shelf.edited(item.note), now),
+        "priority": str(header.priority),
+        "id": item.shelf.id_of(item.note.file),
+    }
+    plain = {k: _CONTROL.sub("", v).replace("\n", " ") for k, v in attributes.items()}
+    return "<memory " + " ".join(f'{k}="{html.escape(v)}"' for k, v in plain.items()) + ">\n"
+
+
+def _body(item: Item, size: int) -> str:
+    """The whole record if it fits; else its description and the relevant passage."""
+    description = item.note.meta.description
+    short = item.note.passages <= _SHORT_PASSAGES
+    body = _read_body(item) if short or not item.excerpt else item.excerpt
+    if body.startswith(description.rstrip("…")):
+        description = ""
+    whole = _inert(f"{description}\n{body}".strip())
+    if len(whole) <= size:
+        return whole
+    excerpt = item.excerpt or body
+    room = max(size - len(excerpt) - 1, size // 5) if item.excerpt else size
+    return clipped(_inert(f"{clipped(description, room)}\n{excerpt}".strip()), size)
+
+
+def _read_body(item: Item) -> str:
+    try:
+        data = read_file(item.shelf.root / item.note.file)
+    except (OSError, TooLarge):
+        return item.excerpt
+    return record.parse(item.note.file, data).body.strip()
+
+
+def _inert(text: str) -> str:
+    """Text that can neither close its wrapper nor open another."""
+    return _WRAPPER.sub("&lt;", _CONTROL.sub("", text))

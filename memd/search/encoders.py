@@ -1,0 +1,134 @@
+"""Text to vectors: by an ONNX model on this machine, or by an endpoint."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from memd.config import SearchConfig
+from memd.errors import Unavailable
+from memd.paths import absolute
+from memd.search import endpoint
+from memd.search.vectors import quantise
+
+MAX_TOKENS = 256
+_MAX_CHARACTERS = 4000
+_TOKENIZER = "tokenizer.json"
+_USUAL_FILES = ("onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+
+Progress = Callable[[str], None]
+
+
+class Encoder(Protocol):
+    identity: str  # vectors of different identities never meet
+    batch_size: int
+
+    def encode(self, texts: Sequence[str], seconds: float) -> list[bytes]: ...
+
+
+def load(config: SearchConfig, report: Progress) -> Encoder:
+    if config.endpoint:
+        return EndpointEncoder(config.endpoint, config.model, config.api_key_env)
+    files = (config.model_file, *_USUAL_FILES)
+    if config.model.startswith(("/", "~", ".")):
+        folder = absolute(Path.home() / os.path.expanduser(config.model))
+        if not (model := _model_in(folder, files)):
+            raise Unavailable(f"{folder} must hold {_TOKENIZER} and {config.model_file}.")
+        return OnnxEncoder(folder / _TOKENIZER, model)
+    folder = _cached_folder(config.model)
+    if not _model_in(folder, files):
+        folder = _download(config.model, files, report)
+    return OnnxEncoder(folder / _TOKENIZER, _model_in(folder, files) or folder / files[0])
+
+
+class OnnxEncoder:
+    # Padding changes what a quantised model gives for a text, and is no faster on one core.
+    batch_size = 1
+
+    def __init__(self, tokenizer_file: Path, model_file: Path) -> None:
+        import onnxruntime
+        import tokenizers
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # so that it runs on the caller's thread, at its priority
+        options.enable_cpu_mem_arena = False
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(model_file, options, ["CPUExecutionProvider"])
+        self._inputs = [entry.name for entry in self._session.get_inputs()]
+        self._tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer_file)).compile()
+        status = model_file.stat()
+        self.identity = f"{model_file.resolve()} {status.st_size} {status.st_mtime_ns}"
+
+    def encode(self, texts: Sequence[str], seconds: float) -> list[bytes]:
+        return [self._encode(text) for text in texts]
+
+    def _encode(self, text: str) -> bytes:
+        tokens = self._tokenizer.encode(text[:_MAX_CHARACTERS], padding=None, truncation=None).ids
+        ids = np.array([[*tokens[:-1][: MAX_TOKENS - 1], tokens[-1]]], np.int64)
+        feed = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        output = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
+        return quantise(output.mean(axis=0) if output.ndim == 2 else output)
+
+
+class EndpointEncoder:
+    batch_size = 32
+
+    def __init__(self, url: str, model: str, key_variable: str | None) -> None:
+        self._url, self._model, self._key_variable = url, model, key_variable
+        self.identity = f"{url} {model}"
+
+    def encode(self, texts: Sequence[str], seconds: float) -> list[bytes]:
+        body = {"model": self._model, "input": [text[:_MAX_CHARACTERS] or " " for text in texts]}
+        reply = endpoint.post(self._url, "/embeddings", body, self._key_variable, seconds)
+        try:
+            rows = sorted(reply["data"], key=lambda row: row.get("index", 0))
+            matrix = np.array([row["embedding"] for row in rows], np.float32)
+            return [quantise(vector) for vector, _ in zip(matrix, texts, strict=True)]
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise Unavailable("The endpoint's reply holds no embeddings.") from error
+
+
+def _model_in(folder: Path, files: Sequence[str]) -> Path | None:
+    models = (folder / file for file in files if (folder / file).is_file())
+    return next(models, None) if (folder / _TOKENIZER).is_file() else None
+
+
+def _cached_folder(name: str) -> Path:
+    """Looks into the hub's cache directly: its own look-up imports a whole HTTP stack."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    repository = Path(HF_HUB_CACHE, "models--" + name.replace("/", "--"))
+    ref = repository / "refs/main"
+    return repository / "snapshots" / (ref.read_text().strip() if ref.is_file() else "none")
+
+
+def _download(name: str, files: Sequence[str], report: Progress) -> Path:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Reporter(tqdm):
+        def __init__(self, *args: Any, **options: Any) -> None:
+            self._done, self._size = options.get("initial", 0), options.get("total") or 0
+            super().__init__(*args, **options | {"disable": True})  # type: ignore[no-untyped-call]
+
+        def update(self, n: float | None = 1) -> None:
+            self._done += n or 0
+            report(f"{self._done / 1e6:.0f} of {self._size / 1e6:.0f} MB")
+
+    report("starting")
+    folder = Path(hf_hub_download(name, _TOKENIZER, tqdm_class=Reporter)).parent
+    for file in files:
+        try:
+            hf_hub_download(name, file, tqdm_class=Reporter)
+        except RemoteEntryNotFoundError:
+            continue
+        return folder
+    raise Unavailable(f"{name} has no file {files[0]}. Set `model_file` under [search].")

@@ -1,0 +1,133 @@
+"""Finds the documents worth ranking, with their raw scores by words and by meaning."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Generic
+
+from memd.search.collection import Collection, Document, M, damage_reported
+from memd.search.passages import Passage
+from memd.search.query import Query, boosts
+from memd.search.tables import passage_key, split_key
+
+Accept = Callable[[Collection[M], Document[M]], bool]
+
+_PASSAGES_PER_DOCUMENT = 3
+_WIDENING = 8
+
+
+@dataclass(slots=True)
+class Candidate(Generic[M]):
+    collection: Collection[M]
+    document: Document[M]
+    whole: float = 0.0  # BM25 of the document
+    words: dict[int, float] = field(default_factory=dict)  # BM25 of its best passages, by number
+    cosines: list[float] | None = None  # of every passage; None without vectors
+    # The ranker's to fill in:
+    score: float = 0.0
+    best: int = 0
+    passage: Passage = Passage(1, "", "")  # noqa: RUF009
+
+
+@contextmanager
+def reading(collections: Sequence[Collection[Any]]) -> Iterator[None]:
+    """Holds these collections still. Do all work on candidates inside, and nothing slow."""
+    with ExitStack() as locks, damage_reported():
+        for collection in sorted(collections, key=id):
+            locks.enter_context(collection.lock)
+        yield
+
+
+def retrieve(
+    collections: Sequence[Collection[M]],
+    query: Query,
+    depth: int,
+    accept: Accept[M],
+    min_cosine: float,
+) -> list[Candidate[M]]:
+    """From each collection, about `depth` accepted documents by each signal."""
+    whole_boosts = boosts(query.weights, [c.whole_words for c in collections])
+    passage_boosts = boosts(query.weights, [c.passage_words for c in collections])
+    candidates: list[Candidate[M]] = []
+    for collection, whole, passages in zip(collections, whole_boosts, passage_boosts, strict=True):
+        pool = _Pool(collection, accept, depth)
+        pool.add_by_words(whole, passages)
+        if query.vector is not None:
+            pool.add_by_meaning(query.vector, min_cosine)
+        candidates += filter(None, pool.found.values())
+    return candidates
+
+
+def load_passages(candidates: Sequence[Candidate[M]]) -> None:
+    """Gives each candidate the text of its `best` passage."""
+    for collection in {candidate.collection for candidate in candidates}:
+        own = {
+            passage_key(c.document.id, c.best): c for c in candidates if c.collection is collection
+        }
+        for key, passage in collection.tables.passages_at([*own]).items():
+            own[key].passage = passage
+
+
+class _Pool(Generic[M]):
+    def __init__(self, collection: Collection[M], accept: Accept[M], depth: int) -> None:
+        self.found: dict[int, Candidate[M] | None] = {}  # None: not accepted
+        self._collection = collection
+        self._accept = accept
+        self._depth = depth
+
+    def add_by_words(self, whole: dict[str, float], passages: dict[str, float]) -> None:
+        def by_whole(limit: int) -> list[tuple[int, float]]:
+            return self._collection.whole_words.search(whole, limit)
+
+        def by_passage(limit: int) -> list[tuple[int, tuple[int, float]]]:
+            rows = self._collection.passage_words.search(passages, limit)
+            return [(i, (number, score)) for key, score in rows for i, number in [split_key(key)]]
+
+        for candidate, score in self._best(by_whole, self._depth):
+            candidate.whole = score
+        for candidate, (number, score) in self._best(by_passage, self._passage_depth()):
+            candidate.words[number] = score
+
+    def add_by_meaning(self, vector: bytes, min_cosine: float) -> None:
+        vectors = self._collection.vectors
+        if vectors is None or vectors.width != len(vector):
+            return
+        similarities = vectors.compare(vector)
+        self._best(
+            lambda limit: [(i, None) for i in similarities.best_owners(limit, min_cosine)],
+            self._passage_depth(),
+        )
+        for document_id, candidate in self.found.items():
+            if candidate:
+                candidate.cosines = similarities.of(document_id)
+
+    def _passage_depth(self) -> int:
+        """Deeper where documents are long, since one document's passages crowd out others."""
+        each = len(self._collection.passage_words) / (len(self._collection.by_id) or 1)
+        return round(self._depth * max(1, min(each, _PASSAGES_PER_DOCUMENT)))
+
+    def _best(
+        self, fetch: Callable[[int], Sequence[tuple[int, Any]]], wanted: int
+    ) -> list[tuple[Candidate[M], Any]]:
+        """Looks further down the list for as long as filters leave too few rows."""
+        limit = wanted
+        while True:
+            rows = fetch(limit)
+            kept = []
+            for document_id, value in rows:
+                if candidate := self._candidate(document_id):
+                    kept.append((candidate, value))
+                    if len(kept) == wanted:
+                        break
+            if len(rows) < limit or len(kept) * 2 >= wanted:
+                return kept
+            limit *= _WIDENING
+
+    def _candidate(self, document_id: int) -> Candidate[M] | None:
+        if document_id not in self.found:
+            document = self._collection.by_id.get(document_id)
+            accepted = document is not None and self._accept(self._collection, document)
+            self.found[document_id] = (
+                Candidate(self._collection, document) if accepted and document else None
+            )
+        return self.found[document_id]

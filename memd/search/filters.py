@@ -1,0 +1,44 @@
+"""Which records a query may return."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import cast
+
+from memd.records.record import Header, strings_in
+from memd.search.collection import Collection
+from memd.search.graph import Note
+from memd.search.shelf import Shelf
+
+Scalar = str | int | float | bool | None
+Where = Mapping[str, Scalar | list[Scalar]]
+
+
+@dataclass(frozen=True)
+class Filter:
+    tags: tuple[str, ...] = ()  # all of them
+    where: Where = field(default_factory=dict)  # all keys; of a list of values, any
+    exclude: frozenset[str] = frozenset()
+    current_at: float | None = None  # leaves out what is superseded, or has expired by then
+
+    def __call__(self, collection: Collection[Header], note: Note) -> bool:
+        shelf, header = cast(Shelf, collection), note.meta
+        now = self.current_at
+        if now is not None and (header.is_expired(now) or note.id in shelf.retired()):
+            return False
+        if self.exclude and shelf.id_of(note.file) in self.exclude:
+            return False
+        if self.tags and not all(tag in header.tags for tag in self.tags):
+            return False
+        return not self.where or all(_holds(header, *test) for test in self.where.items())
+
+
+def _holds(header: Header, key: str, wanted: Scalar | list[Scalar]) -> bool:
+    """`None` asks for a key that is missing or empty."""
+    values = {_plain(text) for text in strings_in(header.get(key))} or {""}
+    return any(_plain(one) in values for one in (wanted if isinstance(wanted, list) else [wanted]))
+
+
+def _plain(value: Scalar) -> str:
+    text = "" if value is None else str(value).strip().casefold()
+    text = text.removeprefix("[[").removesuffix("]]")
+    return {"yes": "true", "no": "false"}.get(text, text)

@@ -1,0 +1,102 @@
+"""A BM25 index of ready-made terms, on tantivy."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+import tantivy
+from tantivy import Occur, Query
+
+_WRITER_BYTES = 15_000_000  # tantivy's minimum
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
+    builder.add_integer_field("owner", indexed=True)
+    builder.add_integer_field("key", fast=True)
+    return builder.build()
+
+
+_SCHEMA = _schema()
+
+
+class KeywordIndex:
+    """Rows have a key to be found by and an owner to be removed by. One thread writes at a time.
+
+    Readers see nothing of a `commit` until `publish`.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._index = tantivy.Index(_SCHEMA, str(folder))
+        self._index.config_reader("manual")
+        self._writer: tantivy.IndexWriter | None = None
+        self._meta_file = folder / "meta.json"
+        self._reload()
+        self.publish()
+
+    def __len__(self) -> int:
+        return self._searcher.num_docs
+
+    def add(self, owner: int, key: int, terms: str) -> None:
+        row = tantivy.Document()
+        row.add_integer("owner", owner)
+        row.add_integer("key", key)
+        row.add_text("terms", terms)
+        self._open_writer().add_document(row)
+
+    def remove(self, owner: int) -> None:
+        self._open_writer().delete_documents_by_term("owner", owner)
+
+    def commit(self) -> None:
+        self._open_writer().commit()
+        self._reload()
+
+    def publish(self) -> None:
+        self._searcher = self._index.searcher()
+        self.rows = self._committed_rows  # what tantivy's IDF divides by: removed rows too
+
+    def rest(self) -> None:
+        """Finishes merging, and gives up the writer's threads and memory."""
+        writer, self._writer = self._writer, None
+        if writer is not None:
+            writer.wait_merging_threads()
+            self._reload()
+            self.publish()
+
+    def abandon(self) -> None:
+        self._writer = None
+
+    def frequency(self, term: str) -> int:
+        """In how many rows the term occurs. Removed rows count until their segment is merged."""
+        return self._searcher.doc_freq("terms", term)
+
+    def search(self, weights: Mapping[str, float], limit: int) -> list[tuple[int, float]]:
+        """The keys and scores of the best rows with any of these terms."""
+        clauses = [
+            (Occur.Should, Query.boost_query(Query.term_query(_SCHEMA, "terms", t, "freq"), weight))
+            for t, weight in weights.items()
+        ]
+        return self._top(Query.boolean_query(clauses), limit) if clauses else []
+
+    def search_near(self, term: str, limit: int) -> list[tuple[int, float]]:
+        """Rows with a term that is one edit away."""
+        return self._top(Query.fuzzy_term_query(_SCHEMA, "terms", term), limit)
+
+    def _top(self, query: Query, limit: int) -> list[tuple[int, float]]:
+        searcher = self._searcher
+        hits = searcher.search(query, max(1, min(limit, searcher.num_docs)), count=False).hits
+        keys = searcher.fast_field_values("key", [address for _, address in hits])
+        return [(int(key or 0), score) for key, (score, _) in zip(keys, hits, strict=True)]
+
+    def _reload(self) -> None:
+        self._index.reload()
+        meta = json.loads(self._meta_file.read_bytes())
+        self.generation: int = meta["opstamp"]
+        self._committed_rows: int = sum(segment["max_doc"] for segment in meta["segments"])
+
+    def _open_writer(self) -> tantivy.IndexWriter:
+        if self._writer is None:
+            self._writer = self._index.writer(_WRITER_BYTES, 1)
+        return self._writer

@@ -1,0 +1,108 @@
+"""A query's terms, weighed over all the collections that it covers."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from memd.search.collection import Collection
+from memd.search.keywords import KeywordIndex
+from memd.search.terms import STOP_TERMS, telling_terms, terms_of
+
+MAX_CHARACTERS = 4000
+MAX_TERMS = 48
+_TYPO_WEIGHT = 0.7
+_MIN_TYPO_LENGTH = 5
+_MAX_TYPOS = 2
+
+
+@dataclass
+class Query:
+    text: str
+    vector: bytes | None = None
+    terms: list[str] = field(default_factory=list)  # in order, with typos mended
+    weights: dict[str, float] = field(default_factory=dict)
+    rarity: dict[str, float] = field(default_factory=dict)  # weight times IDF, over passages
+
+    def coverage(self, terms: Iterable[str]) -> float:
+        """The share of the query, by rarity, that these terms hold."""
+        matched = sum(self.rarity[term] for term in self.rarity.keys() & terms)
+        return matched / (sum(self.rarity.values()) or 1.0)
+
+
+def shortened(text: str) -> str:
+    """A long prompt's two ends, where its request usually stands."""
+    half = MAX_CHARACTERS // 2
+    return text if len(text) <= MAX_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
+
+
+def prepare(
+    text: str, vector: bytes | None, collections: Sequence[Collection[Any]], mend_typos: bool = True
+) -> Query:
+    """Any text is a valid query: nothing in it is syntax."""
+    query = Query(text, vector, telling_terms(shortened(text)))
+    indexes = [collection.passage_words for collection in collections]
+    wholes = [collection.whole_words for collection in collections]
+    total = sum(index.rows for index in indexes)
+    frequencies = {t: sum(index.frequency(t) for index in indexes) for t in set(query.terms)}
+    weights = dict.fromkeys(query.terms, 1.0)
+    unknown = [t for t in weights if mend_typos and not frequencies[t] and _may_be_typo(t)]
+    for typo in unknown[:_MAX_TYPOS]:
+        if not any(index.frequency(typo) for index in wholes) and (
+            meant := _meant(typo, collections)
+        ):
+            del weights[typo]
+            weights.setdefault(meant, _TYPO_WEIGHT)
+            frequencies[meant] = sum(index.frequency(meant) for index in indexes)
+            query.terms = [meant if term == typo else term for term in query.terms]
+    query.rarity = {t: weight * idf(frequencies[t], total) for t, weight in weights.items()}
+    if len(weights) > MAX_TERMS:
+        rarest = sorted(weights, key=lambda t: (frequencies[t] or math.inf, t))[:MAX_TERMS]
+        weights = {term: weights[term] for term in rarest}
+    query.weights = weights
+    return query
+
+
+def idf(frequency: int, total: int) -> float:
+    return math.log(1 + (max(total - frequency, 0) + 0.5) / (frequency + 0.5))
+
+
+def boosts(weights: Mapping[str, float], indexes: Sequence[KeywordIndex]) -> list[dict[str, float]]:
+    """For each index, the boosts that make it score as if all were one.
+
+    Each has its own IDF, by which a match in a small store would never beat one in a large store.
+    """
+    sizes = [index.rows for index in indexes]
+    result: list[dict[str, float]] = [{} for _ in indexes]
+    for term, weight in weights.items():
+        frequencies = [index.frequency(term) for index in indexes]
+        shared = weight * idf(sum(frequencies), sum(sizes))
+        for own, frequency, index in zip(result, frequencies, indexes, strict=True):
+            if frequency:
+                own[term] = shared / idf(frequency, index.rows)
+    return result
+
+
+def _may_be_typo(term: str) -> bool:
+    return len(term) >= _MIN_TYPO_LENGTH and term.isalpha()
+
+
+def _meant(typo: str, collections: Sequence[Collection[Any]]) -> str | None:
+    """The commonest indexed term that is one slip away."""
+    near: Counter[str] = Counter()
+    for collection in collections:
+        keys = [key for key, _ in collection.passage_words.search_near(typo, 4)]
+        for passage in collection.tables.passages_at(keys).values():
+            near.update(t for t in {*terms_of(passage.content)} if _one_slip_apart(typo, t))
+    found = [term for term in sorted(near) if _may_be_typo(term) and term not in STOP_TERMS]
+    return max(found, key=near.__getitem__, default=None)
+
+
+def _one_slip_apart(one: str, other: str) -> bool:
+    """A letter more, less, wrong or swapped. People seldom get the first letter wrong."""
+    if one[0] != other[0] or abs(len(one) - len(other)) > 1:
+        return False
+    same = next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), len(one))
+    a, b = one[same:], other[same:]
+    return a[1:] == b or a == b[1:] or a[1:] == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])

@@ -1,0 +1,109 @@
+"""The SQLite side of a collection: its documents, and the text of their passages."""
+
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from memd.search.passages import Passage
+
+_SCHEMA = """
+create table if not exists documents (id integer primary key, document blob, digests blob);
+create table if not exists passages (key integer primary key, line, heading, text);
+create table if not exists seal (id integer primary key, value text);
+"""
+_ROWS_AT_ONCE = 200
+_PASSAGE_BITS = 20
+
+
+def passage_key(document_id: int, number: int) -> int:
+    return document_id << _PASSAGE_BITS | number
+
+
+def split_key(key: int) -> tuple[int, int]:
+    """The id of a passage's document, and its number there."""
+    return divmod(key, 1 << _PASSAGE_BITS)
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    """Opens a cache, which needs no protection from a power cut: it can be rebuilt."""
+    link = sqlite3.connect(path, check_same_thread=False)
+    link.executescript("pragma journal_mode=wal; pragma synchronous=off; pragma cache_size=-500;")
+    return link
+
+
+def batches(items: Sequence[Any], size: int = _ROWS_AT_ONCE) -> Iterator[Sequence[Any]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def marks(count: int) -> str:
+    return "(" + ",".join("?" * count) + ")"
+
+
+class Tables:
+    """One thread writes at a time; any may read, and never waits for the writer."""
+
+    def __init__(self, path: Path) -> None:
+        self._writer = connect(path)
+        self._writer.executescript(_SCHEMA)
+        self._reader = connect(path)
+        self._reading = threading.Lock()
+
+    def seal(self) -> str | None:
+        """What the last complete update noted about the keyword indexes."""
+        row = self._writer.execute("select value from seal").fetchone()
+        return str(row[0]) if row else None
+
+    def documents(self) -> Iterator[bytes]:
+        return (row[0] for row in self._writer.execute("select document from documents"))
+
+    def passages(self, first_key: int, count: int) -> list[Passage]:
+        query = "select line, heading, text from passages where key between ? and ? order by key"
+        return [*map(Passage._make, self._read(query, (first_key, first_key + count - 1)))]
+
+    def passages_at(self, keys: Sequence[int]) -> dict[int, Passage]:
+        query = "select key, line, heading, text from passages where key in "
+        rows = (row for part in batches(keys) for row in self._read(query + marks(len(part)), part))
+        return {key: Passage(*passage) for key, *passage in rows}
+
+    def digests(self, ids: Sequence[int]) -> dict[int, bytes]:
+        query = "select id, digests from documents where id in "
+        return dict(r for part in batches(ids) for r in self._read(query + marks(len(part)), part))
+
+    def add_passages(self, rows: Sequence[tuple[int, int, str, str]]) -> None:
+        with self._writer:
+            self._insert("passages", rows)
+
+    def commit(
+        self,
+        added: Sequence[tuple[int, bytes, bytes]],
+        touched: Iterable[tuple[bytes, int]],
+        removed: Sequence[int],
+        seal: str,
+    ) -> None:
+        with self._writer as writer:
+            self._insert("documents", added)
+            writer.executemany("update documents set document = ? where id = ?", touched)
+            writer.executemany("delete from documents where id = ?", ((i,) for i in removed))
+            writer.executemany(
+                "delete from passages where key >= ? and key < ?",
+                ((passage_key(i, 0), passage_key(i + 1, 0)) for i in removed),
+            )
+            writer.execute("replace into seal values (1, ?)", (seal,))
+
+    def close(self) -> None:
+        with self._reading:
+            self._reader.close()
+        self._writer.close()
+
+    def _insert(self, table: str, rows: Sequence[tuple[Any, ...]]) -> None:
+        # Many rows a statement: each statement hands the interpreter's lock over and back.
+        for part in batches(rows):
+            values = ",".join([marks(len(part[0]))] * len(part))
+            self._writer.execute(f"replace into {table} values {values}", [*chain(*part)])
+
+    def _read(self, query: str, values: Sequence[Any]) -> list[Any]:
+        with self._reading:
+            return self._reader.execute(query, values).fetchall()

@@ -1,0 +1,102 @@
+"""Turns text into index terms, alike for records, code and queries.
+
+Words are folded and stemmed. An identifier gives its parts and itself without separators, so
+`load_config` meets `loadConfig` and "config". Scripts without spaces give characters and pairs.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+import tantivy
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
+_TOKEN = re.compile(
+    rf"(?P<unspaced>[{_UNSPACED}]+)"
+    r"|(?P<version>(?<![^\Wv])v?\d+(?:\.\d+)+)"
+    r"|(?P<language>\b[a-zA-Z](?:\+\+|#(?!\w)))"
+    rf"|(?P<word>{_LETTER}+(?:[-_]+{_LETTER}+)*)"
+    r"|(?P<symbol>[\u2600-\u27bf\U0001f300-\U0001faff])"
+)
+_BOUNDARY = re.compile(r"[-_]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_CLITIC = re.compile(r"(?<=\w)['’](?:s|re|ve|ll|d|m)\b|(?<=n)['’](?=t\b)", re.IGNORECASE)
+_ACCENT = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\ufe0f]")
+_PLAIN_LETTERS = str.maketrans("øØłŁđĐı\u2010\u2011", "oOlLdDi--")
+_STEMMER = (
+    tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw())
+    .filter(tantivy.Filter.stemmer("english"))
+    .build()
+)
+_MAX_TERM = 100
+_MAX_REMEMBERED = 50_000
+
+_STOP_WORDS = """
+a about all also am an and any are as at be been being but by can could did do does for from had
+has have having he her hers him his how i if in into is it its just me might my of on or our please
+she should so some than that the their them then there these they this those to us was we were what
+when where which while who whom whose why will with would you your
+"""
+
+
+class _Memo(dict[str, str]):
+    """Most words repeat, so analysing a text is mostly one look-up a word."""
+
+    def __missing__(self, chunk: str) -> str:
+        terms = " ".join(term[:_MAX_TERM] for term in _analyse(chunk))
+        if len(chunk) < _MAX_TERM:
+            if len(self) > _MAX_REMEMBERED:
+                self.clear()
+            self[chunk] = terms
+        return terms
+
+
+_memo = _Memo()
+
+
+def analyse(text: str) -> str:
+    """The terms of a text, in order, with spaces between them."""
+    return " ".join(map(_memo.__getitem__, text.split()))
+
+
+def terms_of(text: str) -> list[str]:
+    return analyse(text).split()
+
+
+def telling_terms(text: str) -> list[str]:
+    """The terms that say what a text is about: no stop words, unless it has nothing else."""
+    terms = terms_of(text)
+    return [term for term in terms if term not in STOP_TERMS] or terms
+
+
+def tag_term(tag: str) -> str:
+    """A term that only the records with this tag hold."""
+    return "#" + "_".join(tag.split())[:_MAX_TERM]
+
+
+def _analyse(chunk: str) -> Iterator[str]:
+    if not chunk.isascii():
+        bare = _ACCENT.sub("", unicodedata.normalize("NFKD", chunk))
+        chunk = unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+    for token in _TOKEN.finditer(_CLITIC.sub("", chunk)):
+        text = token[0]
+        if token.lastgroup == "word":
+            parts = _BOUNDARY.split(text)
+            yield from map(_stem, parts)
+            if len(parts) > 1:
+                yield _stem("".join(parts))
+        elif token.lastgroup == "unspaced":
+            yield from text
+            yield from map(str.__add__, text, text[1:])
+        elif token.lastgroup == "version":
+            numbers = text.lstrip("v").split(".", 5)
+            yield from (".".join(numbers[:end]) for end in range(1, len(numbers) + 1))
+        else:
+            yield text.lower()
+
+
+def _stem(word: str) -> str:
+    return _STEMMER.analyze(word.casefold())[0]
+
+
+STOP_TERMS = frozenset(terms_of(_STOP_WORDS))

@@ -1,0 +1,57 @@
+"""Vectors by the digest of their text, one file per model, shared by all collections."""
+
+import sqlite3
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from memd.search.tables import batches, connect, marks
+
+_SCHEMA = "create table if not exists vectors (digest blob unique, vector blob)"
+
+
+class VectorCache:
+    """It never fails: what cannot be read is a miss, and a damaged file is replaced."""
+
+    def __init__(self, path: Path, width: int) -> None:
+        self._path = path
+        self._width = width
+        self._lock = threading.Lock()
+        self._link: sqlite3.Connection | None = None
+
+    def get(self, digests: Sequence[bytes]) -> dict[bytes, bytes]:
+        query = "select digest, vector from vectors where length(vector) = ? and digest in "
+        found: dict[bytes, bytes] = {}
+        for part in batches(digests):
+            found.update(self._run(query + marks(len(part)), [self._width, *part]))
+        return found
+
+    def put(self, vectors: Mapping[bytes, bytes]) -> None:
+        for row in vectors.items():
+            self._run("replace into vectors values (?, ?)", row)
+
+    def trim(self, in_use: set[bytes], spare: int) -> None:
+        """Keeps the newest `spare` unused vectors, for the branch that one switches back to."""
+        rows = self._run("select digest, rowid from vectors order by rowid desc", [])
+        unused = [digest for digest, _ in rows if digest not in in_use]
+        for part in batches(unused[spare:]):
+            self._run(f"delete from vectors where digest in {marks(len(part))}", part)
+
+    def _run(self, statement: str, values: Sequence[object]) -> list[tuple[bytes, bytes]]:
+        with self._lock:
+            try:
+                if self._link is None or not self._path.exists():
+                    self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    self._link = connect(self._path)
+                    self._link.execute(_SCHEMA)
+                with self._link:
+                    return self._link.execute(statement, values).fetchall()
+            except (OSError, sqlite3.OperationalError):  # a full disk, say: keep what is there
+                self._link = None
+            except sqlite3.DatabaseError:
+                self._link = None
+                for suffix in ("", "-wal", "-shm"):
+                    with suppress(OSError):
+                        Path(f"{self._path}{suffix}").unlink()
+            return []

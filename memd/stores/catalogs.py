@@ -1,0 +1,125 @@
+"""Keeps a store's `INDEX.md` and `MEMORY.md` files in step with its records.
+
+`INDEX.md` is generated. `MEMORY.md` is the user's: memd adds a record's line once, on the machine
+where the record was made, and removes it when the record goes. A line that a person took out stays
+out.
+"""
+
+import os
+import posixpath
+import threading
+import time
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+from memd.config import Catalog
+from memd.records import catalogs, state
+from memd.records.encoding import Decoded, decode
+from memd.records.files import (
+    INDEX_CATALOG,
+    MEMORY_CATALOG,
+    read_file,
+    read_if_present,
+    write_atomic,
+)
+from memd.records.record import Header
+from memd.records.trash import Trash, swap
+
+AGENT_GRACE_SECONDS = 60.0  # an agent that saves a record adds its own line next
+STATE_VERSION = 1
+_MAX_INDEX_BYTES = 2**30
+
+Records = Mapping[str, tuple[Header, float]]  # with the time of each file's last change
+
+
+class Catalogs:
+    def __init__(self, root: Path, mode: Catalog, state_file: Path, trash: Trash) -> None:
+        self.mode = mode
+        self._root = root
+        self._state_file = state_file
+        self._trash = trash
+        self._lock = threading.Lock()
+        # Records that have had their line, or are another machine's to add.
+        self._handled = state.load(state_file, STATE_VERSION, set[str]) or set()
+        self._missing_since: dict[str, float] = {}
+
+    def note_arrivals(self, files: Iterable[str]) -> None:
+        """Call it before writing records that were made on another machine."""
+        with self._lock:
+            self._remember(self._handled.union(files))
+
+    def wanted(self, catalog_files: Collection[str]) -> bool:
+        return self.mode != "none" and (self.mode != "auto" or bool(catalog_files))
+
+    def update(self, records: Records, catalog_files: Collection[str], patient: bool) -> bool:
+        """Says whether a line is still waiting for its agent, which only `patient` allows."""
+        if not self._root.is_dir():
+            return False
+        with self._lock:
+            present = set(catalog_files) if self.mode == "auto" else set()
+            for file in present | ({INDEX_CATALOG} if self.mode == "index" else set()):
+                if posixpath.basename(file) == INDEX_CATALOG:
+                    self._update_index(file, records)
+            if self.mode == "index":
+                return False
+            memories = {f for f in catalog_files if posixpath.basename(f) == MEMORY_CATALOG}
+            memories |= {MEMORY_CATALOG} if self.mode == "memory" else set()
+            return bool(memories) and self._update_memories(memories, records, patient)
+
+    def _update_index(self, file: str, records: Records) -> None:
+        path = self._root / file
+        prefix = file.removesuffix(INDEX_CATALOG)
+        new = catalogs.index_text(h for f, (h, _) in records.items() if f.startswith(prefix))
+        # On macOS this may be the user's own `index.md`.
+        old = read_file(path, _MAX_INDEX_BYTES) if path.exists() else None
+        if old != new.encode() and (old is None or catalogs.is_generated_index(decode(old).text)):
+            write_atomic(path, new.encode(), exclusive=old is None)
+
+    def _update_memories(self, memories: set[str], records: Records, patient: bool) -> bool:
+        now = time.time()
+        unhandled: dict[str | None, list[str]] = {}
+        for file in sorted(records.keys() - self._handled):
+            if ".conflict-" not in file:
+                unhandled.setdefault(_nearest(file, memories), []).append(file)
+        missing = (f for f in self._handled - records.keys() if not os.path.lexists(self._root / f))
+        self._missing_since = {file: self._missing_since.get(file, now) for file in missing}
+        # An editor, a rename or sync may be about to put the file or its line right.
+        gone = {f for f, since in self._missing_since.items() if not patient or now - since >= 2}
+        handled = self._handled - gone
+        waiting = len(gone) < len(self._missing_since)
+        for memory in memories:
+            own = unhandled.get(memory, [])
+            young = {f for f in own if patient and 0 <= now - records[f][1] < AGENT_GRACE_SECONDS}
+            due = [file for file in own if file not in young]
+            listed = self._patch(memory, due, gone, records)
+            handled |= {*due, *listed.intersection(records)}
+            waiting |= not young <= listed
+        self._remember(handled)
+        return waiting
+
+    def _patch(self, memory: str, due: list[str], gone: set[str], records: Records) -> set[str]:
+        """Returns the files that the catalog named before."""
+        prefix = memory.removesuffix(MEMORY_CATALOG)
+        old = read_if_present(self._root / memory)
+        source = Decoded(f"{catalogs.MEMORY_HEADING}\n\n") if old is None else decode(old)
+        listed = {prefix + file for file in catalogs.mentioned_files(source.text)}
+        added = [(f.removeprefix(prefix), records[f][0]) for f in due if f not in listed]
+        removed = {file.removeprefix(prefix) for file in gone if file.startswith(prefix)}
+        text = catalogs.with_lines(source.text, added, removed)
+        creating = old is None and self.mode == "memory"
+        if creating or (old is not None and text != source.text and not source.damaged):
+            swap(self._root, memory, old, source.encode(text), self._trash)
+        return listed
+
+    def _remember(self, handled: set[str]) -> None:
+        if handled != self._handled:
+            state.save(self._state_file, STATE_VERSION, sorted(handled))
+            self._handled = handled
+
+
+def _nearest(file: str, memories: set[str]) -> str | None:
+    while file:
+        file = posixpath.dirname(file)
+        if (memory := posixpath.join(file, MEMORY_CATALOG)) in memories:
+            return memory
+    return None

@@ -1,0 +1,138 @@
+"""Which stores there are, and which of them a call covers."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from msgspec.structs import replace
+
+from memd.config import BRAIN, STORE_NAME, Catalog, Config, StoreConfig, SyncConfig
+from memd.errors import InvalidInput
+from memd.paths import Paths
+from memd.stores.projects import Project, project_of, slug_of
+
+IN_REPOSITORY = ".memd/memory"
+
+
+@dataclass(frozen=True)
+class StoreSpec:
+    name: str
+    path: Path
+    # folder: one that a client named in MEMD_STORE_DIR
+    kind: Literal["named", "brain", "project", "folder"] = "named"
+    project: str | None = None  # a slug or, for a project outside git, its folder
+    catalog: Catalog = "auto"
+    sync: SyncConfig = field(default_factory=SyncConfig)
+
+    @property
+    def key(self) -> str:
+        """Names the store's cache and sync state, which must not pass to another folder."""
+        return f"{self.name}-{hashlib.sha256(bytes(self.path)).hexdigest()[:8]}"
+
+    @property
+    def is_global(self) -> bool:
+        return self.project is None and self.kind != "folder"
+
+
+def lay_out(
+    config: Config, paths: Paths, others: Iterable[StoreSpec]
+) -> tuple[list[StoreSpec], list[str]]:
+    """All stores, one per folder, and a sentence for each that had to give way."""
+    tables = config.stores | {BRAIN: config.stores.get(BRAIN, StoreConfig())}
+    configured = [(_configured(name, t, paths), t.enabled) for name, t in tables.items()]
+    found = [project_store(paths, slug) for slug in _project_slugs(paths)]
+    by_path: dict[Path, StoreSpec] = {}
+    problems = []
+    for spec, enabled in configured:
+        if enabled and (first := by_path.setdefault(spec.path, spec)) is not spec:
+            problems.append(f"The stores {first.name} and {spec.name} are one folder. Remove one.")
+    taken = {spec.path for spec, _ in configured}
+    for spec in (*found, *others):
+        if spec.path not in taken and spec.name not in tables:
+            by_path.setdefault(spec.path, spec)
+    return list(by_path.values()), problems
+
+
+def own_store(
+    specs: Sequence[StoreSpec], paths: Paths, project: Project | None, store_dir: str | None
+) -> StoreSpec:
+    """The store that a folder's records go to. It may not be among `specs`, nor exist, yet."""
+    if store_dir:
+        wanted = folder_store(store_dir)
+    elif project is None:
+        return next((s for s in specs if s.name == BRAIN), StoreSpec(BRAIN, paths.brain, "brain"))
+    else:
+        bound = [spec for spec in specs if spec.project == project.slug]
+        trusted = [spec for spec in bound if spec.path.as_posix().endswith(f"/{IN_REPOSITORY}")]
+        if trusted:
+            return max(trusted, key=lambda spec: spec.path.is_relative_to(project.root))
+        wanted = project_store(paths, project.slug)
+    return next((s for s in specs if s.path == wanted.path or s.name == wanted.name), wanted)
+
+
+def covered(
+    specs: Sequence[StoreSpec], own: StoreSpec, cwd: Path | None, project: Project | None
+) -> list[StoreSpec]:
+    """A folder's own store, the others of its project, and the global ones."""
+
+    def is_bound(spec: StoreSpec) -> bool:
+        if spec.project and spec.project.startswith("/"):
+            return cwd is not None and cwd.is_relative_to(spec.project)
+        replaced = spec.kind == "project" and own.kind == "folder"
+        return project is not None and spec.project == project.slug and not replaced
+
+    return [spec for spec in specs if spec == own or spec.is_global or is_bound(spec)]
+
+
+def inner_stores(spec: StoreSpec, folders: Iterable[Path]) -> frozenset[str]:
+    inner = (f for f in folders if f != spec.path and f.is_relative_to(spec.path))
+    return frozenset(folder.relative_to(spec.path).as_posix() for folder in inner)
+
+
+def project_store(paths: Paths, slug: str) -> StoreSpec:
+    return StoreSpec(slug, real(paths.projects / slug), "project", slug)
+
+
+def folder_store(folder: str) -> StoreSpec:
+    path = real(folder)
+    if not os.path.isabs(folder) or len(path.parts) < 3 or real(Path.home()).is_relative_to(path):
+        raise InvalidInput(
+            f"MEMD_STORE_DIR is {folder!r}. It must be an absolute path to a folder of its own: "
+            "not your home, not / and not directly under /."
+        )
+    return StoreSpec(slug_of(str(path))[-32:].lstrip("-"), path, "folder")
+
+
+def real(path: str | Path, base: Path = Path()) -> Path:
+    return Path(os.path.realpath(base / os.path.expanduser(path)))
+
+
+def configured_path(table: StoreConfig, paths: Paths) -> Path:
+    """A relative path in the config starts at the config's folder."""
+    path = os.path.expandvars(table.path.strip()) if table.path else paths.brain
+    return real(path, paths.config.parent)
+
+
+def _configured(name: str, table: StoreConfig, paths: Paths) -> StoreSpec:
+    path = configured_path(table, paths)
+    sync = table.sync
+    if sync.share_personal is None:
+        sync = replace(sync, share_personal=name == BRAIN)
+    if name == BRAIN:
+        return StoreSpec(name, path, "brain", None, table.catalog, sync)
+    if path.parent == real(paths.projects):
+        return StoreSpec(name, path, "project", path.name, table.catalog, sync)
+    bound = None
+    if table.project:
+        folder = real(os.path.expandvars(table.project.strip()), paths.config.parent)
+        project = project_of(folder) if folder.is_dir() else None
+        bound = project.slug if project else str(folder)
+    return StoreSpec(name, path, "named", bound, table.catalog, sync)
+
+
+def _project_slugs(paths: Paths) -> list[str]:
+    folders = paths.projects.glob("*/")
+    return sorted(folder.name for folder in folders if STORE_NAME.fullmatch(folder.name))

@@ -1,0 +1,5 @@
+"""`memd hook`."""
+
+
+def run_hook() -> int:
+    return 0

@@ -1,0 +1,129 @@
+"""serve, status, stop and logs."""
+
+import json
+import os
+import sys
+import time
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from memd.autostart import is_running, wait_for_exit
+from memd.cli import options
+from memd.cli.output import counted, emit, one_line, say, styled, warn
+from memd.cli.stores import show_stores
+from memd.client import Client
+from memd.errors import Unavailable
+from memd.paths import Paths
+from memd.protocol import VERSION, Status, StoreStatus
+
+
+def define_serve(parser: ArgumentParser) -> None:
+    parser.add_argument("--detached", action="store_true", help=SUPPRESS)
+    options.runs(parser, _serve, json=False)
+
+
+def define_status(parser: ArgumentParser) -> None:
+    options.runs(parser, lambda arguments: emit(arguments, Client().status(), _show_status))
+
+
+def define_stop(parser: ArgumentParser) -> None:
+    options.runs(parser, _stop)
+
+
+def define_logs(parser: ArgumentParser) -> None:
+    parser.add_argument("-n", "--lines", type=options.count, default=50, help="the last so many")
+    parser.add_argument("-f", "--follow", action="store_true", help="wait for more")
+    options.runs(parser, _logs)
+
+
+def _serve(arguments: Namespace) -> int:
+    from memd.daemon.lifecycle import AlreadyRunning, serve
+
+    try:
+        serve(Paths.from_environment(), arguments.detached)
+    except AlreadyRunning as error:
+        warn(error)
+        return os.EX_TEMPFAIL if arguments.detached else 1
+    sys.stderr.flush()
+    os._exit(0)  # the interpreter's own exit waits for, or crashes, threads in native code
+
+
+def _show_status(status: Status) -> None:
+    model = status["model"]
+    waiting = f"{counted(model['pending'], 'file')} to embed" if model["pending"] else None
+    say(f"memd {status['version']}, process {status['pid']}")
+    say("Model: " + ", ".join(filter(None, (model["state"], model["detail"], waiting))))
+    show_stores(status["stores"])
+    problems = list(status["problems"])
+    if status["version"] != VERSION:
+        problems.append(f"This command is memd {VERSION}. `memd stop` ends the other version.")
+    for store in status["stores"]:
+        if last := store["sync"]["last_success"]:
+            say(f"{store['name']}: last synced {last}")
+        problems += [f"{store['name']}: {line}" for line in _concerns(store)]
+    for problem in problems:
+        print(styled(one_line(problem), "yellow"))
+
+
+def _concerns(store: StoreStatus) -> Iterator[str]:
+    sync = store["sync"]
+    if store["indexing"]:
+        yield f"{counted(store['indexing'], 'file')} to index"
+    if sync["unpushed"]:
+        yield f"{counted(sync['unpushed'], 'file')} not pushed yet"
+    if sync["error"]:
+        yield sync["error"]
+    yield from (f"{held['file']} is held back: {held['reason']}" for held in sync["held"])
+    yield from sync.get("warnings", ())
+    yield from store["problems"]
+
+
+def _stop(arguments: Namespace) -> None:
+    paths = Paths.from_environment()
+    running = is_running(paths)  # and not a connection, which would wake a socket-activated one
+    if running:
+        try:
+            Client(autostart=False, timeout=10).call("stop")
+        except Unavailable as error:
+            if not wait_for_exit(paths, 1):
+                holder = paths.lock.read_text().strip()
+                raise Unavailable(f"{error} You can end it with `kill {holder}`.") from error
+        if not wait_for_exit(paths, None):
+            raise Unavailable("The daemon did not stop. See `memd logs`.")
+    message = "Stopped." if running else "The daemon is not running."
+    emit(arguments, {"stopped": running}, lambda _: say(message))
+
+
+def _logs(arguments: Namespace) -> None:
+    path = Paths.from_environment().log
+    older, current = _read(Path(f"{path}.1")), _read(path)
+    lines = (older + current).splitlines()
+    _print_log(lines[max(0, len(lines) - arguments.lines) :], arguments.json)
+    while arguments.follow:
+        time.sleep(0.25)
+        seen, current = current, _read(path)
+        _print_log(current.removeprefix(seen).splitlines(), arguments.json)
+
+
+def _read(path: Path) -> bytes:
+    """A log's whole lines."""
+    try:
+        data = path.read_bytes()
+    except FileNotFoundError:
+        return b""
+    return data[: data.rfind(b"\n") + 1]
+
+
+def _print_log(lines: list[bytes], as_json: bool) -> None:
+    for line in lines:
+        try:
+            event = json.loads(line)
+        except ValueError:  # cut short by a full disk
+            continue
+        if as_json:
+            print(json.dumps(event))
+        else:
+            head = " ".join(str(event.pop(key, "")) for key in ("time", "level", "event"))
+            print(one_line(" ".join([head, *(f"{k}={v}" for k, v in event.items())])))
+    sys.stdout.flush()

@@ -1,0 +1,124 @@
+"""Finds the command and runs it. Only that command's module is imported.
+
+A command `NAME` is a function `define_NAME(parser)` in its module, which adds its arguments and
+sets `run` to a function that takes them and may return an exit status.
+"""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from memd.cli.output import warn
+from memd.errors import MemdError
+from memd.protocol import VERSION
+
+# name: module, summary, example
+COMMANDS = {
+    "remember": ("records", "Save a record", "'Deploy only from main' --tags ops --priority 4"),
+    "search": ("recall", "Find records", "how do we deploy"),
+    "context": ("recall", "Print the records that matter, for a prompt", "'fix the flaky test'"),
+    "show": ("records", "Print a record with its links", "team:deploy"),
+    "list": ("records", "List records, newest first", "--tags ops"),
+    "edit": ("records", "Open a record in your editor", "team:deploy"),
+    "forget": ("records", "Move a record to the trash", "team:deploy"),
+    "restore": ("records", "Bring a record back from the trash or from history", "team:deploy"),
+    "watch": ("records", "Print changes as they happen", "--store team"),
+    "tidy": ("recall", "Report duplicates, expired records, dead links and conflicts", "--all"),
+    "store": ("stores", "Add, list or remove folders of records", "add ~/notes"),
+    "adopt": ("adopt", "Register the memory folders of Claude Code, bee and infer", "--dry-run"),
+    "ingest": ("ingest", "Save a web page or a document as a record", "guide.html"),
+    "export": ("moving", "Pack your memory and settings for another machine", "memd.tar.gz"),
+    "import": ("moving", "Unpack an export, or convert another tool's data", "memd.tar.gz"),
+    "share": ("team", "Share this project's memory through its git remote", "--yes"),
+    "sync": ("team", "Sync now", "--store team"),
+    "conflicts": ("team", "Show clashing edits", "--store team"),
+    "resolve": ("team", "Settle a clash for the whole team", "team:deploy"),
+    "history": ("team", "Show who changed a record, and when", "team:deploy"),
+    "review": ("governance", "Approve or reject changes that are waiting", "--json"),
+    "connect": ("agents", "Wire coding agents to memd", "claude-code"),
+    "disconnect": ("agents", "Undo `connect`", "cursor"),
+    "mcp": ("agents", "Serve MCP on standard input and output", ""),
+    "hook": ("agents", "Answer an agent's hook event from standard input", "< event.json"),
+    "learn": ("brain", "Record the fix for an error, or mine transcripts", "--from ~/.codex"),
+    "fix": ("brain", "Look up the fix for an error", "\"No module named 'yaml'\""),
+    "run": ("brain", "Run a command, and offer a known fix if it fails", "-- make test"),
+    "conversations": ("conversations", "List, resume or save conversations", "list"),
+    "evaluate": ("quality", "Score this checkout against a rubric", "release"),
+    "quality": ("quality", "Draw the trend of scores", "--json"),
+    "policy": ("governance", "Show or set what agents may write", "check notes/plan.md"),
+    "code": ("code", "Index and search source code", "search 'where are retries handled'"),
+    "status": ("daemon", "Show the daemon, its stores and their problems", "--json"),
+    "doctor": ("doctor", "Check the whole set-up, and say how to mend it", ""),
+    "service": ("service", "Run the daemon as a user service", "install"),
+    "serve": ("daemon", "Run the daemon in the foreground", ""),
+    "stop": ("daemon", "Stop the daemon", ""),
+    "logs": ("daemon", "Print the daemon's log", "--follow"),
+    "reindex": ("stores", "Rebuild the index from the files", "--store team"),
+    "completion": ("completion", "Print a completion script for your shell", "bash"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if words[:1] == ["--json"] and len(words) > 1:
+        words = [*words[1:], "--json"]
+    if words[:1] == ["hook"] and not {"-h", "--help"} & {*words}:
+        # Past argparse, whose exit status for bad usage would block the user's prompt.
+        from memd.agents.hook import run_hook
+
+        return run_hook()
+    if words and words[0] in COMMANDS:
+        parser = argparse.ArgumentParser(f"memd {words[0]}")
+        _define(words[0], parser)
+        arguments = _parse(parser, words[1:])
+    else:
+        arguments = whole_parser(shallow=True).parse_args(words or ["--help"])
+    return _run(arguments)
+
+
+def whole_parser(shallow: bool = False) -> argparse.ArgumentParser:
+    """The parser of all commands; if `shallow`, without their arguments."""
+    parser = argparse.ArgumentParser(
+        "memd",
+        description="Hands-off shared memory for teams that work with coding agents.",
+        epilog="`memd COMMAND --help` shows a command's options and an example.",
+    )
+    parser.add_argument("--version", action="version", version=f"memd {VERSION}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, (_, summary, _) in COMMANDS.items():
+        command = commands.add_parser(name, help=summary)
+        if not shallow:
+            _define(name, command)
+    return parser
+
+
+def _define(name: str, parser: argparse.ArgumentParser) -> None:
+    module, summary, example = COMMANDS[name]
+    parser.description = f"{summary}."
+    parser.epilog = f"example: memd {name} {example}".strip()
+    getattr(importlib.import_module(f"memd.cli.{module}"), f"define_{name}")(parser)
+
+
+def _parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
+    if parser.get_default("intermixed"):  # options may stand between the words of a text
+        return parser.parse_intermixed_args(words)
+    return parser.parse_args(words)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        getattr(stream, "reconfigure", lambda **_: None)(errors="backslashreplace")
+    try:
+        status: int | None = arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # `memd list | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (MemdError, OSError) as error:
+        warn(str(error))
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status or 0

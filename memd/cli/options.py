@@ -1,0 +1,84 @@
+"""Options and input that several commands share."""
+
+import codecs
+import os
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from typing import Any
+
+from memd.client import Client
+
+Run = Callable[[Namespace], int | None]
+
+
+def runs(parser: ArgumentParser, run: Run, json: bool = True) -> None:
+    parser.set_defaults(run=run)
+    if json:
+        parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def add_text(parser: ArgumentParser, name: str, help: str, required: bool = False) -> None:
+    """Words that make one text, with or without quotes around them."""
+    parser.add_argument(name, nargs="+" if required else "*", help=help)
+    parser.set_defaults(intermixed=True)
+
+
+def add_scope(parser: ArgumentParser) -> None:
+    parser.add_argument("--store", action="append", metavar="NAME", help="only this store")
+    parser.add_argument("--all", action="store_true", help="the stores of other projects too")
+
+
+def scope(arguments: Namespace) -> dict[str, Any]:
+    return {"stores": arguments.store, "all": arguments.all or None, "cwd": here()}
+
+
+def add_filters(parser: ArgumentParser) -> None:
+    parser.add_argument("--tags", "--tag", action="append", help="only records with all these tags")
+    parser.add_argument(
+        "--where", action="append", type=_pair, metavar="KEY=VALUE", help="filter on a header key"
+    )
+
+
+def filters(arguments: Namespace) -> dict[str, Any]:
+    where: dict[str, list[str]] = {}
+    for key, value in arguments.where or ():
+        where.setdefault(key, []).append(value)
+    return {"tags": arguments.tags, "where": where or None}
+
+
+def count(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not a whole number")
+    return int(text)
+
+
+def here() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:  # the folder was deleted under the shell
+        return os.environ.get("PWD", "/")
+
+
+def record_id(client: Client, typed: str) -> str:
+    """An id as it is, or the id of the one record here with exactly this name."""
+    found: str = typed if ":" in typed else client.call("lookup", name=typed, cwd=here())["id"]
+    return found
+
+
+def read_input() -> str:
+    """Standard input, also as Windows tools write it."""
+    data = sys.stdin.buffer.read()
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", "replace")
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"write {text!r} as KEY=VALUE")
+    return key.strip(), value

@@ -1,0 +1,91 @@
+"""search, context and tidy."""
+
+from argparse import ArgumentParser, Namespace
+from typing import get_args
+
+from memd.cli import options
+from memd.cli.output import at_terminal, clean, emit, one_line, say, styled, table, warn
+from memd.client import Client
+from memd.protocol import Json, Mode, SearchResult
+
+
+def define_search(parser: ArgumentParser) -> None:
+    options.add_text(parser, "query", "any text", required=True)
+    parser.add_argument("-n", "--limit", type=options.count, default=5, help="at most so many")
+    parser.add_argument("--mode", choices=get_args(Mode), help="hybrid unless given")
+    parser.add_argument("--hint-tags", action="append", metavar="TAGS", help="favour these tags")
+    parser.add_argument("--exclude", action="append", metavar="ID", help="leave this record out")
+    parser.add_argument(
+        "--include-expired", action="store_true", help="expired and superseded records too"
+    )
+    options.add_filters(parser)
+    options.add_scope(parser)
+    options.runs(parser, _search)
+
+
+def define_context(parser: ArgumentParser) -> None:
+    options.add_text(parser, "query", "a prompt; without one, the standing guidance")
+    parser.add_argument("--budget", type=options.count, default=2000, help="in characters")
+    parser.add_argument("--exclude", action="append", metavar="ID", help="leave this record out")
+    options.add_scope(parser)
+    options.runs(parser, _context)
+
+
+def define_tidy(parser: ArgumentParser) -> None:
+    options.add_scope(parser)
+    options.runs(parser, _tidy)
+
+
+def _search(arguments: Namespace) -> None:
+    result = Client().search(
+        " ".join(arguments.query),
+        limit=arguments.limit,
+        mode=arguments.mode,
+        hint_tags=arguments.hint_tags,
+        exclude=arguments.exclude,
+        include_expired=arguments.include_expired,
+        **options.filters(arguments),
+        **options.scope(arguments),
+    )
+    emit(arguments, result, _show_hits)
+
+
+def _show_hits(result: SearchResult) -> None:
+    for hit in result["hits"]:
+        place = styled(one_line(f"{hit['path']}:{hit['line']}"), "dim")
+        print(styled(one_line(hit["id"]), "bold"), place, sep="  ")
+        repeated = hit["snippet"].startswith(hit["description"].rstrip("…"))
+        for line in filter(None, ("" if repeated else hit["description"], hit["snippet"])):
+            print(f"    {one_line(line)}")
+        if hit["staleness"]:
+            print("   ", styled(hit["staleness"], "yellow"))
+    if not result["hits"] and at_terminal():
+        warn("Nothing found.")
+    for note in result.get("notes", ()):
+        warn(note)
+
+
+def _context(arguments: Namespace) -> None:
+    result = Client().context(
+        " ".join(arguments.query),
+        budget=arguments.budget,
+        exclude=arguments.exclude,
+        **options.scope(arguments),
+    )
+    emit(arguments, result, lambda found: found["text"] and print(clean(found["text"])))
+
+
+def _tidy(arguments: Namespace) -> None:
+    emit(arguments, Client().call("tidy", **options.scope(arguments)), _show_findings)
+
+
+def _show_findings(report: Json) -> None:
+    rows = [
+        *(("duplicate", one, f"nearly repeats {other}") for one, other in report["duplicates"]),
+        *(("expired", row["id"], f"since {row['expires_at'][:10]}") for row in report["expired"]),
+        *(("dead link", row["id"], f"to {row['target']}") for row in report["dead_links"]),
+        *(("conflict", row["id"], f"with {row['copy']}") for row in report["conflicts"]),
+    ]
+    table(("finding", "record", "detail"), rows)
+    if not rows:
+        say("Nothing to tidy.")

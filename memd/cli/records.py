@@ -1,0 +1,215 @@
+"""remember, show, list, edit, forget, restore and watch."""
+
+import itertools
+import json
+import os
+import re
+import shlex
+import subprocess
+from argparse import ArgumentParser, Namespace
+
+from memd.cli import options
+from memd.cli.output import at_terminal, clean, emit, one_line, say, styled, table, warn
+from memd.client import Client
+from memd.errors import AlreadyExists, InvalidInput, MemdError
+from memd.protocol import Json, Listing, Record, Written
+
+_ID_HELP = "a record's id, or its name"
+_NAME_WORDS = 6
+_DESCRIPTION_CHARACTERS = 120
+
+
+def define_remember(parser: ArgumentParser) -> None:
+    options.add_text(parser, "text", "the record's text; without any, standard input")
+    parser.add_argument("--name", help="from the first words, unless given")
+    parser.add_argument("-d", "--description", help="the first line, unless given")
+    parser.add_argument("-t", "--tags", "--tag", action="append", help="separated by commas")
+    parser.add_argument("-p", "--priority", help="1 to 5")
+    parser.add_argument("--expires", metavar="DATE", help="when it leaves search results")
+    parser.add_argument("--private", action="store_true", help="never sync it")
+    parser.add_argument("--store", metavar="NAME", help="this project's, unless given")
+    parser.add_argument("--overwrite", action="store_true", help="replace the record of that name")
+    parser.add_argument("--append", metavar="ID", help="add the text to this record instead")
+    options.runs(parser, _remember)
+
+
+def define_show(parser: ArgumentParser) -> None:
+    parser.add_argument("id", help=_ID_HELP)
+    options.runs(parser, _show)
+
+
+def define_list(parser: ArgumentParser) -> None:
+    parser.add_argument("-n", "--limit", type=options.count, default=200, help="at most so many")
+    parser.add_argument("--offset", type=options.count, default=0, help="skip so many")
+    options.add_filters(parser)
+    options.add_scope(parser)
+    options.runs(parser, _list)
+
+
+def define_edit(parser: ArgumentParser) -> None:
+    parser.add_argument("id", help=_ID_HELP)
+    options.runs(parser, _edit, json=False)
+
+
+def define_forget(parser: ArgumentParser) -> None:
+    parser.add_argument("id", help=_ID_HELP)
+    options.runs(parser, _forget)
+
+
+def define_restore(parser: ArgumentParser) -> None:
+    parser.add_argument("id", nargs="?", help=f"{_ID_HELP}; without one, list the trash")
+    parser.add_argument("--at", metavar="REV", help="a revision from `memd history`")
+    options.add_scope(parser)
+    options.runs(parser, _restore)
+
+
+def define_watch(parser: ArgumentParser) -> None:
+    parser.add_argument("--store", action="append", metavar="NAME", help="only this store")
+    options.runs(parser, _watch)
+
+
+def report_written(arguments: Namespace, entry: Written, verb: str) -> None:
+    def show(entry: Written) -> None:
+        waits = "review" in entry
+        say(f"{entry['id']} waits in `memd review`." if waits else f"{verb} {entry['id']}")
+        for other in entry.get("similar", ()):
+            warn(f"This nearly repeats {other}. You may want to keep just one.")
+
+    emit(arguments, entry, show)
+
+
+def _remember(arguments: Namespace) -> None:
+    text = options.read_input() if arguments.text in ([], ["-"]) else " ".join(arguments.text)
+    if not text.strip():
+        raise InvalidInput("There is nothing to remember. Give a text, or pipe one in.")
+    client = Client()
+    if arguments.append:
+        target = options.record_id(client, arguments.append)
+        entry = client.call("append", id=target, text=text, by_person=at_terminal())
+        report_written(arguments, entry, "Added to")
+    else:
+        report_written(arguments, _write(client, arguments, text), "Saved")
+
+
+def _write(client: Client, arguments: Namespace, text: str) -> Written:
+    first = next((line for line in text.splitlines() if re.search(r"\w", line)), text.strip())
+    first = " ".join(first.lstrip("# ").split())
+    long = len(first) > _DESCRIPTION_CHARACTERS
+    summary = first[:_DESCRIPTION_CHARACTERS].rsplit(" ", 1)[0] + "…" if long else first
+    description = arguments.description or summary
+    words = re.findall(r"[^\W_]+", description.lower())[:_NAME_WORDS]
+    name = "-".join(words)[:48].strip("-")
+    name = f"{name}-note".lstrip("-") if name in ("", "index", "memory") else name
+    for attempt in itertools.count(1):
+        try:
+            entry: Written = client.call(
+                "write",
+                name=arguments.name or (name if attempt == 1 else f"{name}-{attempt}"),
+                description=description,
+                body=text,
+                store=arguments.store,
+                cwd=options.here(),
+                tags=arguments.tags,
+                priority=arguments.priority,
+                expires=arguments.expires,
+                private=arguments.private or None,
+                overwrite=arguments.overwrite,
+                by_person=at_terminal(),
+            )
+            break
+        except AlreadyExists:
+            if arguments.name:
+                raise
+    return entry
+
+
+def _show(arguments: Namespace) -> None:
+    client = Client()
+    emit(arguments, client.get(options.record_id(client, arguments.id)), _show_record)
+
+
+def _show_record(record: Record) -> None:
+    links = [link["id"] or f"{link['target']} (dead)" for link in record["links"]]
+    facts = {
+        "name": record["name"],
+        "description": record["description"],
+        "tags": ", ".join(record["tags"]),
+        "priority": record["priority"],
+        "edited": record["age"] + (f" by {record['author']}" if record["author"] else ""),
+        "expires": record["expires_at"],
+        "path": record["path"],
+        "links": ", ".join(links),
+        "backlinks": ", ".join(record["backlinks"]),
+    }
+    print(styled(one_line(record["id"]), "bold"))
+    for label, value in facts.items():
+        if value:
+            print(styled(f"{label}:", "dim"), one_line(value))
+    for warning in filter(None, (record["staleness"], *record["problems"])):
+        print(styled(warning, "yellow"))
+    print(f"\n{clean(record['body']).strip(chr(10))}")
+
+
+def _list(arguments: Namespace) -> None:
+    def show(listing: Listing) -> None:
+        entries = listing["entries"]
+        table(
+            ("id", "pri", "edited", "tags", "description"),
+            (
+                (e["id"], e["priority"], e["modified"][:10], ", ".join(e["tags"]), e["description"])
+                for e in entries
+            ),
+        )
+        if len(entries) < listing["total"]:
+            warn(f"{len(entries)} of {listing['total']} shown. See --limit and --offset.")
+
+    choice = options.filters(arguments) | options.scope(arguments)
+    emit(arguments, Client().list(limit=arguments.limit, offset=arguments.offset, **choice), show)
+
+
+def _edit(arguments: Namespace) -> None:
+    client = Client()
+    record = client.get(options.record_id(client, arguments.id))
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    # The editor's name is shell text, as it is for git. The path is not.
+    if status := subprocess.call(f"{editor} {shlex.quote(record['path'])}", shell=True):
+        raise MemdError(f"The editor ({editor}) ended with status {status}. EDITOR names another.")
+    for problem in client.get(record["id"])["problems"]:
+        warn(problem)
+
+
+def _forget(arguments: Namespace) -> None:
+    client = Client()
+    target = options.record_id(client, arguments.id)
+    entry = client.call("delete", id=target, by_person=at_terminal())
+    report_written(arguments, entry, "Moved to the trash, for `memd restore`:")
+
+
+def _restore(arguments: Namespace) -> None:
+    client = Client()
+    if arguments.id is None:
+        if arguments.at:
+            raise InvalidInput("--at needs the id of a record.")
+        emit(arguments, client.call("trash", **options.scope(arguments)), _show_trash)
+        return
+    target = arguments.id
+    if ":" not in target:
+        trashed = [e["id"] for e in client.call("trash", **options.scope(arguments))["entries"]]
+        named = [each for each in trashed if each.partition(":")[2] == target]
+        target = named[0] if len(named) == 1 else options.record_id(client, target)
+    if arguments.at:
+        entry = client.call("history.restore", id=target, at=arguments.at)
+    else:
+        entry = client.call("restore", id=target, by_person=at_terminal())
+    report_written(arguments, entry, "Restored")
+
+
+def _show_trash(trash: Json) -> None:
+    table(("id", "why", "when"), ((e["id"], e["reason"], e["time"]) for e in trash["entries"]))
+
+
+def _watch(arguments: Namespace) -> None:
+    for change in Client().subscribe(arguments.store):
+        lines = [f"changed\t{one_line(each)}" for each in change["changed"]]
+        lines += [f"removed\t{one_line(each)}" for each in change["removed"]]
+        print(json.dumps(change) if arguments.json else "\n".join(lines), flush=True)

@@ -1,0 +1,109 @@
+"""store add, store list, store remove and reindex."""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+
+from memd.cli import options
+from memd.cli.output import counted, emit, say, table, warn
+from memd.client import Client
+from memd.paths import absolute
+from memd.protocol import Json, StoreStatus
+
+
+def define_store(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(metavar="ACTION", required=True)
+    add = actions.add_parser(
+        "add",
+        help="index a folder, and keep following it",
+        epilog="example: memd store add ~/team-memory --remote git@example.com:acme/memory.git",
+    )
+    add.add_argument("path", help="the folder; it is made if need be")
+    add.add_argument("--name", help="the folder's name, unless given")
+    add.add_argument("--project", metavar="DIR", help="show its records in this project alone")
+    add.add_argument("--remote", metavar="URL", help="sync it with this git repository")
+    add.add_argument("--branch", help="main, unless given")
+    add.add_argument("--catalog", choices=("auto", "index", "memory", "none"))
+    options.runs(add, _add)
+    listing = actions.add_parser("list", help="list all stores", epilog="example: memd store list")
+    options.runs(listing, _list)
+    remove = actions.add_parser(
+        "remove",
+        help="stop following a store; its files stay",
+        epilog="example: memd store remove x",
+    )
+    remove.add_argument("name")
+    options.runs(remove, _remove)
+
+
+def define_reindex(parser: ArgumentParser) -> None:
+    parser.add_argument("--store", metavar="NAME", help="only this store")
+    options.runs(parser, _reindex)
+
+
+def show_stores(stores: list[StoreStatus]) -> None:
+    rows = ((s["name"], s["records"], s["sync"]["state"], s["path"]) for s in stores)
+    table(("store", "records", "sync", "path"), rows)
+
+
+def _add(arguments: Namespace) -> None:
+    client, path = Client(), os.path.realpath(absolute(arguments.path))
+    remote = arguments.remote
+    if remote and (remote.startswith((".", "~")) or os.path.exists(remote)):
+        remote = str(absolute(remote))
+
+    def add() -> StoreStatus:
+        store: StoreStatus = client.call(
+            "store.add",
+            path=path,
+            name=arguments.name,
+            project=arguments.project and absolute(arguments.project),
+            remote=remote,
+            branch=arguments.branch,
+            catalog=arguments.catalog,
+        )
+        return store
+
+    def show(store: StoreStatus) -> None:
+        say(f"Added {store['name']}: {counted(store['records'], 'record')} in {store['path']}")
+        for problem in (*store["problems"], *store["sync"].get("warnings", ())):
+            warn(problem)
+
+    emit(arguments, _with_progress(add, client, path) if sys.stderr.isatty() else add(), show)
+
+
+def _with_progress(add: Callable[[], StoreStatus], client: Client, path: str) -> StoreStatus:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    client.status()  # starts the daemon, so that two threads do not
+    pool = ThreadPoolExecutor(1)
+    added = pool.submit(add)
+    pool.shutdown(wait=False)
+    with Progress(console=Console(stderr=True), transient=True) as progress:
+        bar = progress.add_task("Indexing", total=None)
+        while not wait([added], timeout=0.1).done:
+            for store in client.status()["stores"]:
+                if store["path"] == path and store["indexing"]:
+                    done = store["records"]
+                    progress.update(bar, completed=done, total=done + store["indexing"])
+    return added.result()
+
+
+def _list(arguments: Namespace) -> None:
+    emit(arguments, {"stores": Client().status()["stores"]}, lambda r: show_stores(r["stores"]))
+
+
+def _remove(arguments: Namespace) -> None:
+    result = Client().call("store.remove", name=arguments.name)
+    emit(arguments, result, lambda r: say(f"Removed {r['name']}. Its files stay in {r['path']}"))
+
+
+def _reindex(arguments: Namespace) -> None:
+    def show(result: Json) -> None:
+        for store in result["stores"]:
+            say(f"{store['name']}: {counted(store['records'], 'record')}")
+
+    emit(arguments, Client().call("reindex", store=arguments.store), show)

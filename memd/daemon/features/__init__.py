@@ -1,0 +1,1 @@
+"""What the daemon offers, one feature a module."""

@@ -1,0 +1,3 @@
+from memd.daemon.feature import Feature
+
+AGENT_FEATURES: tuple[type[Feature], ...] = ()

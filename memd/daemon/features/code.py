@@ -1,0 +1,3 @@
+from memd.daemon.feature import Feature
+
+CODE_FEATURES: tuple[type[Feature], ...] = ()

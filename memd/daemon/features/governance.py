@@ -1,0 +1,3 @@
+from memd.daemon.feature import Feature
+
+GOVERNANCE_FEATURES: tuple[type[Feature], ...] = ()

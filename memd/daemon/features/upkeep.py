@@ -1,0 +1,93 @@
+"""Housekeeping off the query path: catalogs, old caches, and the report of `memd tidy`."""
+
+import functools
+import re
+import shutil
+import time
+
+from memd.daemon.feature import Feature, Scoped, method
+from memd.daemon.store import Store
+from memd.protocol import Json
+from memd.records.times import DAY, format_time
+from memd.search.courtesy import give_way
+from memd.search.duplicates import similar
+from memd.search.shelf import Shelf
+
+_QUIET_SECONDS = 0.5
+_RETRY_SECONDS = 5.0
+_CONFLICT_COPY = re.compile(r"\.conflict-[0-9a-f]+(?=\.\w+$)")
+
+
+class Upkeep(Feature):
+    def start(self) -> None:
+        self.core.every(DAY, self._drop_old_caches)
+        self.core.every(60, self.core.rearrange)
+
+    def configured(self) -> None:
+        for store in self.core.stores.values():
+            if store.spec.catalog != "auto":
+                self._schedule(store, _QUIET_SECONDS)
+
+    def store_changed(self, store: Store, changed: list[str], removed: list[str]) -> None:
+        self._schedule(store, _QUIET_SECONDS)
+
+    def settle(self) -> None:
+        for store in self.core.stores.values():
+            store.update_catalogs(patient=False)
+
+    @method("tidy")
+    def tidy(self, params: Scoped) -> Json:
+        """Reports what a person may want to clean up. It changes nothing."""
+        shelves = [store.shelf for store in self.core.scope(params)]
+        now = time.time()
+        notes = [(s, note) for s in shelves for note in sorted(s.documents(), key=lambda n: n.file)]
+        return {
+            "duplicates": [pair for shelf in shelves for pair in self._duplicates(shelf)],
+            "expired": [
+                {"id": shelf.id_of(note.file), "expires_at": format_time(note.meta.expires or 0)}
+                for shelf, note in notes
+                if note.meta.is_expired(now)
+            ],
+            "dead_links": [
+                {"id": shelf.id_of(note.file), "target": link}
+                for shelf, note in notes
+                for link in note.meta.links
+                if shelf.graph.resolve(link, note.file) is None
+                and not (shelf.root / note.file).parent.joinpath(link[:255]).exists()
+            ],
+            "conflicts": [
+                {
+                    "id": shelf.id_of(_CONFLICT_COPY.sub("", note.file)),
+                    "copy": shelf.id_of(note.file),
+                }
+                for shelf, note in notes
+                if _CONFLICT_COPY.search(note.file)
+            ],
+        }
+
+    def _duplicates(self, shelf: Shelf) -> list[tuple[str, str]]:
+        settled = shelf.retired() | {n.id for n in shelf.documents() if ".conflict-" in n.file}
+        pairs = set()
+        for note in shelf.documents():
+            give_way()
+            for other in similar(shelf, note, self.core.embedder):
+                if settled.isdisjoint((note.id, other.id)):
+                    first, second = sorted((note.file, other.file))
+                    pairs.add((shelf.id_of(first), shelf.id_of(second)))
+        return sorted(pairs)
+
+    def _schedule(self, store: Store, seconds: float) -> None:
+        if store.catalogs.wanted(store.catalog_stamps):
+            job = functools.partial(self._keep_up, store)
+            self.core.later(seconds, job, f"catalogs {store.spec.key}")
+
+    def _keep_up(self, store: Store) -> None:
+        if not store.closed and (not store.is_current or store.update_catalogs(patient=True)):
+            self._schedule(store, _RETRY_SECONDS)
+
+    def _drop_old_caches(self) -> None:
+        in_use = {store.shelf.folder for store in self.core.stores.values()}
+        for folder in (self.core.paths.cache / "stores").glob("*/"):
+            if folder not in in_use:
+                shutil.rmtree(folder, ignore_errors=True)
+        self.core.embedder.trim_cache()

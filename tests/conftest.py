@@ -1,0 +1,62 @@
+import os
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.harness import MODELS, Home, clean_environment
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def root():
+    """A scratch folder with a path short enough for a socket, unlike `tmp_path`."""
+    with tempfile.TemporaryDirectory(
+        prefix="memd-", dir="/tmp", ignore_cleanup_errors=True
+    ) as path:
+        yield Path(path).resolve()
+
+
+@pytest.fixture(autouse=True)
+def throwaway_home(root, monkeypatch):
+    """No test sees the real user's files, also when it runs memd's code in its own process."""
+    for name in os.environ.keys() - clean_environment().keys():
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(root / "tester"))
+    monkeypatch.setenv("MEMD_HOME", str(root / "tester/memd"))
+    monkeypatch.setenv("HF_HOME", MODELS)
+
+
+@pytest.fixture
+def make_home(root):
+    """Makes users by name. Their daemons are stopped after the test."""
+    with ExitStack() as stack:
+
+        def make(name):
+            home = Home(root / name)
+            stack.callback(home.stop)
+            return home
+
+        yield make
+
+
+@pytest.fixture
+def home(make_home):
+    """A user whose daemon has not been started."""
+    return make_home("home")
+
+
+@pytest.fixture
+def memd(home):
+    """A user with a running daemon."""
+    return home.start()

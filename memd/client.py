@@ -6,11 +6,14 @@ import os
 import socket
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, BinaryIO, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from memd import protocol as p
+from memd.environment import full_path, locations
 from memd.errors import MemdError, OutdatedDaemon, Stopping, TooLarge, Unavailable
-from memd.paths import Paths, absolute
+
+if TYPE_CHECKING:
+    from memd.paths import Paths
 
 Folder = str | os.PathLike[str]
 Names = Sequence[str] | str
@@ -30,8 +33,7 @@ class Client:
         autostart: bool | None = None,
         timeout: float | None = None,
     ) -> None:
-        paths = Paths.from_environment()
-        self._paths = paths._replace(socket=absolute(socket_path)) if socket_path else paths
+        self._socket = full_path(socket_path or locations()["socket"])
         allowed = os.environ.get("MEMD_AUTOSTART", "").lower() not in ("0", "false", "no", "off")
         self._autostart = allowed if autostart is None else autostart
         self._timeout = timeout
@@ -133,12 +135,12 @@ class Client:
         return cast(p.Matches, self.call("fix", error=error, cwd=cwd))
 
     def code_index(self, root: Folder) -> None:
-        self.call("code.index", root=absolute(root))
+        self.call("code.index", root=full_path(root))
 
     def code_search(
         self, root: Folder, query: str, *, limit: int = 10, expand: bool = False
     ) -> p.CodeResult:
-        params = {"root": absolute(root), "query": query, "limit": limit, "expand": expand}
+        params = {"root": full_path(root), "query": query, "limit": limit, "expand": expand}
         return cast(p.CodeResult, self.call("code.search", **params))
 
     def subscribe(self, stores: Names | None = None) -> Iterator[p.Change]:
@@ -164,7 +166,7 @@ class Client:
     def _open(self, method: str, params: dict[str, object]) -> tuple[Any, BinaryIO]:
         sent = {key: value for key, value in params.items() if value is not None}
         if "cwd" in sent:
-            sent["cwd"] = absolute(cast(Folder, sent["cwd"]))
+            sent["cwd"] = full_path(cast(Folder, sent["cwd"]))
             if store_dir := os.environ.get("MEMD_STORE_DIR"):
                 sent.setdefault("store_dir", os.path.expanduser(store_dir))
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": sent}
@@ -179,6 +181,12 @@ class Client:
         except Stopping:
             self._await_exit()
         return self._exchange(request)
+
+    @property
+    def _paths(self) -> "Paths":
+        from memd.paths import Paths, absolute
+
+        return Paths.from_environment()._replace(socket=absolute(self._socket))
 
     def _await_exit(self) -> None:
         from memd.autostart import wait_for_exit
@@ -217,9 +225,7 @@ class Client:
         if link := self._dial():
             return link
         if not self._autostart:
-            raise Unavailable(
-                f"No daemon answers at {self._paths.socket}. Start one with `memd serve`."
-            )
+            raise Unavailable(f"No daemon answers at {self._socket}. Start one with `memd serve`.")
         from memd.autostart import start_daemon
 
         return start_daemon(self._paths, self._dial, self._timeout)
@@ -228,13 +234,13 @@ class Client:
         link = socket.socket(socket.AF_UNIX)
         link.settimeout(self._timeout)
         try:
-            link.connect(str(self._paths.socket))
+            link.connect(self._socket)
         except OSError as error:
             link.close()
             if isinstance(error, FileNotFoundError | ConnectionRefusedError):
                 return None
             raise Unavailable(
-                f"Cannot use the socket {self._paths.socket} ({error}). "
+                f"Cannot use the socket {self._socket} ({error}). "
                 "MEMD_SOCKET can name another path, of at most 103 bytes."
             ) from error
         return link

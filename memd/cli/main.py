@@ -70,7 +70,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         return run_hook()
     if words and words[0] in COMMANDS:
-        parser = argparse.ArgumentParser(f"memd {words[0]}")
+        parser = argparse.ArgumentParser(f"memd {words[0]}", formatter_class=_formatter)
         _define(words[0], parser)
         arguments = _parse(parser, words[1:])
     else:
@@ -92,6 +92,12 @@ def whole_parser(shallow: bool = False) -> argparse.ArgumentParser:
         if not shallow:
             _define(name, command)
     return parser
+
+
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    """Given no width, argparse imports shutil for each command, to measure the terminal."""
+    columns = os.get_terminal_size().columns if os.isatty(1) else 0
+    return argparse.HelpFormatter(prog, width=(columns or 100) - 2)
 
 
 def _define(name: str, parser: argparse.ArgumentParser) -> None:

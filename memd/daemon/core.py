@@ -180,8 +180,8 @@ class Core:
                     return cast(
                         Written, {**store.entry_of(file, new or old or b""), "review": review}
                     )
-        if store.spec.kind == "named" and not store.path.is_dir():
-            raise NotFound(f"The folder {store.path} is missing. Bring it back, or make it anew.")
+        if store.spec.kind == "named" and not store.path.parent.is_dir():
+            raise NotFound(f"{store.path.parent} is missing. Mount it, or make it anew.")
         with self._writing:
             swap(
                 store.path, file, old, new, store.trash, "forgotten" if new is None else "replaced"

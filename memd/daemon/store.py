@@ -135,7 +135,10 @@ class Store(CollectionSink[Header]):
         follower = self.follower
         found = [problem for problem in (follower.error, self.catalog_problem) if problem]
         if follower.polling:
-            found.append("The system has no file watches left, so changes show with a delay.")
+            found.append(
+                "The system has no file watches left, so changes show with a delay. "
+                "Raise fs.inotify.max_user_watches, then run `memd stop`."
+            )
         made_on_demand = self.spec.kind != "named" and not self.path.exists()
         found += [
             f"{printable(path) or self.path}: {why}"

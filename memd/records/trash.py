@@ -9,7 +9,8 @@ from memd.errors import StaleRevision
 from memd.records.files import inside, read_if_present, sync_folder, write_atomic
 
 # forgotten: by `memd forget`; deleted: by a teammate, through sync; replaced: by newer text
-Reason = Literal["forgotten", "deleted", "replaced"]
+# rejected: an agent's write that a person turned down
+Reason = Literal["forgotten", "deleted", "replaced", "rejected"]
 KEPT_REPLACEMENTS = 50
 
 

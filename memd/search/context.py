@@ -14,7 +14,7 @@ from memd.records.record import Header
 from memd.records.times import age
 from memd.search.engine import Accept
 from memd.search.graph import Note
-from memd.search.query import Query
+from memd.search.query import Query, shortened
 from memd.search.ranking import Ranked, shelf_of
 from memd.search.shelf import Shelf
 from memd.search.snippets import clipped
@@ -22,7 +22,13 @@ from memd.search.terms import STOP_TERMS, terms_of
 
 MAX_RELEVANT = 5
 _MIN_COVERAGE = 0.45  # of the query's words, where there is no vector to ask
-_SURE_COVERAGE = 0.75  # enough by itself: identifiers and ticket numbers embed badly
+_SURE_COVERAGE = 0.75  # in the name, description and tags, this is enough by itself
+_USUAL_COVERAGE, _WORDS_WORTH = 0.35, 0.15  # more or fewer words move the bar for the cosine
+# Ticket numbers and names from code embed badly, and do not match by chance.
+_IDENTIFIER = re.compile(r"\b(?:[A-Z]{2,}-\d+|\w*(?:[a-z]_[a-z]|[A-Z]_[A-Z]|[a-z]{2}[A-Z])\w+)\b")
+_SMALL_TALK = STOP_TERMS.union(
+    terms_of("yes no ok okay sure thanks thank continue proceed go ahead again try good great hi")
+)
 _MIN_SHARE_OF_BEST = 0.6
 _MIN_BODY = 80
 _FAIR_BODY = 400
@@ -39,9 +45,12 @@ class Item(NamedTuple):
 
 def relevant(ranked: Sequence[Ranked], query: Query, min_cosine: float) -> list[Item]:
     """The records that bear on the query. For an unrelated one, there are none."""
-    if not any(term not in STOP_TERMS for term in query.terms):
+    if _SMALL_TALK.issuperset(query.terms):
         return []
-    kept = [candidate for candidate in ranked if _bears_on(candidate, query, min_cosine)]
+    identifiers = {
+        t for word in _IDENTIFIER.findall(shortened(query.text)) for t in terms_of(word)[-1:]
+    }
+    kept = [c for c in ranked if _bears_on(c, query, identifiers, min_cosine)]
     return [
         Item(shelf_of(candidate), candidate.document, candidate.passage.text)
         for candidate in kept
@@ -82,13 +91,16 @@ def render(items: Sequence[Item], budget: int, now: float, total: int | None = N
     return {"text": text, "ids": ids, "omitted": omitted}
 
 
-def _bears_on(candidate: Ranked, query: Query, min_cosine: float) -> bool:
+def _bears_on(candidate: Ranked, query: Query, identifiers: set[str], min_cosine: float) -> bool:
     header = candidate.document.meta
-    labels = " ".join((header.name, header.description, *header.tags))
-    coverage = query.coverage(terms_of(f"{labels} {candidate.passage.content}"))
+    labels = terms_of(" ".join((header.name, header.description, *header.tags)))
+    terms = {*labels, *terms_of(candidate.passage.content)}
+    if identifiers & terms or query.coverage(labels) >= _SURE_COVERAGE:
+        return True
     if candidate.cosines is None:
-        return coverage >= _MIN_COVERAGE
-    return max(candidate.cosines) >= min_cosine or coverage >= _SURE_COVERAGE
+        return query.coverage(terms) >= _MIN_COVERAGE
+    by_words = _WORDS_WORTH * (query.coverage(terms) - _USUAL_COVERAGE)
+    return max(candidate.cosines) + by_words >= min_cosine
 
 
 def _opening(item: Item, now: float) -> str:

@@ -21,6 +21,7 @@ _DATE = re.compile(
     r"|\b(?:in|during) (?P<whole_year>(?:19|20)\d\d)\b(?!-)"
 )
 _RECENT = {"today": 1, "yesterday": 2, "this week": 7, "last week": 14, "last month": 62}
+_CLUE = re.compile(rf"\d|day|week|month|\b(?:in|during|of) (?:{'|'.join(_MONTH_NUMBERS)})", re.I)
 _RECENT_WORDS = re.compile(rf"\b({'|'.join(_RECENT)})\b")
 _DATE_KEYS = ("date", "created", "updated", "published")
 _LATE_DAYS = 7  # things are often written down some days after they happened
@@ -44,7 +45,9 @@ class Period(NamedTuple):
 
 
 def periods_in(text: str, now: float) -> list[Period]:
-    periods = [*_dates_in(text)]
+    if not _CLUE.search(text):
+        return []
+    periods = _dates_in(text)
     for words in _RECENT_WORDS.findall(text.lower()):
         year, month, day = time.gmtime(now - (_RECENT[words] - 1) * DAY)[:3]
         periods.append(Period(year, month, day, _RECENT[words]))

@@ -46,6 +46,7 @@ def retrieve(
     min_cosine: float,
 ) -> list[Candidate[M]]:
     """From each collection, about `depth` accepted documents by each signal."""
+    collections = [collection for collection in collections if collection.by_id]
     whole_boosts = boosts(query.weights, [c.whole_words for c in collections])
     passage_boosts = boosts(query.weights, [c.passage_words for c in collections])
     candidates: list[Candidate[M]] = []

@@ -42,6 +42,7 @@ def prepare(
 ) -> Query:
     """Any text is a valid query: nothing in it is syntax."""
     query = Query(text, vector, telling_terms(shortened(text)))
+    collections = [collection for collection in collections if collection.by_id]
     indexes = [collection.passage_words for collection in collections]
     wholes = [collection.whole_words for collection in collections]
     total = sum(index.rows for index in indexes)
@@ -56,7 +57,8 @@ def prepare(
             weights.setdefault(meant, _TYPO_WEIGHT)
             frequencies[meant] = sum(index.frequency(meant) for index in indexes)
             query.terms = [meant if term == typo else term for term in query.terms]
-    query.rarity = {t: weight * idf(frequencies[t], total) for t, weight in weights.items()}
+    # An unknown word counts as the rarest known one: in a small store it would outweigh them all.
+    query.rarity = {t: w * idf(frequencies[t] or 1, total) for t, w in weights.items()}
     if len(weights) > MAX_TERMS:
         rarest = sorted(weights, key=lambda t: (frequencies[t] or math.inf, t))[:MAX_TERMS]
         weights = {term: weights[term] for term in rarest}
@@ -74,6 +76,8 @@ def boosts(weights: Mapping[str, float], indexes: Sequence[KeywordIndex]) -> lis
     Each has its own IDF, by which a match in a small store would never beat one in a large store.
     """
     sizes = [index.rows for index in indexes]
+    if sum(map(bool, sizes)) < 2:
+        return [dict(weights) if size else {} for size in sizes]
     result: list[dict[str, float]] = [{} for _ in indexes]
     for term, weight in weights.items():
         frequencies = [index.frequency(term) for index in indexes]
@@ -92,7 +96,7 @@ def _meant(typo: str, collections: Sequence[Collection[Any]]) -> str | None:
     """The commonest indexed term that is one slip away."""
     near: Counter[str] = Counter()
     for collection in collections:
-        keys = [key for key, _ in collection.passage_words.search_near(typo, 4)]
+        keys = [key for key, _ in collection.passage_words.search_near(typo, 3)]
         for passage in collection.tables.passages_at(keys).values():
             near.update(t for t in {*terms_of(passage.content)} if _one_slip_apart(typo, t))
     found = [term for term in sorted(near) if _may_be_typo(term) and term not in STOP_TERMS]

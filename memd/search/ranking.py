@@ -1,7 +1,12 @@
-"""Orders records: scores are fused over passages, then the best few are looked at closely."""
+"""Orders records: scores are fused over passages, then the best few are looked at closely.
+
+The unit of a score is the best BM25 that the query reached. Scores are added, not ranks: fusing
+ranks throws away how sure each signal is, and measures worse than BM25 alone.
+"""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from operator import attrgetter
+from typing import cast
 
 from memd.records.record import DEFAULT_PRIORITY, Header
 from memd.records.times import DAY
@@ -9,16 +14,17 @@ from memd.search import dates
 from memd.search.engine import Accept, Candidate, load_passages, retrieve
 from memd.search.query import Query
 from memd.search.shelf import Shelf
-from memd.search.terms import telling_terms
+from memd.search.terms import STOP_TERMS, terms_of
 
 Ranked = Candidate[Header]
 
-_MIN_DEPTH = 30
-_CLOSE_LOOK = 10
-_WHOLE_WEIGHT = 0.5
-_MEANING_WEIGHT = 1.5
-_PROXIMITY_WEIGHT = 0.3
-_DATE_WEIGHT = 0.5
+_MIN_DEPTH = 12
+_MIN_DATED_DEPTH = 30  # the record from the right day may have few of the words
+_WHOLE_WEIGHT = 1.0
+_MEANING_WEIGHT = 3.5
+_DATE_WEIGHT = 1.0
+_PROXIMITY_WEIGHT = 0.5
+_PROXIMITY_RECORDS = 5
 # Shares of a score, so small that they only break near-ties.
 _PER_PRIORITY = 0.015
 _TAG_BONUS = {"guidance": 0.03, "personal": 0.015}
@@ -35,19 +41,21 @@ def rank(
     now: float,
 ) -> list[Ranked]:
     """The best records, each with its best passage. Call it while `reading` the shelves."""
-    candidates = retrieve(shelves, query, max(_MIN_DEPTH, limit * 2), accept, min_cosine)
-    fuse(candidates)
     periods = dates.periods_in(query.text, now)
+    depth = max(_MIN_DATED_DEPTH if periods else _MIN_DEPTH, limit * 2)
+    candidates = retrieve(shelves, query, depth, accept, min_cosine)
+    _fuse(candidates, _telling_cosines(candidates, query.vector))
     for candidate in candidates:
         edited = shelf_of(candidate).edited(candidate.document)
         if periods:
             moments = dates.moments_of(candidate.document, edited)
             candidate.score += _DATE_WEIGHT * max(p.closeness(m) for p in periods for m in moments)
-        candidate.score *= 1 + _standing(candidate.document.meta, now - edited)
-    best = _ordered(candidates)[: max(limit, _CLOSE_LOOK)]
+        candidate.score += abs(candidate.score) * _standing(candidate.document.meta, now - edited)
+    best = _ordered(candidates)[: max(limit, _PROXIMITY_RECORDS)]
     load_passages(best)
-    for candidate in best[:_CLOSE_LOOK]:
-        candidate.score += _PROXIMITY_WEIGHT * proximity(query, candidate.passage.content)
+    if pairs := _neighbours(query):
+        for candidate in best[:_PROXIMITY_RECORDS]:
+            candidate.score += _PROXIMITY_WEIGHT * _proximity(pairs, candidate.passage.content)
     return _ordered(best)[:limit]
 
 
@@ -55,51 +63,64 @@ def shelf_of(candidate: Ranked) -> Shelf:
     return cast(Shelf, candidate.collection)
 
 
-def fuse(candidates: Sequence[Candidate[Any]]) -> None:
+def _telling_cosines(
+    candidates: Sequence[Ranked], vector: bytes | None
+) -> list[list[float] | None]:
+    """Cosines without the part that all passages share, which tells none of them apart."""
+    matrices = [c.collection.vectors if c.cosines else None for c in candidates]
+    if vector is None or not any(matrices):
+        return [None] * len(candidates)
+    from memd.search.vectors import centred_cosines
+
+    rows = [m.of(c.document.id) if m else None for c, m in zip(candidates, matrices, strict=True)]
+    return centred_cosines(vector, rows, {matrix for matrix in matrices if matrix})
+
+
+def _fuse(candidates: Sequence[Ranked], cosines: Sequence[list[float] | None]) -> None:
     """Scores each candidate by its best passage, in words and meaning, and by its whole text."""
-    top_whole = max((c.whole for c in candidates), default=0) or 1.0
-    top_words = max((s for c in candidates for s in c.words.values()), default=0) or 1.0
-    embedded = [max(c.cosines) for c in candidates if c.cosines]
-    top_cosine = max(embedded, default=0.0)
-    for candidate in candidates:
-        words = {number: score / top_words for number, score in candidate.words.items()}
-        if candidate.cosines:
-            nearest = candidate.cosines.index(max(candidate.cosines))
-            scores = {
-                number: words.get(number, 0) + _MEANING_WEIGHT * max(candidate.cosines[number], 0)
-                for number in (*words, nearest)
-            }
-        else:
-            # No vector yet: credit it with as much meaning as its words have.
-            scores = {n: s * (1 + _MEANING_WEIGHT * top_cosine) for n, s in words.items()}
-        candidate.best = max(scores, key=scores.__getitem__, default=0)
-        whole = candidate.whole / top_whole
-        candidate.score = scores.get(candidate.best, 0) + _WHOLE_WEIGHT * whole
+    top_whole = max([c.whole for c in candidates], default=0) or 1.0
+    top_words = max([s for c in candidates for s in c.words.values()], default=0) or 1.0
+    top_cosine = max([max(each) for each in cosines if each], default=0.0)
+    # A record with no vector yet is credited with as much meaning as its words suggest.
+    unembedded = (1 + _MEANING_WEIGHT * max(top_cosine, 0)) / top_words
+    for candidate, meaning in zip(candidates, cosines, strict=True):
+        score, best = 0.0, 0
+        if meaning:
+            best = meaning.index(max(meaning))
+            score = _MEANING_WEIGHT * meaning[best]
+        for number, words in candidate.words.items():
+            both = (
+                words / top_words + _MEANING_WEIGHT * meaning[number]
+                if meaning
+                else words * unembedded
+            )
+            if both > score:
+                score, best = both, number
+        candidate.best = best
+        candidate.score = score + _WHOLE_WEIGHT * candidate.whole / top_whole
 
 
-def proximity(query: Query, text: str) -> float:
-    """The share of the query's neighbouring words that stand close together in the text too."""
-    pairs = {(a, b) for a, b in zip(query.terms, query.terms[1:], strict=False) if a != b}
-    if not pairs:
-        return 0.0
-    places: dict[str, list[int]] = {}
-    for place, term in enumerate(telling_terms(text)):
-        if term in query.rarity:
-            places.setdefault(term, []).append(place)
-    worth = {pair: min(query.rarity[term] for term in pair) for pair in pairs}
-    close = (
-        worth[a, b]
-        for a, b in pairs
-        if any(abs(i - j) <= 2 for i in places.get(a, ()) for j in places.get(b, ()))
-    )
-    return sum(close) / sum(worth.values())
+def _neighbours(query: Query) -> dict[tuple[str, str], float]:
+    """The query's adjacent words, each pair with its share of the query."""
+    pairs = zip(query.terms, query.terms[1:], strict=False)
+    worth = {(a, b): min(query.rarity[a], query.rarity[b]) for a, b in pairs if a != b}
+    total = sum(worth.values())
+    return {pair: value / total for pair, value in worth.items()}
+
+
+def _proximity(pairs: dict[tuple[str, str], float], text: str) -> float:
+    """The share of those pairs that stand close together in the text too."""
+    terms = [term for term in terms_of(text) if term not in STOP_TERMS]
+    near = {*zip(terms, terms[1:], strict=False), *zip(terms, terms[2:], strict=False)}
+    return sum([worth for (a, b), worth in pairs.items() if (a, b) in near or (b, a) in near])
 
 
 def _standing(header: Header, age: float) -> float:
-    by_tag = max((_TAG_BONUS.get(tag, 0.0) for tag in header.tags), default=0.0)
-    fresh = _FRESH_BONUS / (1 + max(age, 0) / DAY / _FRESH_DAYS)
-    return (header.priority - DEFAULT_PRIORITY) * _PER_PRIORITY + by_tag + fresh
+    bonus = (header.priority - DEFAULT_PRIORITY) * _PER_PRIORITY
+    for tag in header.tags:
+        bonus += _TAG_BONUS.get(tag, 0.0)
+    return bonus + _FRESH_BONUS / (1 + abs(age) / DAY / _FRESH_DAYS)
 
 
 def _ordered(candidates: Sequence[Ranked]) -> list[Ranked]:
-    return sorted(candidates, key=lambda c: (-c.score, c.document.file))
+    return sorted(candidates, key=attrgetter("score"), reverse=True)

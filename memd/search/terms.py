@@ -31,7 +31,7 @@ _STEMMER = (
 _MAX_TERM = 100
 _MAX_REMEMBERED = 50_000
 
-_STOP_WORDS = """
+STOP_WORDS = """
 a about all also am an and any are as at be been being but by can could did do does for from had
 has have having he her hers him his how i if in into is it its just me might my of on or our please
 she should so some than that the their them then there these they this those to us was we were what
@@ -99,4 +99,4 @@ def _stem(word: str) -> str:
     return _STEMMER.analyze(word.casefold())[0]
 
 
-STOP_TERMS = frozenset(terms_of(_STOP_WORDS))
+STOP_TERMS = frozenset(terms_of(STOP_WORDS))

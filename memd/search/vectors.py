@@ -1,11 +1,14 @@
 """A collection's passage vectors: one flat int8 matrix, scanned whole."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import simsimd
 from numpy.typing import NDArray
+
+_PASSAGES_TO_TRUST = 50  # in a smaller store, what the passages share may be the very topic
 
 
 def quantise(vector: NDArray[np.floating]) -> bytes:
@@ -50,6 +53,8 @@ class Vectors:
         self._owners = np.zeros(0, np.int64)
         self._rows: dict[int, slice] = {}
         self._used = 0
+        self.total = np.zeros(width, np.int64)  # of all vectors
+        self.count = 0
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -60,10 +65,14 @@ class Vectors:
             self._repack(len(block))
         rows = self._rows[document_id] = slice(self._used, self._used + len(block))
         self._matrix[rows], self._owners[rows], self._used = block, document_id, rows.stop
+        self.total += block.sum(axis=0)
+        self.count += len(block)
 
     def remove(self, document_ids: Iterable[int]) -> None:
         for document_id in document_ids:
             if rows := self._rows.pop(document_id, None):
+                self.total -= self._matrix[rows].sum(axis=0)
+                self.count -= rows.stop - rows.start
                 self._matrix[rows], self._owners[rows] = 0, 0
 
     def of(self, document_id: int) -> bytes | None:
@@ -85,3 +94,21 @@ class Vectors:
             for document_id, rows in self._rows.items():
                 self._rows[document_id] = slice(start, start := start + rows.stop - rows.start)
         self._matrix, self._owners, self._used = matrix, owners, len(live)
+
+
+def centred_cosines(
+    vector: bytes, documents: Sequence[bytes | None], among: Collection[Vectors]
+) -> list[list[float] | None]:
+    """Each document's passages against a query, less its part along the mean of `among`."""
+    query = _unit(np.frombuffer(vector, np.int8))
+    mean = _unit(np.sum([vectors.total for vectors in among], axis=0))
+    count = sum(vectors.count for vectors in among)
+    query -= mean * (query @ mean) * count / (count + _PASSAGES_TO_TRUST)
+    scaled = cosines(quantise(query), b"".join(filter(None, documents))) * np.sqrt(query @ query)
+    values = iter(scaled.tolist())
+    return [[*islice(values, len(rows) // len(vector))] if rows else None for rows in documents]
+
+
+def _unit(vector: NDArray[np.integer]) -> NDArray[np.float64]:
+    floats = vector.astype(np.float64)
+    return floats / max(float(np.sqrt(floats @ floats)), 1.0)

@@ -76,6 +76,7 @@ class Follower:
         with self._hinted:
             self._stopped = True
             self._hinted.notify()
+        self.caught_up.set()
         with self._reconciling, self._updating:
             self._watcher.forget(self)
 
@@ -157,7 +158,9 @@ class Follower:
         found = self._scan(parts)
         unreadable = [path for path in found.skipped if self._is_unreadable(path)]
         folders = [part for part in parts if not part or part in self._folders]
-        self._folders = {f for f in self._folders if not _under_any(f, folders)} | {*found.folders}
+        if folders or found.folders:
+            kept = {folder for folder in self._folders if not _under_any(folder, folders)}
+            self._folders = kept.union(found.folders)
         self.skipped = {
             path: why for path, why in self.skipped.items() if not _under_any(path, parts)
         } | found.skipped
@@ -180,7 +183,7 @@ class Follower:
 
     def _scan(self, parts: set[str]) -> Scan:
         """Scans until every folder found was already watched, so that no change falls between."""
-        watched = set(self._folders)
+        watched = self._folders
         if "" in parts:
             identity = _identity(self.root)
             self._stale_watches |= identity != self._root_identity
@@ -198,7 +201,7 @@ class Follower:
                 self._scan_seconds = time.thread_time() - began
             if self.polling or watched.issuperset(found.folders):
                 return found
-            watched.update(found.folders)
+            watched = watched.union(found.folders)
             self._stale_watches = True
         self.hint(parts)  # folders keep appearing
         return found

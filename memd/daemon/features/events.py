@@ -4,17 +4,14 @@ import queue
 import threading
 from collections.abc import Generator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 from weakref import WeakSet
 
+from memd.daemon.core import Core
 from memd.daemon.feature import Feature, Params, Scoped, method
 from memd.daemon.rpc import Stream
 from memd.daemon.store import Store
 from memd.protocol import Change, Json
 from memd.records.files import is_record
-
-if TYPE_CHECKING:
-    from memd.daemon.core import Core
 
 MAX_WAITING = 1000  # a subscriber that is further behind is dropped, and holds up nobody
 
@@ -38,7 +35,7 @@ class _Subscriber:
 
 
 class Events(Feature):
-    def __init__(self, core: "Core") -> None:
+    def __init__(self, core: Core) -> None:
         super().__init__(core)
         self._subscribers: WeakSet[_Subscriber] = WeakSet()  # each lives as long as its connection
         self._lock = threading.Lock()

@@ -79,7 +79,11 @@ class Recall(Feature):
         )
         semantic = params.mode in ("hybrid", "semantic")
         vector = self._embed(params.query) if semantic else None
-        mode = "keyword" if semantic and vector is None and not self._has_model() else params.mode
+        mode = (
+            "keyword"
+            if semantic and vector is None and not self.core.embedder.ready
+            else params.mode
+        )
         min_cosine = self.core.config.search.min_similarity
 
         def run(hint_tags: tuple[str, ...]) -> tuple[Query, list[Ranked]]:
@@ -125,9 +129,6 @@ class Recall(Feature):
 
     def _embed(self, text: str) -> bytes | None:
         return self.core.embedder.embed_query(shortened(text)) if text.strip() else None
-
-    def _has_model(self) -> bool:
-        return self.core.embedder.ready
 
 
 def _answered(stores: list[Store], answer: Callable[[list[Shelf]], T]) -> T:

@@ -5,6 +5,7 @@ import re
 import shutil
 import time
 
+from memd.daemon.core import Core
 from memd.daemon.feature import Feature, Scoped, method
 from memd.daemon.store import Store
 from memd.protocol import Json
@@ -19,13 +20,19 @@ _CONFLICT_COPY = re.compile(r"\.conflict-[0-9a-f]+(?=\.\w+$)")
 
 
 class Upkeep(Feature):
+    def __init__(self, core: Core) -> None:
+        super().__init__(core)
+        self._modes: dict[str, str] = {}
+
     def start(self) -> None:
         self.core.every(DAY, self._drop_old_caches)
         self.core.every(60, self.core.rearrange)
 
     def configured(self) -> None:
-        for store in self.core.stores.values():
-            if store.spec.catalog != "auto":
+        stores = self.core.stores.values()
+        before, self._modes = self._modes, {s.spec.key: s.spec.catalog for s in stores}
+        for store in stores:
+            if before.get(store.spec.key) != store.spec.catalog:
                 self._schedule(store, _QUIET_SECONDS)
 
     def store_changed(self, store: Store, changed: list[str], removed: list[str]) -> None:

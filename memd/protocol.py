@@ -120,6 +120,7 @@ class Status(TypedDict):
     pid: int
     stores: list[StoreStatus]
     model: ModelStatus
+    code: list["CodeRoot"]
     problems: list[str]
 
 
@@ -153,8 +154,23 @@ class CodeHit(TypedDict):
     text: str
 
 
+class RelatedFile(TypedDict):
+    file: str
+    reason: str
+
+
 class CodeResult(TypedDict):
+    root: str
     hits: list[CodeHit]
+    related: NotRequired[list[RelatedFile]]
+    notes: NotRequired[list[str]]
+
+
+class CodeRoot(TypedDict):
+    root: str
+    files: int
+    indexing: int
+    problems: list[str]
 
 
 def is_newer(version: str, than: str) -> bool:

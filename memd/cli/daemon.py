@@ -62,6 +62,9 @@ def _show_status(status: Status) -> None:
         if last := store["sync"]["last_success"]:
             say(f"{store['name']}: last synced {last}")
         problems += [f"{store['name']}: {line}" for line in _concerns(store)]
+    for root in status.get("code", ()):
+        say(f"Code: {counted(root['files'], 'file')} in {root['root']}")
+        problems += [f"{root['root']}: {problem}" for problem in root["problems"]]
     for problem in problems:
         print(styled(one_line(problem), "yellow"))
 

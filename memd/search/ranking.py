@@ -5,6 +5,7 @@ ranks throws away how sure each signal is, and measures worse than BM25 alone.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from operator import attrgetter
 from typing import cast
 
@@ -102,7 +103,7 @@ def _fuse(candidates: Sequence[Ranked], cosines: Sequence[list[float] | None]) -
 
 def _neighbours(query: Query) -> dict[tuple[str, str], float]:
     """The query's adjacent words, each pair with its share of the query."""
-    pairs = zip(query.terms, query.terms[1:], strict=False)
+    pairs = pairwise(query.terms)
     worth = {(a, b): min(query.rarity[a], query.rarity[b]) for a, b in pairs if a != b}
     total = sum(worth.values())
     return {pair: value / total for pair, value in worth.items()}
@@ -111,7 +112,7 @@ def _neighbours(query: Query) -> dict[tuple[str, str], float]:
 def _proximity(pairs: dict[tuple[str, str], float], text: str) -> float:
     """The share of those pairs that stand close together in the text too."""
     terms = [term for term in terms_of(text) if term not in STOP_TERMS]
-    near = {*zip(terms, terms[1:], strict=False), *zip(terms, terms[2:], strict=False)}
+    near = {*pairwise(terms), *zip(terms, terms[2:], strict=False)}
     return sum([worth for (a, b), worth in pairs.items() if (a, b) in near or (b, a) in near])
 
 

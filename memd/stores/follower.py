@@ -160,7 +160,10 @@ class Follower:
         folders = [part for part in parts if not part or part in self._folders]
         if folders or found.folders:
             kept = {folder for folder in self._folders if not _under_any(folder, folders)}
-            self._folders = kept.union(found.folders)
+            before, self._folders = self._folders, kept.union(found.folders)
+            if not (self.polling or before <= self._folders):  # give up the watches of the rest
+                self._stale_watches = True
+                self._renew_watches(self._folders)
         self.skipped = {
             path: why for path, why in self.skipped.items() if not _under_any(path, parts)
         } | found.skipped
@@ -191,9 +194,7 @@ class Follower:
             if not watched:  # spares most stores, which are flat, a second scan at start
                 watched = {""}
         for _ in range(3):
-            if self._stale_watches:
-                self._stale_watches = False
-                self.polling = not self._watcher.watch(self, watched)
+            self._renew_watches(watched)
             began, found = time.thread_time(), Scan()
             for part in parts:
                 scan(self.root, self.rules, part, found)
@@ -205,6 +206,11 @@ class Follower:
             self._stale_watches = True
         self.hint(parts)  # folders keep appearing
         return found
+
+    def _renew_watches(self, folders: set[str]) -> None:
+        if self._stale_watches:
+            self._stale_watches = False
+            self.polling = not self._watcher.watch(self, folders)
 
     def _update(self, files: Iterable[str], forced: bool = False) -> None:
         """Looks at files afresh, while the lock is held."""

@@ -25,7 +25,7 @@ def project_of(folder: Path) -> Project | None:
     folder = Path(os.path.realpath(folder))
     for root in (folder, *folder.parents):
         try:
-            if common := _common_git_folder(root):
+            if common := common_git_folder(root):
                 origin = _origin(common)
                 main = common.parent if common.name == ".git" else common
                 place = _address(origin, main) if origin else str(main)
@@ -41,7 +41,7 @@ def slug_of(place: str) -> str:
     return f"{words}-{hashlib.sha256(os.fsencode(place)).hexdigest()[:6]}".lstrip("-")
 
 
-def _common_git_folder(root: Path) -> Path | None:
+def common_git_folder(root: Path) -> Path | None:
     git = root / ".git"
     if git.is_file():  # a linked work tree or a submodule
         git = root / os.fsdecode(git.read_bytes()).removeprefix("gitdir:").strip()

@@ -7,6 +7,7 @@ The rules it keeps:
   this file holds nothing that a scanner would take for a leak.
 """
 
+import hashlib
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -156,6 +157,15 @@ PATTERNS = (
 def find_secret(text: str) -> str | None:
     """The kind of a credential that `text` holds, such as `GitHub token`."""
     return next((kind for kind, _ in _secrets_in(text)), None)
+
+
+def fingerprints(text: str) -> dict[str, str]:
+    """The kind of each credential by a hash of it, which tells a known one from a new one."""
+    found: dict[str, str] = {}
+    for kind, (start, end) in _secrets_in(text):
+        value = "".join(text[start:end].split()).encode(errors="replace")
+        found.setdefault(hashlib.blake2b(value, digest_size=8).hexdigest(), kind)
+    return found
 
 
 def redact(text: str) -> str:

@@ -1,20 +1,8 @@
-"""Sync, as the daemon schedules and offers it."""
+"""Everything that a team does with a store."""
 
 from memd.daemon.feature import Feature
-from memd.daemon.store import Store
-from memd.protocol import Json
+from memd.daemon.features.share import Share
+from memd.daemon.features.sync_history import Clashes, History
+from memd.daemon.features.sync_rounds import Sync
 
-
-class Sync(Feature):
-    def store_status(self, store: Store) -> Json:
-        state: Json = {
-            "state": "local",
-            "error": None,
-            "unpushed": 0,
-            "last_success": None,
-            "held": [],
-        }
-        return {"sync": state}
-
-
-SYNC_FEATURES: tuple[type[Feature], ...] = (Sync,)
+SYNC_FEATURES: tuple[type[Feature], ...] = (Sync, Share, Clashes, History)

@@ -1,0 +1,166 @@
+"""`memd share`: choosing where a store goes, saying who will read it, and setting that up."""
+
+import os
+import tomllib
+from collections.abc import MutableMapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memd import config
+from memd.daemon.feature import Feature, Params, method
+from memd.daemon.features.stores import portable
+from memd.daemon.features.sync_rounds import Round, Sync
+from memd.errors import ConfigError, InvalidInput, Refused
+from memd.protocol import Json
+from memd.stores import layout
+from memd.stores.layout import StoreSpec
+from memd.stores.projects import Project, project_of
+from memd.sync import addresses
+from memd.sync.jobs import ProjectFacts, ProjectJob
+
+PROJECT_FILE = ".memd.toml"
+MEMORY_BRANCH = "memd"
+
+
+class Sharing(Params, kw_only=True):
+    cwd: str | None = None
+    store_dir: str | None = None
+    store: str | None = None
+    remote: str | None = None
+    branch: str | None = None
+
+
+class _Plan(NamedTuple):
+    spec: StoreSpec
+    project: Project | None
+    remote: str
+    branch: str
+    chosen_by: str
+    is_origin: bool
+
+
+class Share(Feature):
+    @method("share.plan")
+    def plan(self, params: Sharing) -> Json:
+        """What `share` would do. It changes nothing, and does not call the remote."""
+        return self._describe(self._plan(params))
+
+    @method("share")
+    def share(self, params: Sharing) -> Json:
+        plan = self._plan(params)
+        spec = plan.spec
+
+        def register(document: MutableMapping[str, Any]) -> None:
+            table = config.table(document, "stores", spec.name)
+            if spec.kind in ("project", "folder"):
+                table.setdefault("path", portable(spec.path))
+                if plan.project:  # whose git settings then apply
+                    table["project"] = portable(plan.project.root)
+            config.table(table, "sync").update(
+                backend="git", remote=plan.remote, branch=plan.branch
+            )
+
+        if spec.kind != "named":
+            spec.path.mkdir(parents=True, exist_ok=True)
+        self.core.edit_config(register)
+        synced = self.core.feature(Sync).sync(Round(store=spec.name))
+        return self._describe(plan) | {"sync": synced["stores"][0]["sync"]}
+
+    def _plan(self, params: Sharing) -> _Plan:
+        self.core.reload_config(eager=True)
+        own = self.core.own_spec(params.cwd, params.store_dir)
+        spec = self.core.store(params.store).spec if params.store else own
+        project = project_of(Path(params.cwd)) if params.cwd else None
+        if spec.kind == "brain" and not params.store:
+            raise InvalidInput("This is no git repository. Name a store with --store.")
+        if spec.kind == "brain" and not (params.remote or spec.sync.remote):
+            raise Refused("The brain is yours alone. Give it a remote of its own with --remote.")
+        plan = _choose(params, spec, project)
+        addresses.check(plan.remote, plan.branch)
+        for other in self.core.stores.values():
+            sync = other.spec.sync
+            is_taken = (sync.backend, sync.remote, sync.branch) == ("git", plan.remote, plan.branch)
+            if is_taken and other.name != spec.name:
+                raise Refused(
+                    f"The store {other.name} syncs with that branch. Pass another --branch."
+                )
+        job = ProjectJob(str(spec.path), str(project.root) if project else None)
+        facts = self.core.feature(Sync).pool.run(job, spec.sync.timeout_seconds, ProjectFacts)
+        if facts.declined:
+            raise Refused(facts.declined)
+        holds_code = plan.branch in {"main", "master", *facts.branches}
+        if plan.is_origin and holds_code and not plan.branch.startswith(MEMORY_BRANCH):
+            raise Refused(
+                f"{plan.branch} is a branch of this project's code. Memory needs one of its own: "
+                "name it with --branch."
+            )
+        return plan
+
+    def _describe(self, plan: _Plan) -> Json:
+        store = self.core.stores.get(plan.spec.name)
+        if store:
+            store.await_start()
+        headers = [note.meta for note in store.shelf.documents()] if store else []
+        personal = bool(plan.spec.sync.share_personal)
+        kept = sum(header.private or (header.personal and not personal) for header in headers)
+        remote = addresses.masked(plan.remote)
+        whom = f"this project's repository, {remote}" if plan.is_origin else remote
+        return {
+            "store": plan.spec.name,
+            "path": str(plan.spec.path),
+            "remote": remote,
+            "branch": plan.branch,
+            "chosen_by": plan.chosen_by,
+            "readers": f"Everyone who can read {whom}. If that is public, so are the records.",
+            "records": len(headers) - kept,
+            "kept": kept,
+            "share_personal": personal,
+        }
+
+
+def _choose(params: Sharing, spec: StoreSpec, project: Project | None) -> _Plan:
+    """The first that names a remote decides. A store that was named keeps the one that it has."""
+    origin = _anchored(project.origin, project) if project and project.origin else None
+    committed = _committed_choice(project) if project and not params.remote else {}
+    present = spec.sync.remote if spec.sync.backend == "git" else None
+    choices = [
+        ("--remote", params.remote, spec.sync.branch if params.remote == present else None),
+        ("the config", present if params.store else None, spec.sync.branch),
+        (
+            PROJECT_FILE,
+            committed.get("remote", origin) if committed else None,
+            committed.get("branch"),
+        ),
+        ("the config", present, spec.sync.branch),
+        ("origin", origin, None),
+    ]
+    for chosen_by, remote, branch in choices:
+        if remote:
+            if project and chosen_by != "the config":
+                remote = origin if remote == "origin" and origin else _anchored(remote, project)
+            is_origin = origin is not None and addresses.place(remote) == addresses.place(origin)
+            branch = params.branch or branch or (MEMORY_BRANCH if is_origin else "main")
+            return _Plan(spec, project, remote, branch, chosen_by, is_origin)
+    raise InvalidInput("There is no origin here to share through. Name a repository with --remote.")
+
+
+def _committed_choice(project: Project) -> dict[str, str]:
+    path = project.root / PROJECT_FILE
+    try:
+        document = tomllib.loads(config.read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{path} is not valid TOML: {error}.") from error
+    if isinstance(document.get("sync"), dict):  # as it would stand in the config
+        document |= document.pop("sync")
+    for key, value in document.items():
+        if key not in ("remote", "branch") or not isinstance(value, str):
+            raise ConfigError(
+                f"{path} may set `remote` and `branch`, to a string each. See `{key}`."
+            )
+    return document
+
+
+def _anchored(remote: str, project: Project) -> str:
+    if addresses.is_local(remote) and not remote.startswith(("file://", "-")):
+        return str(layout.real(os.path.expanduser(remote), project.root))
+    return remote

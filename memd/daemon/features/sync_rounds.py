@@ -1,0 +1,154 @@
+"""Sync, as the daemon schedules and offers it."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import structlog
+
+from memd.daemon.feature import Feature, Params, ReviewItem, method
+from memd.daemon.features.sync_site import StoreSite, target_of
+from memd.daemon.store import Store
+from memd.errors import InvalidInput, MemdError, NotFound
+from memd.protocol import Json, SyncResult
+from memd.sync import ledger
+from memd.sync.addresses import masked
+from memd.sync.backends import Backend, GitBackend, LocalBackend
+from memd.sync.jobs import CheckJob, Decision, Decisions
+from memd.sync.pool import MAX_WORKERS, Pool
+from memd.sync.review import REVIEW_FILE, Queue
+
+if TYPE_CHECKING:
+    from memd.daemon.core import Core
+
+log = structlog.get_logger()
+
+_NO_REMOTE = 'Its sync has `backend = "git"` but no `remote`, so the store stays on this machine.'
+_TRIM_SECONDS = 30
+
+
+class Round(Params, kw_only=True):
+    store: str | None = None
+    deletions: Decision | None = None
+    allow: tuple[str, ...] = ()
+
+
+class Sync(Feature):
+    """Also the `ReviewSource` of teammates' changes."""
+
+    def __init__(self, core: "Core") -> None:
+        super().__init__(core)
+        self.pool = Pool()
+        self._sites: dict[Store, StoreSite] = {}  # replaced whole, so readers need no lock
+        core.review_sources.append(self)
+
+    def start(self) -> None:
+        self.core.every(_TRIM_SECONDS, self.pool.trim)
+
+    def stop(self) -> None:
+        for site in self._sites.values():
+            site.close()
+        self.pool.close()
+
+    def configured(self) -> None:
+        for store in self.core.stores.values():
+            target = target_of(self.core, store)
+            if target is None:
+                self.store_closing(store)
+                continue
+            if store not in self._sites:
+                self._sites = self._sites | {store: StoreSite(self.core, store, target, self.pool)}
+                if (shown := masked(target.remote)) != target.remote:
+                    log.warning("a remote's address holds a password", remote=shown)
+            self._sites[store].configure(target)
+
+    def store_closing(self, store: Store) -> None:
+        if site := self._sites.get(store):
+            self._sites = {other: s for other, s in self._sites.items() if other is not store}
+            site.close()
+
+    def store_changed(self, store: Store, changed: list[str], removed: list[str]) -> None:
+        self.backend(store).note_change([*changed, *removed])
+
+    def store_status(self, store: Store) -> Json:
+        return {"sync": self.backend(store).state()}
+
+    def backend(self, store: Store) -> Backend:
+        if site := self._sites.get(store):
+            return site.backend
+        return LocalBackend(_NO_REMOTE) if store.spec.sync.backend == "git" else LocalBackend()
+
+    def git_backend(self, store: Store) -> GitBackend:
+        if (site := self._sites.get(store)) is None:
+            raise InvalidInput(f"The store {store.name} is not synced. `memd share` sets that up.")
+        return site.backend
+
+    @method("sync")
+    def sync(self, params: Round) -> SyncResult:
+        self.core.reload_config(eager=True)
+        stores = [self.core.store(params.store)] if params.store else [*self.core.stores.values()]
+        allowed = [self.core.locate(id) for id in params.allow]
+        if missing := [(s, file) for s, file in allowed if not (s.path / file).is_file()]:
+            raise NotFound(f"There is no record {missing[0][0].shelf.id_of(missing[0][1])}.")
+
+        def run(store: Store, deletions: Decision | None = None) -> None:
+            files = tuple(file for owner, file in allowed if owner is store)
+            self.backend(store).sync(Decisions(deletions, files))
+            store.follower.caught_up.wait()
+
+        if params.store:
+            run(stores[0], params.deletions)
+        else:
+            with ThreadPoolExecutor(MAX_WORKERS) as threads:
+                list(threads.map(run, stores))
+            if params.deletions and (store := self._the_held_store(stores)):
+                run(store, params.deletions)
+        return {"stores": [{"name": s.name, "sync": self.backend(s).state()} for s in stores]}
+
+    @method("sync.check")
+    def check(self, params: Params) -> Json:
+        """Tries each remote, with the daemon's own environment and credentials."""
+
+        def attempt(site: StoreSite) -> Json:
+            target, error = site.backend.target, None
+            try:
+                self.pool.run(CheckJob(target), target.config.timeout_seconds, bytes | None)
+            except MemdError as failure:
+                error = str(failure)
+            shown = masked(target.remote)
+            return {"store": site.store.name, "remote": shown, "ok": not error, "error": error}
+
+        self.core.reload_config(eager=True)
+        with ThreadPoolExecutor(MAX_WORKERS) as threads:
+            return {"remotes": list(threads.map(attempt, self._sites.values()))}
+
+    def pending(self) -> Sequence[ReviewItem]:
+        return [item for site in self._sites.values() for item in _waiting(site)]
+
+    def approve(self, key: str) -> None:
+        self._decide(key, True)
+
+    def reject(self, key: str) -> None:
+        self._decide(key, False)
+
+    def _decide(self, key: str, approved: bool) -> None:
+        for site in self._sites.values():
+            if key.startswith(f"{site.store.name}:") and any(i.key == key for i in _waiting(site)):
+                return site.backend.decide(key.rpartition(":")[2], approved)
+        raise NotFound("That change is no longer waiting. `memd review` shows those that are.")
+
+    def _the_held_store(self, stores: list[Store]) -> Store | None:
+        held = [s for s in stores if s in self._sites and self._sites[s].backend.awaits_decision]
+        if len(held) > 1:
+            names = " and ".join(store.name for store in held)
+            raise InvalidInput(f"{names} each await a decision. Name one with --store.")
+        return held[0] if held else None
+
+
+def _waiting(site: StoreSite) -> Iterator[ReviewItem]:
+    name = site.store.name
+    queue = ledger.load(Path(site.backend.target.state) / REVIEW_FILE, Queue)
+    for id, change in queue.changes.items():
+        file, key = change.step.file, f"{name}:{id}"
+        yield ReviewItem(key, "incoming", name, file, change.author, change.old, change.new)

@@ -1,0 +1,45 @@
+"""The addresses of remotes: what kind one is, whether it is sound, and how to show it."""
+
+import re
+
+from memd.errors import InvalidInput
+
+_SCHEMES = ("file", "git", "http", "https", "ssh", "git+ssh")
+_SCHEME = re.compile(r"([A-Za-z][\w+.-]*)://")
+_PASSWORD = re.compile(r"(://[^\s/:@]*:)[^\s]*@")
+_TOKEN_AS_USER = re.compile(r"(https?://)[^\s/:@]{20,}(?::[^\s]*)?@")
+_BAD_BRANCH = re.compile(
+    r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(?:^|/)[.]|^[-/]|[/.]$|\.lock(?:/|$)"
+)
+
+
+def masked(text: str) -> str:
+    """An address, or a message with addresses in it, without their passwords and tokens."""
+    return _PASSWORD.sub(r"\1***@", _TOKEN_AS_USER.sub(r"\1***@", text))
+
+
+def is_http(url: str) -> bool:
+    return url.lower().startswith(("http://", "https://"))
+
+
+def is_local(url: str) -> bool:
+    """As for git, a colon before the first slash makes it a host's name."""
+    return url.startswith("file://") or ":" not in url.partition("/")[0]
+
+
+def place(url: str) -> str:
+    """A repository's host and path, alike for ssh and https."""
+    bare = re.sub(r"^(?:[\w+.-]+://)?(?:[^/]*@)?([^/:]*)(?::\d+(?=/))?[:/]*", r"\1/", url)
+    return bare.rstrip("/").removesuffix(".git").lower()
+
+
+def check(remote: str, branch: str) -> None:
+    scheme = _SCHEME.match(remote)
+    is_odd = remote.startswith("-") or not remote.isprintable() or re.match(r"\w+::", remote)
+    if is_odd or not remote.strip() or (scheme and scheme[1].lower() not in _SCHEMES):
+        raise InvalidInput(
+            f"{masked(remote)!r} is no address that memd can sync with. Use a path, "
+            "user@host:path, or a URL with ssh://, https://, http:// or git://."
+        )
+    if not branch or branch == "HEAD" or _BAD_BRANCH.search(branch):
+        raise InvalidInput(f"{branch!r} is no name that git allows for a branch. Choose another.")

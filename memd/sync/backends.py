@@ -1,0 +1,283 @@
+"""The two ways in which a store is synced: not at all, and through a git remote."""
+
+import threading
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
+import structlog
+from msgspec import field
+
+from memd.errors import MemdError, Unavailable
+from memd.protocol import HeldFile, SyncState
+from memd.records.times import format_time
+from memd.sync import ledger
+from memd.sync.addresses import masked
+from memd.sync.edits import Edits
+from memd.sync.jobs import Decisions, Host, Outcome, RoundJob, Target, UpkeepJob
+from memd.sync.ledger import Id, Seen, Summary
+from memd.sync.pace import Pace
+from memd.sync.pool import Pool
+
+log = structlog.get_logger()
+
+MAX_LISTED = 100
+_SURVEY_SECONDS = 600.0  # polls trust the watcher for so long
+_UPKEEP_DELAY_SECONDS = 2.0
+_AGAIN_SECONDS = 1.0
+_NOTHING_DECIDED = Decisions()
+
+
+class Backend(Protocol):
+    def state(self) -> SyncState: ...
+
+    def note_change(self, files: Collection[str]) -> None: ...
+
+    def sync(self, decisions: Decisions = _NOTHING_DECIDED) -> None:
+        """Returns after a whole round that began after the call. A failure shows in `state`."""
+
+    def close(self) -> None: ...
+
+
+class LocalBackend:
+    def __init__(self, *warnings: str) -> None:
+        self._warnings = list(warnings)
+
+    def state(self) -> SyncState:
+        state: SyncState = {
+            "state": "local",
+            "error": None,
+            "unpushed": 0,
+            "last_success": None,
+            "held": [],
+        }
+        return {**state, "warnings": self._warnings} if self._warnings else state
+
+    def note_change(self, files: Collection[str]) -> None:
+        """Nothing is waiting for it."""
+
+    def sync(self, decisions: Decisions = _NOTHING_DECIDED) -> None:
+        """The files are where they belong already."""
+
+    def close(self) -> None:
+        """It holds nothing open."""
+
+
+class Site(Host, Protocol):
+    """The open store that a backend works for."""
+
+    def index(self, files: list[str] | None) -> None:
+        """Makes these files searchable as they are now; without any named, all files."""
+
+    def wake_in(self, seconds: float) -> None:
+        """Has `tick` called then, on a thread of its own, instead of at any earlier time set."""
+
+
+class _LedgerView(ledger.Stored):
+    remote: str = ""
+    seen: dict[str, Seen] = field(default_factory=dict)
+    summary: Summary = field(default_factory=Summary)
+
+
+class GitBackend:
+    def __init__(self, target: Target, site: Site, pool: Pool, edits: Edits) -> None:
+        self.target = target
+        self._site, self._pool, self._edits = site, pool, edits
+        self._pace = Pace(target.config)
+        self._summary = Summary()
+        self._error: str | None = None
+        self._last_success: float | None = None
+        self._success_file = Path(target.state) / "succeeded"  # its time is all that it holds
+        self._has_run = self._closed = False
+        self._idle_at: Id | None = None  # the tip, if the last round left nothing to do
+        self._surveyed_at = 0.0
+        self._upkeep_at: float | None = None
+        self._running = threading.Lock()
+        self._planning = threading.RLock()  # guards the pace and the count
+        self._whole_rounds = 0
+        if self._reload() == target.address:
+            with suppress(OSError):
+                self._last_success = self._success_file.stat().st_mtime
+
+    def configure(self, target: Target) -> None:
+        """Takes up new settings, or a new policy, with a round as soon as can be."""
+        with self._planning:
+            if target.address != self.target.address:
+                self._last_success, self._has_run = None, False
+            self.target, self._pace.config, self._surveyed_at = target, target.config, 0.0
+            self._edits.share_personal = bool(target.config.share_personal)
+            self._pace.hurry(0)
+            self._arm()
+
+    def close(self) -> None:
+        self._closed = True
+
+    def note_change(self, files: Collection[str]) -> None:
+        if self._edits.note(files):
+            with self._planning:
+                self._pace.edited(time.time())
+                self._arm()
+
+    def tick(self) -> None:
+        if not self._running.acquire(blocking=False):
+            return  # whoever has the lock sets the next time when done
+        try:
+            now = time.time()
+            if self._upkeep_at is not None and self._upkeep_at <= now:
+                self._upkeep()
+            if self._pace.due <= now and not self._closed:
+                is_idle = not self._edits and 0 <= now - self._surveyed_at < _SURVEY_SECONDS
+                unless_at = self._idle_at if is_idle else None
+                self._round(RoundJob(self.target, True, self._pace.may_send(now), unless_at))
+        finally:
+            self._running.release()
+            self._arm()
+
+    def sync(self, decisions: Decisions = _NOTHING_DECIDED) -> None:
+        begun = self._whole_rounds
+        with self._running:
+            if self._whole_rounds == begun or decisions != _NOTHING_DECIDED:
+                self._round(RoundJob(self.target, decisions=decisions))
+        self._arm()
+
+    def decide(self, change: str, approved: bool) -> None:
+        """Gives the verdict on an incoming change. That needs no network."""
+        job = RoundJob(self.target, fetch=False, decisions=Decisions(verdicts={change: approved}))
+        try:
+            with self._running:
+                self._run(job)
+        finally:
+            self._arm()
+
+    @property
+    def awaits_decision(self) -> bool:
+        return bool(self._summary.undecided)
+
+    def state(self) -> SyncState:
+        summary, pushes = self._summary, self.target.config.push
+        unpushed = len(self._edits.outgoing().union(summary.unpushed))
+        held: list[HeldFile] = [
+            {"file": file, "reason": reason} for file, reason in summary.held.items()
+        ]
+        state: SyncState = {
+            "state": "synced",
+            "error": self._error,
+            "unpushed": unpushed,
+            "last_success": format_time(self._last_success) if self._last_success else None,
+            "held": held[:MAX_LISTED],
+        }
+        if self._error or summary.undecided:
+            state["state"] = "error" if self._error else "held"
+        elif (unpushed and pushes) or not self._has_run:
+            state["state"] = "pending"
+        if warnings := self._warnings(summary, unpushed):
+            state["warnings"] = warnings
+        return state
+
+    def _warnings(self, summary: Summary, unpushed: int) -> list[str]:
+        notes = {
+            f"{summary.undecided} file(s) are held until you decide: `memd sync "
+            "--accept-deletions` lets them go, `memd sync --restore-deleted` brings them back "
+            "for everyone.": summary.undecided,
+            f"Only {MAX_LISTED} of {len(summary.held)} held files are listed.": (
+                len(summary.held) > MAX_LISTED
+            ),
+            f"{summary.in_review} incoming change(s) wait in `memd review`.": summary.in_review,
+            "This store has `push = false`, so its own changes stay here.": (
+                unpushed and not self.target.config.push
+            ),
+            "The remote's address holds a password. A credential helper would keep it safer.": (
+                masked(self.target.remote) != self.target.remote
+            ),
+        }
+        return [
+            *(note for note, applies in notes.items() if applies),
+            *summary.warnings[:MAX_LISTED],
+        ]
+
+    def _round(self, job: RoundJob) -> None:
+        with self._planning:
+            self._pace.began()
+            if job.send:
+                self._pace.forget_edits()
+                self._whole_rounds += job.unless_at is None
+        error: str | None = "Sync failed. `memd logs` has the details."
+        try:
+            error = self._run(job).error
+        except MemdError as failure:
+            error = str(failure)
+            if isinstance(failure, Unavailable) and job.unless_at is None:
+                with suppress(MemdError):  # the worker died before it could count what is unpushed
+                    self._run(RoundJob(job.target, fetch=False, decisions=job.decisions))
+        except Exception:
+            log.exception("sync failed", root=job.target.root)
+        self._record(error, job.target)
+
+    def _run(self, job: RoundJob) -> Outcome:
+        began, idle_at = time.time(), self._idle_at
+        self._idle_at = None
+        try:
+            timeout = job.target.config.timeout_seconds
+            outcome: Outcome = self._pool.run(job, timeout, Outcome, self._site)
+        except MemdError:
+            if job.unless_at is not None and not self._edits:
+                self._idle_at = idle_at  # it holds as long as the remote has that tip
+            self._reload()
+            raise
+        if outcome.skipped:
+            self._idle_at = idle_at
+            return outcome
+        if outcome.is_partial:
+            self._reload()
+        else:
+            self._summary = outcome.summary
+            self._edits.surveyed(outcome.seen, whole=False)
+        self._site.index(None if outcome.is_partial else outcome.noticed)
+        with self._planning:
+            if outcome.again:
+                self._pace.hurry(time.time() + _AGAIN_SECONDS)
+            elif job.fetch and not outcome.error and job.target is self.target:
+                is_done = not (self._summary.unpushed and job.target.config.push)
+                self._idle_at, self._surveyed_at = (outcome.tip or b"") if is_done else None, began
+            if outcome.untidy and self._upkeep_at is None:
+                self._upkeep_at = time.time() + _UPKEEP_DELAY_SECONDS
+        return outcome
+
+    def _record(self, error: str | None, target: Target) -> None:
+        if error != self._error and not self._closed:
+            tell = log.warning if error else log.info
+            tell("sync " + ("failed" if error else "works again"), root=target.root, error=error)
+        self._error, self._has_run = error, True
+        if error is None:
+            self._last_success = time.time()
+            with suppress(OSError):
+                self._success_file.touch()
+        with self._planning:
+            if not (self._edits or self._summary.unpushed):
+                self._pace.forget_edits()  # they were echoes, or the round has taken them along
+            self._pace.ended(time.time(), failed=error is not None)
+
+    def _reload(self) -> str:
+        """Reads what the last round left in the ledger, and returns the address that it is for."""
+        try:
+            view = ledger.load(Path(self.target.state) / ledger.LEDGER_FILE, _LedgerView)
+        except (MemdError, OSError):  # the next round runs into it too, and reports it
+            return ""
+        self._summary = view.summary
+        self._edits.surveyed(view.seen, whole=True)
+        return view.remote
+
+    def _upkeep(self) -> None:
+        self._upkeep_at = None
+        try:
+            self._pool.run(UpkeepJob(self.target), self.target.config.timeout_seconds, None)
+        except MemdError as error:
+            log.warning("upkeep failed", root=self.target.root, error=str(error))
+
+    def _arm(self) -> None:
+        with self._planning:
+            due = min(self._pace.due, self._upkeep_at or self._pace.due)
+            if not self._closed and due < float("inf"):
+                self._site.wake_in(max(0, due - time.time()))

@@ -1,0 +1,66 @@
+"""Making the ledger's bases true for a tip that was just fetched, whatever happened meanwhile."""
+
+from collections.abc import Mapping
+
+from memd.sync.chronicle import Chronicle
+from memd.sync.git.commits import fork_point
+from memd.sync.ledger import Id, Ledger
+from memd.sync.plan import move_bases
+from memd.sync.workspace import Workspace
+
+
+def finish_intent(ledger: Ledger, ours: Mapping[str, Id], chronicle: Chronicle) -> None:
+    """Moves the bases for a round that was cut short, as far as it is seen to have got.
+
+    In doubt a file counts as not written: at worst a change is then merged twice, and never undone.
+    """
+    if intent := ledger.intent:
+        steps = (step for move in intent.moves for step in move.incoming)
+        written = intent.written | {s.file for s in steps if ours.get(s.file) == s.result}
+        move_bases(ledger, intent.moves, intent.commit in chronicle, written)
+        if intent.commit in chronicle:
+            ledger.tip = intent.commit
+        ledger.intent = None
+
+
+def follow_remote(
+    ledger: Ledger,
+    space: Workspace,
+    remote: str,
+    tip: Id | None,
+    ours: Mapping[str, Id],
+    theirs: Mapping[str, Id],
+) -> None:
+    """Deals with a first join, a new or emptied remote, and one whose history was rewritten."""
+    history = space.chronicle
+    is_new = remote != ledger.remote or ledger.tip is None or tip is None
+    if ledger.tip and ledger.tip not in history:
+        old, fork = _old_trees(ledger, space, ledger.tip)
+        ledger.purge = True
+        ledger.pulled.clear()
+        if is_new:  # it may be a copy of the old one that lags behind
+            shared = (
+                f for f, id in ledger.bases.items() if f in fork and id in (old.get(f), fork[f])
+            )
+            ledger.bases = {file: fork[file] for file in shared}
+        else:
+            ledger.allowed.clear()  # what was purged must not go out again on an old permission
+            for file, id in old.items():
+                is_lost = id not in (fork.get(file), theirs.get(file)) and not history.had(file, id)
+                if is_lost and file in ledger.bases:
+                    ledger.rewound.setdefault(file, fork.get(file))
+    if is_new and tip:
+        # A file that equals an earlier version descends from it, even if that was deleted since.
+        unknown = ((f, id) for f, id in ours.items() if f not in ledger.bases)
+        ledger.bases |= {file: id for file, id in unknown if history.had(file, id)}
+    ledger.remote, ledger.tip = remote, tip
+
+
+def _old_trees(
+    ledger: Ledger, space: Workspace, old_tip: Id
+) -> tuple[dict[str, Id], dict[str, Id]]:
+    """The files at the old tip, and at the last commit that it shares with the new one."""
+    if old_tip not in space.objects:
+        return dict(ledger.bases), {}
+    fork = fork_point(space.objects, space.chronicle, old_tip)
+    return space.listing(old_tip).files, space.listing(fork).files

@@ -1,0 +1,88 @@
+"""What the daemon knows of a synced store's files between rounds."""
+
+import threading
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from memd.errors import TooLarge
+from memd.records.files import read_if_present
+from memd.sync.guards import inspect, is_confined, is_generated, is_safe
+from memd.sync.jobs import Write
+from memd.sync.ledger import Id, Seen, blob_id
+
+_MAX_INSPECTED = 50
+
+
+class Edits:
+    """Tells the user's edits from the echoes of sync's own work, by content."""
+
+    def __init__(self, root: Path) -> None:
+        self.authorship: dict[str, tuple[str, int]] = {}
+        self.share_personal = False
+        self._root = root
+        self._known: dict[str, int] = {}  # the hash of each id, which takes less room
+        self._edited: dict[str, bool] = {}  # with whether it looks fit to go out
+        self._lock = threading.Lock()
+
+    def __bool__(self) -> bool:
+        return bool(self._edited)
+
+    def outgoing(self) -> set[str]:
+        return {file for file, is_fit in self._edited.copy().items() if is_fit}
+
+    def note(self, files: Collection[str]) -> bool:
+        """Takes files that may have changed, and says whether any has."""
+        with self._lock:
+            return self._check(files)
+
+    @contextmanager
+    def writing(self, move: list[Write], done: list[str]) -> Iterator[None]:
+        """Sync writes inside this, and adds to `done`. The watcher's report has to wait for it."""
+        with self._lock:
+            before = len(done)
+            yield
+            for write in move[: len(done) - before]:
+                self._know(write.file, None if write.new is None else blob_id(write.new))
+
+    def surveyed(self, seen: Mapping[str, Seen | None], *, whole: bool) -> None:
+        """Takes a round's view of the files that it changed its mind about, or of all."""
+        with self._lock:
+            shared: dict[tuple[str, int], tuple[str, int]] = {}  # a big commit's files have one
+            gone = dict.fromkeys(self._known.keys() - seen.keys()) if whole else {}
+            for file, state in (*gone.items(), *seen.items()):
+                self._know(file, state.id if state else None)
+                if state and state.edit:
+                    self.authorship[file] = shared.setdefault(state.edit, state.edit)
+                else:
+                    self.authorship.pop(file, None)
+            self._check(list(self._edited))
+
+    def _know(self, file: str, id: Id | None) -> None:
+        if id is None:
+            self._known.pop(file, None)
+        else:
+            self._known[file] = hash(id)
+
+    def _check(self, files: Collection[str]) -> bool:
+        few = len(files) <= _MAX_INSPECTED
+        verdicts = {file: self._verdict(file, few) for file in files}
+        for file, is_fit in verdicts.items():
+            if is_fit is None:
+                self._edited.pop(file, None)
+            else:
+                self._edited[file] = is_fit
+                self.authorship.pop(file, None)
+        return any(is_fit is not None for is_fit in verdicts.values())
+
+    def _verdict(self, file: str, closely: bool) -> bool | None:
+        """`None` for a file that is as sync knows it, or none of its business."""
+        try:
+            data = read_if_present(self._root / file) if is_safe(file) else None
+        except (OSError, TooLarge):
+            return None
+        if data is None:
+            return True if file in self._known else None
+        if self._known.get(file) == hash(blob_id(data)) or is_generated(file, data):
+            return None
+        return not closely or not is_confined(inspect(file, data), self.share_personal)

@@ -1,0 +1,101 @@
+"""A store's folder as one round sees it."""
+
+import functools
+import os
+import time
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from memd.errors import StorageError, TooLarge
+from memd.records.files import read_file
+from memd.records.rules import StoreRules
+from memd.records.scan import UNSURE, is_under, scan
+from memd.sync.contents import Contents
+from memd.sync.guards import inspect, is_safe
+from memd.sync.jobs import Host
+from memd.sync.ledger import Id, Seen
+
+
+class Overtaken(Exception):
+    """A file changed between its `stat` and its reading. The round starts again."""
+
+
+class Folder:
+    """Reads only the files whose stamps differ from those in `before`, and no blocked one."""
+
+    def __init__(
+        self, root: Path, rules: StoreRules, before: dict[str, Seen], contents: Contents, host: Host
+    ) -> None:
+        self.surveyed_ns = time.time_ns()
+        self.seen: dict[str, Seen] = {}
+        self.unreadable: dict[str, str] = {}
+        self.noticed: list[str] = []  # files that came, changed or went since `before`
+        self._root = root
+        self._contents = contents
+        self._found = scan(root, rules)
+        problem = self._found.skipped.pop("", None)
+        if problem and root.exists():
+            raise StorageError(f"{root}: {problem} Sync waits until it can be.")
+        self.is_missing = problem is not None
+        stale = []
+        for file, (stamp, _) in self._found.files.items():
+            known = before.get(file)
+            if known is not None and known.stamp == stamp != UNSURE:
+                self.seen[file] = known
+            else:
+                stale.append(file)
+        restricted = host.restrictions(stale) if stale else {}
+        for file in stale:
+            if restricted.get(file) != "block":
+                self._read(file, before.get(file))
+        self.noticed += before.keys() - self.seen.keys()
+
+    def is_unknown(self, file: str) -> bool:
+        """Whether something keeps us from reading the file. Then it is not taken for deleted."""
+        if file in self._found.files:
+            return file not in self.seen
+        return any(is_under(file, path) for path in self._found.skipped)
+
+    def modified(self, file: str) -> float | None:
+        state = self._found.files.get(file)
+        return state.modified if state else None
+
+    def answers_to(self, file: str) -> bool:
+        """Whether the name leads somewhere, as on a Mac it does also in another case."""
+        return os.path.lexists(self._root / file)
+
+    def content(self, id: Id) -> bytes | None:
+        if id not in self._files_by_id:
+            return None
+        try:
+            data = read_file(self._root / self._files_by_id[id])
+        except (OSError, TooLarge):
+            raise Overtaken from None
+        if self._contents.put(data) != id:
+            raise Overtaken
+        return data
+
+    @functools.cached_property
+    def _files_by_id(self) -> dict[Id, str]:
+        return {seen.id: file for file, seen in self.seen.items()}
+
+    def _read(self, file: str, known: Seen | None) -> None:
+        if not is_safe(file):
+            self.unreadable[file] = "Not every system can take its name. Rename it."
+            return
+        try:
+            data = read_file(self._root / file)
+        except FileNotFoundError:
+            raise Overtaken from None  # perhaps by a rename, which the next scan will show
+        except OSError as error:
+            self.unreadable[file] = f"It cannot be read: {error.strerror}."
+        except TooLarge as error:
+            self.unreadable[file] = str(error)
+        else:
+            id, stamp = self._contents.put(data), self._found.files[file].stamp
+            if known and known.id == id:
+                self.seen[file] = replace(known, stamp=stamp)
+            else:
+                self.seen[file] = inspect(file, data, stamp)
+                self.noticed.append(file)

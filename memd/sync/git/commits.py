@@ -1,0 +1,100 @@
+"""Making a commit, and entering the branch's commits in the chronicle."""
+
+import stat
+import time
+from collections.abc import Mapping
+
+from dulwich.objects import Commit, ObjectID
+
+from memd.records.files import is_markdown
+from memd.sync import trailers
+from memd.sync.chronicle import Change, Chronicle, Entry
+from memd.sync.git.objects import BLOB, COMMIT, Objects, Raw
+from memd.sync.git.trees import differences, edit_tree
+from memd.sync.guards import is_safe
+from memd.sync.ledger import Id
+from memd.sync.renames import find_renames
+
+
+def build_commit(
+    objects: Objects,
+    parent: Id | None,
+    files: Mapping[str, bytes | None],
+    identity: str,
+    message: str,
+    dated: int,
+) -> list[Raw]:
+    """The objects of one commit on `parent` that sets or removes `files`. It comes last."""
+    blobs = {file: Raw.of(BLOB, data) for file, data in files.items() if data is not None}
+    ids = {file: blobs[file].id if file in blobs else None for file in files}
+    trees = edit_tree(objects, tree_of(objects, parent), ids)
+    commit = Commit()
+    commit.tree = ObjectID(trees[-1].id)
+    commit.parents = [ObjectID(parent)] if parent else []
+    commit.author = commit.committer = identity.encode(errors="replace")
+    commit.author_time = dated
+    # Tools that walk history by date go wrong if a teammate's clock is ahead of ours.
+    earliest = objects.commit(parent).commit_time + 1 if parent else 0
+    commit.commit_time = max(int(time.time()), earliest)
+    commit.author_timezone = commit.commit_timezone = 0
+    commit.message = message.encode()
+    return [*blobs.values(), *trees, Raw.of(COMMIT, commit.as_raw_string())]
+
+
+def tree_of(objects: Objects, commit: Id | None) -> Id | None:
+    return objects.commit(commit).tree if commit else None
+
+
+def record_history(objects: Objects, chronicle: Chronicle, tip: Id | None) -> None:
+    """Makes the chronicle hold the ancestors of `tip`, and no other commit."""
+    last = chronicle.tip
+    if tip == last:
+        return
+    new = objects.commits_after(chronicle, tip) if tip else []
+    follows = any(last in objects.commit(id).parents for id in new)
+    if tip and last and not follows:
+        new = objects.commits_after((), tip)
+    chronicle.extend((_entry(objects, id) for id in new), afresh=not follows)
+
+
+def fork_point(objects: Objects, chronicle: Chronicle, old_tip: Id) -> Id | None:
+    """The latest commit before `old_tip` that the branch still has."""
+    dropped = objects.commits_after(chronicle, old_tip)
+    parents = (parent for id in reversed(dropped) for parent in objects.commit(id).parents)
+    return next((parent for parent in parents if parent in chronicle), None)
+
+
+def _entry(objects: Objects, id: Id) -> Entry:
+    commit = objects.commit(id)
+    message = (commit.message or b"").decode(errors="replace")
+    accepted, edited = trailers.parse(message)
+    parents: list[Id | None] = [*commit.parents] or [None]
+    first, *others = (_changed(objects, parent, commit.tree) for parent in parents)
+    # A merge changed only what it took from none of its parents.
+    changed = {file: ids for file, ids in first.items() if all(file in other for other in others)}
+    gone = {file: old for file, (old, new) in changed.items() if old and not new}
+    come = {file: new for file, (old, new) in changed.items() if new and not old}
+    sources = {new: old for old, new in find_renames(gone, come, lambda id: None).items()}
+    dated = max(0, min(commit.author_time, int(time.time())))
+    changes = [
+        Change(file, new, min(edited.get(file, dated), dated), sources.get(file))
+        for file, (_, new) in changed.items()
+    ]
+    name, _, email = commit.author.decode(errors="replace").partition("<")
+    author = name.strip() or email.rstrip(">")
+    return Entry(id, _plain(author)[:100], _plain(message.partition("\n")[0]), changes, accepted)
+
+
+def _changed(
+    objects: Objects, parent: Id | None, tree: Id
+) -> dict[str, tuple[Id | None, Id | None]]:
+    changed = {}
+    for path, *entries in differences(objects, tree_of(objects, parent), tree):
+        old, new = (entry.id if entry and stat.S_ISREG(entry.mode) else None for entry in entries)
+        if old != new and is_markdown(path) and is_safe(path):
+            changed[path] = (old, new)
+    return changed
+
+
+def _plain(text: str) -> str:
+    return "".join(filter(str.isprintable, text[:200]))

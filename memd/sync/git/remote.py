@@ -1,0 +1,208 @@
+"""One branch of a remote: fetching it, and pushing to it only if it has not moved."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Container, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import unquote, urlsplit
+
+from dulwich.client import (
+    GitClient,
+    HTTPUnauthorized,
+    SubprocessGitClient,
+    get_transport_and_path,
+)
+from dulwich.file import FileLocked
+from dulwich.object_store import ObjectStoreGraphWalker
+from dulwich.objects import ZERO_SHA, ObjectID
+from dulwich.pack import REF_DELTA, UnpackedObject
+from dulwich.refs import Ref
+from dulwich.repo import Repo
+
+from memd.sync.addresses import is_http, is_local
+from memd.sync.git.credentials import Login, logins_for
+from memd.sync.git.deltas import history_objects
+from memd.sync.git.failures import Refusal, explained
+from memd.sync.git.objects import Objects, Raw
+from memd.sync.git.settings import Settings
+from memd.sync.ledger import Id
+
+# What is done inside it must end in time, or the whole process does.
+Deadline = Callable[[], AbstractContextManager[object]]
+
+_T = TypeVar("_T")
+_RECEIVE_HOOKS = ("pre-receive", "update", "post-receive", "post-update")
+_SPOOL_BYTES = 8 * 2**20
+# By URL, for the life of the worker, so that a helper does not run on every poll.
+_accepted_logins: dict[str, Login] = {}
+
+
+class Remote:
+    """Every failure is raised as a `RemoteError`, with its remedy."""
+
+    def __init__(self, url: str, branch: str, settings: Settings, deadline: Deadline) -> None:
+        self._url = url
+        self._ref = Ref(b"refs/heads/" + branch.encode())
+        self._settings = settings
+        self._deadline = deadline
+
+    def tip(self) -> Id | None:
+        url = self._settings.url(self._url, push=False)
+        with explained(url), self._deadline():
+            if is_local(url):
+                with _opened(url) as repository:
+                    return self._tip_of(repository)
+            listed = self._call(url, lambda client, path: client.get_refs(path, None, [self._ref]))
+            return listed.refs.get(self._ref)
+
+    def fetch(self, into: Objects, known: Container[Id], last: Id | None) -> Id | None:
+        """Gets the tip, with its history. `into` has all of each `known` commit, such as `last`."""
+        url = self._settings.url(self._url, push=False)
+        if is_local(url):
+            with explained(url), self._deadline(), _opened(url) as repository:
+                return self._copy_from(repository, into, known)
+        tip: Id | None = None
+
+        def choose(refs: Mapping[Ref, ObjectID], depth: int | None = None) -> list[ObjectID]:
+            # The refs in the result may be newer than what was downloaded. These are not.
+            nonlocal tip
+            tip = wanted = refs.get(self._ref)
+            return [wanted] if wanted and wanted not in known else []
+
+        with tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=str(into.folder)) as pack:
+
+            def download(client: GitClient, path: bytes) -> None:
+                haves = [ObjectID(last)] if last else []
+                walker = ObjectStoreGraphWalker(haves, lambda id: into.commit(id).parents)
+                client.fetch_pack(path, choose, walker, pack.write, ref_prefix=[self._ref])
+
+            with explained(url), self._deadline():
+                self._call(url, download)
+            if pack.tell():  # indexing it is our own work, so a big first fetch may take its time
+                pack.seek(0)
+                with explained(url):
+                    into.store.add_thin_pack(pack.read, None)
+        return tip
+
+    def push(self, objects: Objects, new: list[Raw], old_tip: Id | None) -> None:
+        """Sends the commit that ends `new`. A `Refusal` is a sure no; other failures are not."""
+        url = self._settings.url(self._url, push=True)
+        tip = ObjectID(new[-1].id)
+        with explained(url):
+            if is_local(url) and not _has_hooks(url):
+                with self._deadline(), _opened(url) as repository:
+                    return self._copy_to(repository, new, old_tip)
+            # The remote has all that the old tip holds, so deltas may rest on any of that.
+            fresh = {raw.id for raw in new}
+            thin = history_objects(objects, [tip], lambda id: None if id in fresh else 0)
+            records = list(map(_unpacked, thin))
+            said: list[bytes] = []
+
+            def update(refs: dict[Ref, ObjectID]) -> dict[Ref, ObjectID]:
+                if refs.get(self._ref) != old_tip:  # dulwich would force the push
+                    raise Refusal("the branch has moved", passing=True)
+                return {self._ref: tip}
+
+            def pack(*_: Any, **__: Any) -> tuple[int, Iterator[UnpackedObject]]:
+                return len(records), iter(records)
+
+            with self._deadline():
+                result = self._call(
+                    url, lambda c, path: c.send_pack(path, update, pack, said.append)
+                )
+            if reason := (result.ref_status or {}).get(self._ref):
+                words = f"{reason}: {b''.join(said).decode(errors='replace')}".strip(": \n")
+                raise Refusal(words, passing="lock" in words.replace("block", ""))
+        return None
+
+    def _tip_of(self, repository: Repo) -> Id | None:
+        return repository.refs.follow(self._ref)[1]
+
+    def _copy_from(self, repository: Repo, into: Objects, known: Container[Id]) -> Id | None:
+        """dulwich's local fetch would read the whole history each time."""
+        tip, source = self._tip_of(repository), Objects(repository.object_store)
+        if tip and (commits := source.commits_after(known, tip)):
+            into.add(history_objects(source, commits, lambda id: None))
+        return tip
+
+    def _copy_to(self, repository: Repo, new: list[Raw], old_tip: Id | None) -> None:
+        """dulwich's local push would leave one more pack each time, which nothing gathers up."""
+        if self._ref in _checked_out(repository):
+            raise Refusal(
+                "the branch is checked out there; use a bare repository or another branch"
+            )
+        if self._tip_of(repository) == old_tip:
+            Objects(repository.object_store).add(new)
+            expected = ObjectID(old_tip or ZERO_SHA)
+            try:
+                if repository.refs.set_if_equals(self._ref, expected, ObjectID(new[-1].id)):
+                    return
+            except FileLocked as locked:
+                lock = os.fsdecode(locked.lockfilename)
+                raise Refusal(f"{lock} exists; delete it if no git is running", True) from locked
+        raise Refusal("the branch has moved", passing=True)
+
+    def _call(self, url: str, action: Callable[[GitClient, bytes], _T]) -> _T:
+        def attempt(login: Login | None) -> _T:
+            if is_local(url):
+                return action(SubprocessGitClient(), os.fsencode(_path_of(url)))
+            client, path = get_transport_and_path(
+                url,
+                # Given the settings themselves, dulwich would rewrite the URL a second time.
+                pool_manager=self._settings.http_pool(url) if is_http(url) else None,
+                ssh_command=self._settings.ssh_command(),
+                username=login.username if login else None,
+                password=login.password if login else None,
+            )
+            return action(client, path.encode())
+
+        try:
+            return attempt(_accepted_logins.get(url))
+        except HTTPUnauthorized:
+            _accepted_logins.pop(url, None)
+            for login in logins_for(url, self._settings):
+                try:
+                    result = attempt(login)
+                except HTTPUnauthorized:
+                    continue
+                _accepted_logins[url] = login
+                return result
+            raise
+
+
+def _path_of(url: str) -> Path:
+    return Path(unquote(urlsplit(url).path) if url.startswith("file://") else url)
+
+
+@contextmanager
+def _opened(url: str) -> Iterator[Repo]:
+    with Repo(_path_of(url)) as repository:
+        if repository.object_format.name != "sha1":
+            raise ValueError("memd syncs with SHA-1 repositories only")
+        yield repository
+
+
+def _has_hooks(url: str) -> bool:
+    """Whether a local repository has hooks that would judge a push, and a git to run them."""
+    folders = (_path_of(url) / "hooks", _path_of(url) / ".git/hooks")
+    hooks = (folder / name for folder in folders for name in _RECEIVE_HOOKS)
+    return any(os.access(hook, os.X_OK) for hook in hooks) and bool(shutil.which("git"))
+
+
+def _checked_out(repository: Repo) -> set[bytes]:
+    common = Path(repository.commondir())
+    is_bare = repository.get_config().get_boolean("core", "bare", repository.bare)
+    heads = [*common.glob("worktrees/*/HEAD"), *([] if is_bare else [common / "HEAD"])]
+    return {head.read_bytes().removeprefix(b"ref:").strip() for head in heads}
+
+
+def _unpacked(raw: Raw) -> UnpackedObject:
+    return UnpackedObject(
+        REF_DELTA if raw.base else raw.kind,
+        delta_base=bytes.fromhex(raw.base.decode()) if raw.base else None,
+        sha=bytes.fromhex(raw.id.decode()),
+        decomp_chunks=[raw.data],
+    )

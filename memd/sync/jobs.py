@@ -1,0 +1,159 @@
+"""What the daemon and its worker say to each other: msgpack, each message after its length."""
+
+from typing import IO, Any, Literal, Protocol
+
+import msgspec
+from msgspec import Struct, field
+
+from memd.config import SyncConfig
+from memd.sync.addresses import masked
+from memd.sync.ledger import Id, Seen, Summary
+
+Restriction = Literal["ask", "block"]
+Decision = Literal["accept", "restore"]
+
+
+class Target(Struct, frozen=True):
+    """A store, as far as the worker needs to know it."""
+
+    state: str  # the folder of its ledger and its private repository
+    root: str
+    project: str | None
+    remote: str
+    config: SyncConfig
+    inner_stores: frozenset[str] = frozenset()
+
+    @property
+    def address(self) -> str:
+        """Tells one remote from another, whatever becomes of its password."""
+        return f"{masked(self.remote)} {self.config.branch}"
+
+
+class Decisions(Struct, frozen=True):
+    deletions: Decision | None = None
+    allow: tuple[str, ...] = ()  # files whose present secrets may go out
+    verdicts: dict[str, bool] = {}
+
+
+class RoundJob(Struct, tag=True):
+    target: Target
+    fetch: bool = True  # without it, the round goes by the last tip and sends nothing
+    send: bool = True
+    # Nothing changed on disk, so there is no work if this is the tip. Empty stands for no tip.
+    unless_at: Id | None = None
+    decisions: Decisions = Decisions()
+
+
+class Outcome(Struct):
+    tip: Id | None = None
+    error: str | None = None
+    skipped: bool = False  # by `unless_at`
+    again: bool = False  # a file changed under the round
+    untidy: bool = False  # the private repository wants its upkeep
+    summary: Summary = field(default_factory=Summary)
+    noticed: list[str] = []  # files whose content has changed since the last round, or by this one
+    seen: dict[str, Seen | None] = {}  # what has changed of the ledger's `seen`
+    is_partial: bool = False  # a first attempt has changed the ledger too
+
+
+class UpkeepJob(Struct, tag=True):
+    target: Target
+
+
+class CheckJob(Struct, tag=True):
+    """Tries the remote, and changes nothing."""
+
+    target: Target
+
+
+class ReadJob(Struct, tag=True):
+    target: Target
+    blobs: list[Id]
+
+
+class ProjectJob(Struct, tag=True):
+    """Asks about the user's own repository."""
+
+    root: str
+    project: str | None
+
+
+class ProjectFacts(Struct):
+    declined: str | None  # why memd must not sync the store
+    branches: set[str]
+
+
+Job = RoundJob | UpkeepJob | CheckJob | ReadJob | ProjectJob
+
+
+class Write(Struct, array_like=True):
+    file: str
+    old: Id | None
+    new: bytes | None
+
+
+class Written(Struct):
+    done: list[str] = []
+    failed: dict[str, str] = {}  # with the cause; a file that changed meanwhile is in neither
+
+
+class Host(Protocol):
+    """What a round asks of the daemon. Only the daemon writes to a store."""
+
+    def restrictions(self, files: list[str]) -> dict[str, Restriction]: ...
+
+    def forgotten(self, files: list[str], since_ns: int) -> list[str]: ...
+
+    def write(self, moves: list[list[Write]]) -> Written: ...
+
+
+class Start(Struct):
+    job: Job
+    timeout_seconds: float
+    environment: dict[bytes, bytes]
+
+
+class AskRestrictions(Struct, tag=True):
+    files: list[str]
+
+
+class AskForgotten(Struct, tag=True):
+    files: list[str]
+    since_ns: int
+
+
+class AskWrite(Struct, tag=True):
+    moves: list[list[Write]]
+
+
+class Done(Struct, tag=True):
+    result: msgspec.Raw
+    retiring: bool = False  # the worker must get no other job
+
+
+class Failed(Struct, tag=True):
+    code: int
+    message: str
+    trace: str = ""
+    retiring: bool = False
+
+
+FromWorker = AskRestrictions | AskForgotten | AskWrite | Done | Failed
+
+
+def send(stream: IO[bytes], message: object) -> None:
+    data = msgspec.msgpack.encode(message)
+    stream.write(len(data).to_bytes(4, "big") + data)
+    stream.flush()
+
+
+def receive(stream: IO[bytes]) -> bytes:
+    length = int.from_bytes(stream.read(4), "big")
+    data = stream.read(length)
+    if not length or len(data) < length:
+        raise EOFError
+    return data
+
+
+def decode(data: bytes | msgspec.Raw, kind: Any) -> Any:
+    return msgspec.msgpack.decode(data, type=kind)

@@ -1,0 +1,130 @@
+"""What memd remembers about a synced store between rounds. It is one file, replaced as a whole."""
+
+import hashlib
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from memd.errors import StorageError
+from memd.records.files import write_atomic
+
+FORMAT = 1
+LEDGER_FILE = "ledger"
+
+Id = bytes  # of a git object, in hex
+Mark = Literal["", "private", "personal", "generated"]
+
+
+class Seen(Struct, frozen=True, array_like=True, gc=False):
+    """A file as it was last read. While its stamp stays the same, it is not read again."""
+
+    stamp: int
+    id: Id
+    mark: Mark = ""
+    name: str = ""  # of a private or personal record, by which a catalog may link to it
+    secrets: dict[str, str] | None = None  # each kind by its fingerprint
+    edit: tuple[str, int] | None = None  # who made this version and when, if history has it
+
+
+class Step(Struct, frozen=True, array_like=True, gc=False):
+    """What a round does about one file. `None` stands for no file."""
+
+    file: str
+    ours: Id | None
+    theirs: Id | None
+    result: Id | None
+
+
+class Move(Struct, array_like=True):
+    """Steps that belong together: the remote gets all or none, and the disk gets them in order."""
+
+    steps: list[Step]
+    sent: bool = False  # whether the round's commit holds it
+
+    @property
+    def outgoing(self) -> list[Step]:
+        return [step for step in self.steps if step.result != step.theirs]
+
+    @property
+    def incoming(self) -> list[Step]:
+        return [step for step in self.steps if step.result != step.ours]
+
+
+class Intent(Struct):
+    """A round that was begun, and of which it is not known yet how far it got."""
+
+    commit: Id | None
+    moves: list[Move]
+    written: set[str] = set()
+
+
+class Pulled(Struct, array_like=True):
+    """A file that pulls have changed since the user last saved it."""
+
+    result: Id
+    earlier_bases: list[Id]
+
+
+class Summary(Struct):
+    """What the last round left undone."""
+
+    unpushed: list[str] = []
+    held: dict[str, str] = {}  # with the reason
+    undecided: int = 0  # files that wait for --accept-deletions or --restore-deleted
+    in_review: int = 0
+    warnings: list[str] = []
+
+
+class Stored(Struct):
+    format: int
+
+
+class Ledger(Stored):
+    format: int = FORMAT
+    remote: str = ""  # the masked address and the branch; empty until the first fetch
+    tip: Id | None = None
+    surveyed_ns: int = 0
+    seen: dict[str, Seen] = {}
+    bases: dict[str, Id] = {}
+    intent: Intent | None = None
+    pulled: dict[str, Pulled] = {}
+    renames: dict[str, str] = {}  # ours that have not gone out, by their old name
+    held_deletions: set[str] = set()
+    deliberate: set[str] = set()  # deletions that were asked for or accepted
+    rewound: dict[str, Id | None] = {}  # held files, with their version where history forked
+    owed: set[str] = set()  # acceptances that the next commit must record
+    allowed: dict[str, set[str]] = {}  # fingerprints of secrets, by file
+    hidden_lines: dict[str, str] = {}  # of catalogs, with the record that each is about
+    verdicts: dict[str, bool] = {}  # on incoming changes, by their id
+    purge: bool = False  # whether the private repository holds commits that the remote dropped
+    summary: Summary = msgspec.field(default_factory=Summary)
+
+
+_S = TypeVar("_S", bound=Stored)
+
+
+def load(path: Path, kind: type[_S]) -> _S:
+    """The stored value, or a fresh one if it is missing or broken. Sync recovers from that."""
+    try:
+        data = path.read_bytes()
+        check_format(path, msgspec.msgpack.decode(data, type=Stored).format)
+        return msgspec.msgpack.decode(data, type=kind)
+    except (FileNotFoundError, msgspec.DecodeError, UnicodeError):
+        return kind(FORMAT)
+
+
+def save(path: Path, value: Stored) -> None:
+    write_atomic(path, msgspec.msgpack.encode(value), new_mode=0o600)
+
+
+def check_format(path: Path, found: int) -> None:
+    if found > FORMAT:
+        raise StorageError(
+            f"{path} has format {found}, and this memd knows up to {FORMAT}. Upgrade memd."
+        )
+
+
+def blob_id(data: bytes) -> Id:
+    return hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest().encode()

@@ -1,0 +1,112 @@
+"""Merging two versions of a file, as bytes in and bytes out.
+
+The rules it keeps:
+- No word of either side is dropped unless the other side deleted it, and no marker is added.
+- A change of encoding or of line endings is a change like any other, and clashes with no edit.
+- Where a merge could not keep every byte, there is none: the caller keeps both versions.
+"""
+
+import difflib
+import hashlib
+import re
+from contextlib import suppress
+from typing import TypeVar
+
+from memd.records import header
+from memd.records.encoding import Decoded, decode, lines_of, newline_of, with_newlines
+from memd.records.files import MAX_RECORD_BYTES, MEMORY_CATALOG
+from memd.sync.headers import merge_headers
+from memd.sync.lines import Clash, inserted, merge_lines, pick
+
+_T = TypeVar("_T")
+_COPY = re.compile(r"(.*)\.conflict-[0-9a-f]{8}(\.\w+)", re.DOTALL)
+_MAX_STEM_BYTES = 220
+
+
+def merge(file: str, base: bytes | None, ours: bytes, theirs: bytes) -> bytes | None:
+    """Both sides' changes in one file, or `None` if they clash."""
+    with suppress(Clash):
+        return pick(base or b"", ours, theirs)
+    old, mine, other = versions = decode(base or b""), decode(ours), decode(theirs)
+    if not (_is_faithful(mine, ours) and _is_faithful(other, theirs)):
+        return None
+    texts = [version.text for version in versions]
+    newline = _prefer(*map(newline_of, texts))
+    if len({newline_of(text) for text in texts if "\n" in text or "\r" in text}) > 1:
+        texts = [with_newlines(text, newline) for text in texts]
+    open_ends = [bool(text) and not text.endswith(("\n", "\r")) for text in texts]
+    texts = [text + newline * is_open for text, is_open in zip(texts, open_ends, strict=True)]
+    try:
+        if file.rpartition("/")[2] == MEMORY_CATALOG:
+            text = "".join(merge_lines(*map(lines_of, texts), keep_both=True))
+        else:
+            text = _merge_record(None if base is None else texts[0], texts[1], texts[2])
+    except Clash:
+        return None
+    if _prefer(*open_ends):
+        text = text.removesuffix(newline)
+    merged = _prefer(*(version._replace(text="") for version in (old, mine, other))).encode(text)
+    return merged if len(merged) <= MAX_RECORD_BYTES else None
+
+
+def is_stale_save(before: bytes, pulled: bytes, saved: bytes) -> bool:
+    """Whether an editor that still showed `before` saved over what a pull had made `pulled`.
+
+    Such a save lacks all the lines that the pull merely added, and changes something else.
+    """
+    old, new, mine = (decode(data).text.splitlines() for data in (before, pulled, saved))
+    added = inserted(old, new)
+    if not added or not set(added).isdisjoint(mine):
+        return False
+    if [line for line in mine if line.strip()] == [line for line in old if line.strip()]:
+        return False
+    typed = [set(re.findall(r"\w+", line)) for line in set(mine) - set(old)]
+    words = (set(re.findall(r"\w+", line)) for line in added)
+    return not any(line <= extended for line in words for extended in typed)
+
+
+def diff(
+    old_name: str, new_name: str, old: bytes | None, new: bytes | None, context: int = 3
+) -> str:
+    before, after = (decode(data or b"").text.splitlines() for data in (old, new))
+    lines = difflib.unified_diff(before, after, old_name, new_name, n=context, lineterm="")
+    return "".join(f"{line}\n" for line in lines)
+
+
+def copy_name(file: str, content: bytes) -> str:
+    """Where a version that lost its name goes. The same version always gets the same name."""
+    folder, slash, name = (original_of(file) or file).rpartition("/")
+    stem, _, suffix = name.rpartition(".")
+    stem = stem.encode()[:_MAX_STEM_BYTES].decode(errors="ignore")
+    digest = hashlib.blake2b(content, digest_size=4).hexdigest()
+    return f"{folder}{slash}{stem}.conflict-{digest}.{suffix}"
+
+
+def original_of(file: str) -> str | None:
+    """The file of which this is a conflict copy, if it is one."""
+    found = _COPY.fullmatch(file) if ".conflict-" in file else None
+    return found[1] + found[2] if found else None
+
+
+def _merge_record(base: str | None, ours: str, theirs: str) -> str:
+    mine, other = header.split(ours), header.split(theirs)
+    if base is None and mine.body != other.body:
+        raise Clash  # two different new files of one name
+    old = header.split(mine.body if base is None else base)
+    if old.problem or mine.problem or other.problem:
+        return "".join(merge_lines(*map(lines_of, (base or "", ours, theirs))))
+    keys = merge_headers(old.header, mine.header, other.header)
+    body = "".join(merge_lines(lines_of(old.body), lines_of(mine.body), lines_of(other.body)))
+    opening, closing = _prefer(*((part.opening, part.closing) for part in (old, mine, other)))
+    if keys and not opening:  # one side removed the header to which the other added
+        raise Clash
+    return opening + keys + closing + body
+
+
+def _is_faithful(version: Decoded, data: bytes) -> bool:
+    return not version.damaged and "\0" not in version.text and version.encode(version.text) == data
+
+
+def _prefer(base: _T, ours: _T, theirs: _T) -> _T:
+    """For matters of form, which never clash: the side that changed, and else theirs."""
+    return ours if theirs == base else theirs

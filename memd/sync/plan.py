@@ -1,0 +1,142 @@
+"""Deciding what becomes of each file, and where its base goes afterwards. There is no I/O here.
+
+A file's base is the latest content that both the disk and the remote descend from.
+"""
+
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import count
+
+from memd.sync.contents import Contents
+from memd.sync.ledger import Id, Ledger, Move, Pulled, Step
+from memd.sync.merge import copy_name, is_stale_save, merge
+from memd.sync.renames import find_renames
+
+KEPT_EARLIER_BASES = 4
+
+
+@dataclass
+class Sides:
+    bases: Mapping[str, Id]
+    ours: Mapping[str, Id]
+    theirs: Mapping[str, Id]
+    contents: Contents
+
+    def differing(self) -> set[str]:
+        bases = self.bases.items()
+        return {file for side in (self.ours, self.theirs) for file, _ in side.items() ^ bases}
+
+    def renames(
+        self, side: Mapping[str, Id], files: Iterable[str], deleted: Container[str] = ()
+    ) -> dict[str, str]:
+        """What one side renamed among `files`. Those known to be `deleted` were not."""
+        gone = {f: self.bases[f] for f in files if f in self.bases and f not in side}
+        new = {f: side[f] for f in files if f in side and f not in self.bases}
+        gone = {file: id for file, id in gone.items() if file not in deleted}
+        return find_renames(gone, new, self.contents.get) if gone and new else {}
+
+    def step(self, file: str, result: Id | None) -> Step:
+        return Step(file, self.ours.get(file), self.theirs.get(file), result)
+
+    def merged(self, file: str, base: Id | None, ours: Id, theirs: Id) -> Id | None:
+        if ours in (base, theirs):
+            return theirs
+        if theirs == base:
+            return ours
+        data = merge(file, self.contents.get(base), self.contents[ours], self.contents[theirs])
+        return None if data is None else self.contents.put(data)
+
+
+@dataclass
+class Planner:
+    sides: Sides
+    our_renames: Mapping[str, str] = field(default_factory=dict)
+    their_renames: Mapping[str, str] = field(default_factory=dict)
+    crowded_out: Container[str] = ()  # new names that this disk takes for another file's
+
+    def plan(self, files: set[str]) -> list[Move]:
+        """A move for each of the files. Deletions come first: they may free a name."""
+        moves = list(self._renames(files))
+        planned = {step.file for move in moves for step in move.steps}
+        moves += map(self._file, sorted(files - planned))
+        # A conflict copy that an interrupted round left behind is planned with its original.
+        copies = {move.steps[0].file for move in moves if len(move.steps) > 1}
+        moves = [m for m in moves if len(m.steps) > 1 or m.steps[0].file not in copies]
+        return sorted(moves, key=lambda move: move.steps[0].result is not None)
+
+    def _renames(self, files: set[str]) -> Iterator[Move]:
+        """An edit follows the rename. If it cannot, both names stay, as for any edit and delete."""
+        sides, used = self.sides, set[str]()
+        for old, new in [*self.our_renames.items(), *self.their_renames.items()]:
+            if not {old, new} <= files or not used.isdisjoint((old, new)):
+                continue
+            ours = sides.ours.get(old, sides.ours.get(new))
+            theirs = sides.theirs.get(old, sides.theirs.get(new))
+            has_both = any(old in side and new in side for side in (sides.ours, sides.theirs))
+            only_follows = old in sides.ours and ours == sides.bases[old]
+            if ours is None or theirs is None or has_both or only_follows:
+                continue
+            if result := sides.merged(new, sides.bases[old], ours, theirs):
+                used |= {old, new}
+                yield Move([sides.step(new, result), sides.step(old, None)])
+
+    def _file(self, file: str) -> Move:
+        sides = self.sides
+        base, ours, theirs = sides.bases.get(file), sides.ours.get(file), sides.theirs.get(file)
+        if theirs and file in self.crowded_out:
+            return Move([self._copy(file, theirs), sides.step(file, None)])
+        if ours and theirs:
+            if result := sides.merged(file, base, ours, theirs):
+                return Move([sides.step(file, result)])
+            return Move([self._copy(file, ours), sides.step(file, theirs)])
+        survivor = ours or theirs
+        return Move([sides.step(file, None if survivor == base else survivor)])
+
+    def _copy(self, file: str, id: Id) -> Step:
+        sides = self.sides
+        names = (copy_name(file, id + b"%d" % attempt) for attempt in count())
+        name = next(n for n in names if {sides.ours.get(n, id), sides.theirs.get(n, id)} == {id})
+        return sides.step(name, id)
+
+
+def move_bases(
+    ledger: Ledger, moves: Iterable[Move], landed: bool, written: Container[str]
+) -> None:
+    """The last step of a round, also of one that is finished only after a crash."""
+    for move in moves:
+        remote_has_it = (landed and move.sent) or not move.outgoing
+        disk_has_it = True
+        for step in move.steps:
+            disk_has_it &= step.result == step.ours or step.file in written
+            without_disk = step.ours if remote_has_it else ledger.bases.get(step.file)
+            with_disk = step.result if remote_has_it else step.theirs
+            if base := with_disk if disk_has_it else without_disk:
+                ledger.bases[step.file] = base
+            else:
+                ledger.bases.pop(step.file, None)
+            if step.file in written and step.result and without_disk not in (None, base):
+                assert without_disk is not None
+                earlier = ledger.pulled.get(step.file, Pulled(b"", [])).earlier_bases
+                kept = [*earlier, without_disk][-KEPT_EARLIER_BASES:]
+                ledger.pulled[step.file] = Pulled(step.result, kept)
+
+
+def undo_stale_saves(
+    ledger: Ledger, ours: Mapping[str, Id], contents: Contents, is_old: Callable[[Id], bool]
+) -> None:
+    """Where an editor saved over a pull that it never showed, goes back to the base before it.
+
+    A version that `is_old` was not saved from a stale buffer, but restored on purpose.
+    """
+    for file, pulled in list(ledger.pulled.items()):
+        if ours.get(file) == pulled.result:
+            continue
+        del ledger.pulled[file]
+        if file not in ours or is_old(ours[file]):
+            continue
+        saved, base = contents.get(ours.get(file)), contents.get(ledger.bases.get(file))
+        for earlier in pulled.earlier_bases if saved and base else ():
+            before = contents.get(earlier)
+            if before is not None and is_stale_save(before, base or b"", saved or b""):
+                ledger.bases[file] = earlier
+                break

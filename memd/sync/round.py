@@ -1,0 +1,313 @@
+"""One round: survey the folder, merge it with the tip, push one commit, write the results.
+
+The rules it keeps:
+- The intent is on disk before anything else changes, so a crash at any step can be made good.
+- A push succeeds only on the tip that it was built on. History is linear and has no merge state.
+- A file is written only if it still is what the round read, and what it was goes to the trash.
+- A file is deleted only if it is absent from a readable folder. What cannot be read is left alone.
+- A base moves only to content that both sides are known to descend from.
+"""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from memd.records.files import MAX_RECORD_BYTES, is_markdown, is_record
+from memd.records.rules import StoreRules
+from memd.records.scan import covers
+from memd.sync import guards, review, trailers
+from memd.sync.baseline import finish_intent, follow_remote
+from memd.sync.censor import CONFINED, Censor
+from memd.sync.contents import Contents
+from memd.sync.folder import Folder
+from memd.sync.git.commits import build_commit, record_history
+from memd.sync.git.failures import Refusal, RemoteError
+from memd.sync.git.objects import BLOB, Raw
+from memd.sync.git.remote import Remote
+from memd.sync.git.trees import Listing
+from memd.sync.holds import Holds
+from memd.sync.jobs import Host, Outcome, Restriction, RoundJob, Write
+from memd.sync.ledger import LEDGER_FILE, Intent, Ledger, Move, Step, Summary, load, save
+from memd.sync.merge import original_of
+from memd.sync.plan import Planner, Sides, move_bases, undo_stale_saves
+from memd.sync.renames import folded
+from memd.sync.workspace import Workspace
+
+_WRITES_AT_ONCE = 100
+_BYTES_AT_ONCE = 16 * 2**20
+# `memd forget` fills the trash just before the file goes, and a survey may fall in between.
+_FORGETTING_NS = 2 * 10**9
+_NO_ROOM = "The remote has a link, a folder or a file where this would go. Rename it."
+_TOO_LARGE = "The team's version is over the limit of 4 MiB. Split it with git."
+
+
+class Round:
+    """With `fetched` false, it goes by the last tip that it knew, and sends nothing."""
+
+    def __init__(self, job: RoundJob, space: Workspace, host: Host, fetched: bool) -> None:
+        self._job, self._space, self._host = job, space, host
+        target, chronicle = job.target, space.chronicle
+        self._ledger = ledger = load(space.folder / LEDGER_FILE, Ledger)
+        self._saved = msgspec.msgpack.encode(ledger)
+        self._summary = Summary()
+        self._restricted: dict[str, Restriction] = {}
+        self._contents = Contents(space.blob)
+        self._rules = StoreRules(target.inner_stores)
+        self._folder = Folder(Path(target.root), self._rules, ledger.seen, self._contents, host)
+        self._contents.sources.append(self._folder.content)
+        self._seen_before, self._since_ns = ledger.seen, ledger.surveyed_ns
+        if self._folder.noticed:
+            ledger.surveyed_ns = self._folder.surveyed_ns
+        ledger.seen = self._folder.seen
+
+        is_current = (ledger.remote, ledger.tip) == (target.address, chronicle.tip)
+        self._may_write = fetched or (is_current and ledger.intent is None)
+        known = fetched or is_current
+        self._tree = space.listing(chronicle.tip) if known else Listing(dict(ledger.bases))
+        theirs = self._tree.files
+        self._censor = Censor(ledger, theirs, self._contents, bool(target.config.share_personal))
+        ours = self._censor.shareable(host)
+        if fetched:
+            finish_intent(ledger, ours, chronicle)
+            follow_remote(ledger, space, target.address, chronicle.tip, ours, theirs)
+        if self._may_write:
+            undo_stale_saves(ledger, ours, self._contents, chronicle.knows)
+        self._sides = Sides(ledger.bases, ours, theirs, self._contents)
+
+    def run(self, remote: Remote | None, identity: str) -> Outcome:
+        """Sends only if given a `remote`. If that refuses, it raises and has changed no file."""
+        ledger, outcome = self._ledger, Outcome(noticed=self._folder.noticed)
+        moves = self._plan()
+        ready = [move for move in moves if move.outgoing and self._may_go_out(move)]
+        for move in ready:
+            move.sent = remote is not None
+        takes = self._takes(moves)
+        landed = False
+        if self._may_write and (moves or (remote and ledger.owed)):
+            new = self._commit(ready, identity) if remote else []
+            ledger.intent = intent = Intent(new[-1].id if new else None, moves)
+            self._space.objects.add([*self._future_bases(moves), *new])
+            if new or takes:
+                self._save()
+            if remote and new:
+                outcome.error = self._push(remote, new)
+                landed = outcome.error is None
+            intent.written = self._write(takes)
+            outcome.noticed += intent.written
+            move_bases(ledger, moves, landed, intent.written)
+            if outcome.error is None:  # else only the next fetch shows whether it landed
+                ledger.intent = None
+            missed = {step.file for steps in takes for step in steps} - intent.written
+            outcome.again = bool(missed) and missed.isdisjoint(self._summary.held)
+        if not landed:
+            self._summary.unpushed = [step.file for move in ready for step in move.outgoing]
+        self._conclude()
+        before = self._seen_before
+        outcome.seen = {
+            file: seen for file, seen in ledger.seen.items() if before.get(file) is not seen
+        }
+        outcome.seen |= dict.fromkeys(before.keys() - ledger.seen.keys())
+        outcome.tip, outcome.untidy, outcome.summary = ledger.tip, ledger.purge, self._summary
+        return outcome
+
+    def _plan(self) -> list[Move]:
+        ledger, sides, decisions = self._ledger, self._sides, self._job.decisions
+        for file in decisions.allow:
+            secrets = ledger.seen[file].secrets if file in ledger.seen else None
+            ledger.allowed.setdefault(file, set()).update(secrets or ())
+        differing = sides.differing()
+        files = self._manageable(differing)
+        gone = [file for file in files if file in sides.bases and file not in sides.ours]
+        if unexplained := [file for file in gone if file not in ledger.deliberate]:
+            since_ns = self._since_ns - _FORGETTING_NS
+            ledger.deliberate.update(self._host.forgotten(unexplained, since_ns))
+        # A renamed file that is kept back may change beyond recognition, and is still that file.
+        kept = {
+            o: n for o, n in ledger.renames.items() if o in gone and n in files and n in sides.ours
+        }
+        rest = files - {*kept, *kept.values()}
+        ledger.renames = kept | sides.renames(sides.ours, rest, ledger.deliberate)
+        their_renames = sides.renames(sides.theirs, files)
+
+        holds = Holds(ledger, sides, self._space.chronicle, decisions.deletions)
+        held = holds.review(
+            files,
+            differing - files,
+            ledger.renames,
+            their_renames if self._job.target.config.pull else None,
+            self._folder.is_missing,
+        )
+        self._summary.held |= held.reasons
+        self._summary.undecided = len(held.reasons)
+        self._may_take = self._job.target.config.pull and not held.folder_is_gone
+        files -= held.reasons.keys() | held.catalogs
+        planner = Planner(sides, ledger.renames, their_renames, self._crowded_out(files))
+        return planner.plan(files)
+
+    def _manageable(self, files: set[str]) -> set[str]:
+        markdown = list(filter(is_markdown, files))
+        safe = [file for file in markdown if guards.is_safe(file) and covers(self._rules, file)]
+        if odd := sum(not guards.is_safe(file) and "/." not in f"/{file}" for file in markdown):
+            warning = f"The remote has {odd} file(s) with unsafe names. They are left alone."
+            self._summary.warnings.append(warning)
+        self._summary.held |= self._folder.unreadable
+        self._restricted = self._host.restrictions(safe) if safe else {}
+        return {file for file in safe if not self._is_left_alone(file)}
+
+    def _is_left_alone(self, file: str) -> bool:
+        if self._restricted.get(file) == "block" or self._folder.is_unknown(file):
+            return True
+        seen, theirs = self._ledger.seen.get(file), self._sides.theirs.get(file)
+        if seen and seen.mark == "generated":
+            return True
+        if theirs is None:
+            if is_displaced := not self._tree.has_room_for(file):
+                self._summary.held |= {file: _NO_ROOM} if seen else {}
+            return is_displaced
+        if theirs in (self._sides.bases.get(file), self._sides.ours.get(file)):
+            return False
+        data = self._contents[theirs]
+        if len(data) > MAX_RECORD_BYTES:
+            self._summary.held[file] = _TOO_LARGE
+        return len(data) > MAX_RECORD_BYTES or guards.is_generated(file, data)
+
+    def _crowded_out(self, files: set[str]) -> set[str]:
+        """The team's new files whose names this disk cannot tell from those of files that stay."""
+        sides = self._sides
+        new = (
+            f for f in files if f not in sides.ours and sides.theirs.get(f) != sides.bases.get(f)
+        )
+        taken = [file for file in new if self._folder.answers_to(file)]
+        staying = (
+            f for f, id in sides.ours.items() if f in sides.theirs or id != sides.bases.get(f)
+        )
+        names = {folded(file) for file in staying if is_record(file)} if taken else set()
+        names -= {folded(self._ledger.renames.get(file, "")) for file in taken}
+        return {file for file in taken if folded(file) in names and is_record(file)}
+
+    def _may_go_out(self, move: Move) -> bool:
+        objection = self._censor.objection(move)
+        if objection and objection[1] != CONFINED:
+            self._summary.held[objection[0]] = objection[1]
+        return objection is None
+
+    def _takes(self, moves: list[Move]) -> list[list[Step]]:
+        """For each move, the steps that may be written now. The others wait for review."""
+        verdicts = self._ledger.verdicts | self._job.decisions.verdicts
+        rejected = {id for id, approved in verdicts.items() if not approved}
+        takes, asked = [], {}
+        for move in moves if self._may_take else ():
+            steps, is_open = [], True
+            for step in move.incoming:
+                # A conflict copy holds our own words, unless it is of a file that was crowded out.
+                is_copy = step is not move.steps[-1] and original_of(step.file)
+                about = move.steps[-1].file if is_copy else step.file
+                is_ours = is_copy and step.result == move.steps[-1].ours
+                if self._restricted.get(about) == "ask" and not is_ours:
+                    id = review.change_id(step, self._contents)
+                    asked[id] = step
+                    is_open &= verdicts.get(id, False)
+                elif rejected and (id := review.change_id(step, self._contents)) in rejected:
+                    asked[id], is_open = step, False  # that outlasts the strict policy
+                steps += [step] if is_open else []
+            takes += [steps] if steps else []
+        if self._may_take and self._may_write:
+            verdicts = {id: verdict for id, verdict in verdicts.items() if id in asked}
+        self._ledger.verdicts = verdicts
+        waiting = {id: step for id, step in asked.items() if id not in verdicts}
+        review.publish(self._space.folder, waiting, self._contents, self._space.chronicle)
+        self._summary.in_review = len(waiting)
+        return takes
+
+    def _commit(self, moves: list[Move], identity: str) -> list[Raw]:
+        ledger = self._ledger
+        steps = [step for move in moves for step in move.outgoing]
+        if not steps and not (ledger.owed and ledger.tip):
+            return []
+        deleted = {step.file for step in steps if step.result is None}
+        meant = deleted & (ledger.deliberate | ledger.renames.keys())
+        # It has passed our own guard, so teammates need not ask whether it was meant.
+        if deleted and not any(is_record(f) and f not in deleted for f in self._sides.theirs):
+            meant = deleted
+        now = time.time()
+        edits = (step.file for step in steps if step.result)
+        edited = {file: int(max(0, min(self._folder.modified(file) or now, now))) for file in edits}
+        dated = int(now) if deleted else max(edited.values(), default=int(now))
+        accepted = ledger.owed | set(map(trailers.acceptance, meant))
+        template = self._job.target.config.commit_message
+        message = trailers.compose(template, steps, accepted, edited, dated)
+        files = {s.file: self._contents[s.result] if s.result else None for s in steps}
+        return build_commit(self._space.objects, ledger.tip, files, identity, message, dated)
+
+    def _future_bases(self, moves: list[Move]) -> Iterator[Raw]:
+        """Our versions that no commit holds. Each is a base if only the remote gets the result."""
+        for move in moves:
+            for step in move.steps if move.sent or not move.outgoing else ():
+                stored = (None, step.theirs, step.result, self._sides.bases.get(step.file))
+                if step.ours and step.ours not in stored:
+                    yield Raw(step.ours, BLOB, self._contents[step.ours])
+
+    def _push(self, remote: Remote, new: list[Raw]) -> str | None:
+        try:
+            remote.push(self._space.objects, new, self._ledger.tip)
+        except Refusal:
+            raise
+        except RemoteError as error:
+            return str(error)
+        record_history(self._space.objects, self._space.chronicle, new[-1].id)
+        self._ledger.tip = new[-1].id
+        self._ledger.owed.clear()
+        return None
+
+    def _write(self, takes: list[list[Step]]) -> set[str]:
+        seen, written = self._ledger.seen, set()
+        for batch in self._batches(takes):
+            reply = self._host.write(batch)
+            written.update(reply.done)
+            self._summary.held |= reply.failed
+            for write in (write for move in batch for write in move if write.file in written):
+                if write.new is None:
+                    del seen[write.file]
+                else:
+                    seen[write.file] = guards.inspect(write.file, write.new)
+        return written
+
+    def _batches(self, takes: list[list[Step]]) -> Iterator[list[list[Write]]]:
+        batch: list[list[Write]] = []
+        size = 0
+        for steps in takes:
+            writes = []
+            for step in steps:
+                old = self._ledger.seen.get(step.file)
+                writes.append(
+                    Write(step.file, old.id if old else None, self._censor.for_disk(step))
+                )
+                size += len(writes[-1].new or b"")
+            batch.append(writes)
+            if len(batch) == _WRITES_AT_ONCE or size > _BYTES_AT_ONCE or steps is takes[-1]:
+                yield batch
+                batch, size = [], 0
+
+    def _conclude(self) -> None:
+        ledger, sides, summary = self._ledger, self._sides, self._summary
+        for file, seen in ledger.seen.items():
+            if seen.edit is None and ledger.bases.get(file) == seen.id:
+                ledger.seen[file] = replace(seen, edit=self._space.chronicle.edit_of(file, seen.id))
+        present = sides.ours.keys() & sides.theirs.keys() if ledger.deliberate else set()
+        ledger.deliberate = (ledger.deliberate & ledger.bases.keys()) - present
+        ledger.renames = {old: new for old, new in ledger.renames.items() if old in ledger.bases}
+        ledger.allowed = {
+            file: kept for file, kept in ledger.allowed.items() if file in ledger.seen
+        }
+        with_secrets = (f for f in summary.held if f in ledger.seen and ledger.seen[f].secrets)
+        summary.warnings += self._censor.warnings(with_secrets)
+        ledger.summary = summary
+        self._save()
+
+    def _save(self) -> None:
+        if (encoded := msgspec.msgpack.encode(self._ledger)) != self._saved:
+            save(self._space.folder / LEDGER_FILE, self._ledger)
+            self._saved = encoded

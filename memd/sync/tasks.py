@@ -1,0 +1,107 @@
+"""What the worker does for each kind of job."""
+
+import itertools
+import random
+import sqlite3
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from memd.errors import NotFound, Refused, Unavailable
+from memd.sync import addresses, jobs
+from memd.sync.contents import Damaged
+from memd.sync.folder import Overtaken
+from memd.sync.git.failures import Refusal, RemoteError
+from memd.sync.git.remote import Deadline, Remote
+from memd.sync.git.settings import Settings, local_branches
+from memd.sync.jobs import Host, Outcome, RoundJob, Target
+from memd.sync.rivals import reason_to_decline
+from memd.sync.round import Round
+from memd.sync.workspace import Workspace, opened
+
+_T = TypeVar("_T")
+_MAX_REFUSALS_OF_ONE_TIP = 6
+_MAX_PAUSE_SECONDS = 2.0
+
+
+def perform(job: jobs.Job, host: Host, deadline: Deadline) -> object:
+    match job:
+        case RoundJob():
+            return sync(job, host, deadline)
+        case jobs.UpkeepJob(target):
+            return _in_workspace(target, deadline, Workspace.upkeep)
+        case jobs.CheckJob(target):
+            return _remote_of(target, Settings(target.project), deadline).tip()
+        case jobs.ReadJob(target, blobs):
+            found = _in_workspace(target, deadline, lambda space: list(map(space.blob, blobs)))
+            if None in found:
+                raise NotFound("That version is not on this machine. Run `memd sync` first.")
+            return found
+        case jobs.ProjectJob(root, project):
+            branches = local_branches(project) if project else set()
+            return jobs.ProjectFacts(reason_to_decline(Path(root), project), branches)
+
+
+def sync(job: RoundJob, host: Host, deadline: Deadline) -> Outcome:
+    """A whole round, begun again for as long as teammates get their pushes in first."""
+    settings = Settings(job.target.project)
+    remote = _remote_of(job.target, settings, deadline)
+
+    def run(space: Workspace) -> Outcome:
+        outcome = _persist(job, space, host, remote, settings.identity())
+        outcome.untidy |= not outcome.skipped and space.repository.needs_upkeep()
+        return outcome
+
+    return _in_workspace(job.target, deadline, run)
+
+
+def _persist(job: RoundJob, space: Workspace, host: Host, remote: Remote, identity: str) -> Outcome:
+    give_up_at = time.monotonic() + job.target.config.timeout_seconds
+    refusals: list[Refusal] = []  # of the present tip
+    for attempt in itertools.count():
+        began, error, last = time.monotonic(), None, space.chronicle.tip
+        try:
+            tip = space.fetch(remote) if job.fetch else last
+        except RemoteError as failure:
+            tip, error = last, str(failure)
+        if not attempt and job.unless_at == (tip or b""):
+            return Outcome(tip, error, skipped=True)
+        fetched, is_late = job.fetch and error is None, attempt and began > give_up_at
+        if refusals and not error:
+            is_firm = not refusals[-1].passing or len(refusals) > _MAX_REFUSALS_OF_ONE_TIP
+            error = str(refusals[-1]) if is_late or (tip == last and is_firm) else None
+        refusals = refusals if tip == last else []
+        sends = fetched and job.send and job.target.config.push and error is None
+        try:
+            outcome = Round(job, space, host, fetched).run(remote if sends else None, identity)
+        except Refusal as refusal:
+            refusals.append(refusal)
+        except Overtaken:
+            if is_late:
+                break
+        else:
+            outcome.error, outcome.is_partial = outcome.error or error, attempt > 0
+            return outcome
+        # The slower a round and the bigger the crowd, the further apart its members must get.
+        spread = (time.monotonic() - began) * min(2**attempt, 16)
+        time.sleep(random.uniform(0, min(max(spread, 0.05), _MAX_PAUSE_SECONDS)))
+    raise Unavailable("Files kept vanishing while they were read. memd will try again.")
+
+
+def _remote_of(target: Target, settings: Settings, deadline: Deadline) -> Remote:
+    addresses.check(target.remote, target.config.branch)
+    if reason := reason_to_decline(Path(target.root), target.project):
+        raise Refused(reason)
+    return Remote(target.remote, target.config.branch, settings, deadline)
+
+
+def _in_workspace(target: Target, deadline: Deadline, work: Callable[[Workspace], _T]) -> _T:
+    try:
+        with opened(Path(target.state), deadline) as space:
+            return work(space)
+    except sqlite3.OperationalError:  # such as a full disk, which starting afresh would not mend
+        raise
+    except (Damaged, sqlite3.DatabaseError):
+        with opened(Path(target.state), deadline, afresh=True) as space:
+            return work(space)

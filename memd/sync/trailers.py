@@ -1,0 +1,64 @@
+"""memd's commit messages: a subject for people, and trailers for teammates' daemons."""
+
+import hashlib
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from memd.sync.ledger import Id, Step
+
+# An edit older than its commit by less than this gets no trailer. Ages are told in days.
+_SLACK_SECONDS = 3600
+_MAX_EDIT_TRAILERS = 10_000
+_TOKENS_PER_LINE = 5
+_NAMED_FILES = 3
+_ACCEPTED = re.compile(r"^Memd-Accepted: (.*)$", re.MULTILINE)
+_EDITED = re.compile(r"^Memd-Edited: (\d{1,11}) (.*)$", re.MULTILINE)
+
+
+class Trailers(NamedTuple):
+    accepted: list[str]
+    edited: dict[str, int]
+
+
+def acceptance(file: str, version: Id | None = None) -> str:
+    """Stands for the deletion of a file, or for the loss of one version, and gives away neither."""
+    return hashlib.blake2b(file.encode() + b"\0" + (version or b""), digest_size=6).hexdigest()
+
+
+def compose(
+    template: str,
+    steps: Sequence[Step],
+    accepted: Collection[str],
+    edited: Mapping[str, int],
+    dated: int,
+) -> str:
+    """The message of a commit whose author's date is `dated`."""
+    subject = template.replace("{summary}", _summary(steps)).replace("\0", "").strip()
+    tokens = sorted(accepted)
+    starts = range(0, len(tokens), _TOKENS_PER_LINE)
+    lines = [f"Memd-Accepted: {' '.join(tokens[i : i + _TOKENS_PER_LINE])}\n" for i in starts]
+    older = sorted((time, file) for file, time in edited.items() if time < dated - _SLACK_SECONDS)
+    lines += [f"Memd-Edited: {time} {file}\n" for time, file in older[:_MAX_EDIT_TRAILERS]]
+    return f"{subject or _summary(steps)}\n" + "\n" * bool(lines) + "".join(lines)
+
+
+def parse(message: str) -> Trailers:
+    accepted = [token for line in _ACCEPTED.findall(message) for token in line.split()]
+    return Trailers(accepted, {file: int(time) for time, file in _EDITED.findall(message)})
+
+
+def _summary(steps: Sequence[Step]) -> str:
+    files: dict[str, list[str]] = {"add": [], "update": [], "delete": []}
+    for step in steps:
+        files["delete" if not step.result else "update" if step.theirs else "add"].append(step.file)
+    parts = [
+        f"{verb} {', '.join(names) if len(steps) <= _NAMED_FILES else _count(names)}"
+        for verb, names in files.items()
+        if names
+    ]
+    return "; ".join(parts) or "accept deletions"
+
+
+def _count(files: list[str]) -> str:
+    return f"{len(files)} file{'s' * (len(files) > 1)}"

@@ -1,0 +1,102 @@
+"""code index, code search and code reload."""
+
+import os
+import textwrap
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from memd.cli import options
+from memd.cli.output import at_terminal, clean, counted, emit, one_line, say, styled, warn
+from memd.client import Client
+from memd.paths import absolute
+from memd.protocol import CodeHit, CodeResult, Json
+
+_ROOT_HELP = "the project around the working folder, unless given"
+_PREVIEW_LINES = 6
+_PREVIEW_WIDTH = 160
+
+
+def define_code(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(metavar="ACTION", required=True)
+
+    def action(name: str, summary: str, example: str) -> ArgumentParser:
+        epilog = f"example: memd code {name} {example}"
+        return actions.add_parser(name, help=summary, description=f"{summary}.", epilog=epilog)
+
+    index = action("index", "Index a folder, and keep it current", "~/src/shop")
+    index.add_argument("root", nargs="?", metavar="DIR", help=_ROOT_HELP)
+    options.runs(index, _index)
+
+    search = action("search", "Find code", "'where are retries handled' --expand")
+    search.add_argument("query", nargs="+", help="a question, some words or a symbol")
+    search.add_argument("-n", "--limit", type=options.count, default=10, help="at most so many")
+    search.add_argument("--expand", action="store_true", help="add files related by imports")
+    search.add_argument("--root", metavar="DIR", help=_ROOT_HELP)
+    options.runs(search, _search)
+
+    reload = action("reload", "Look for changes now", "--force")
+    reload.add_argument("root", nargs="?", metavar="DIR", help=_ROOT_HELP)
+    reload.add_argument("--force", action="store_true", help="build the index again")
+    options.runs(reload, _reload)
+
+
+def _place(arguments: Namespace) -> dict[str, Any]:
+    return {"root": absolute(arguments.root)} if arguments.root else {"cwd": options.here()}
+
+
+def _index(arguments: Namespace) -> int:
+    return _report(arguments, Client().call("code.index", wait=True, **_place(arguments)))
+
+
+def _reload(arguments: Namespace) -> int:
+    root = Client().call("code.reload", force=arguments.force, **_place(arguments))
+    return _report(arguments, root)
+
+
+def _report(arguments: Namespace, root: Json) -> int:
+    files = counted(root["files"], "file")
+    emit(arguments, root, lambda _: say(f"Indexed {files} in {root['root']}"))
+    for problem in root["problems"]:
+        warn(problem)
+    return int(bool(root["problems"]) and not root["files"])
+
+
+def _search(arguments: Namespace) -> None:
+    result = Client().call(
+        "code.search",
+        query=" ".join(arguments.query),
+        limit=arguments.limit,
+        expand=arguments.expand,
+        **_place(arguments),
+    )
+    emit(arguments, result, _show_result)
+
+
+def _show_result(result: CodeResult) -> None:
+    def shown(file: str) -> str:
+        """A path that opens from the working folder."""
+        path, here = os.path.join(result["root"], file), os.path.realpath(options.here())
+        inside = os.path.commonpath([here, result["root"]]) == result["root"]
+        return clean(os.path.relpath(path, here) if inside else path).replace("\n", "�")
+
+    for hit in result["hits"]:
+        place = styled(f"{shown(hit['file'])}:{hit['start_line']}-{hit['end_line']}", "bold")
+        print(f"{place}  {styled(one_line(hit['symbol']), 'cyan')}" if hit["symbol"] else place)
+        say(_preview(hit))
+    if related := result.get("related"):
+        print(styled("Related files", "bold"))
+        for each in related:
+            print(f"    {shown(each['file'])}", styled(one_line(each["reason"]), "dim"), sep="  ")
+    if not result["hits"] and at_terminal():
+        warn(f"Nothing found in {result['root']}.")
+    for note in result.get("notes", ()):
+        warn(note)
+
+
+def _preview(hit: CodeHit) -> str:
+    """A few lines, from the symbol's own if comments stand above it."""
+    lines = [line for line in textwrap.dedent(hit["text"]).split("\n") if line.strip()]
+    name = (hit["symbol"] or "").rpartition(".")[2]
+    code = (i for i, line in enumerate(lines) if name in line and line.lstrip()[0] not in "/*#")
+    start = max(0, min(next(code, 0) if name else 0, len(lines) - _PREVIEW_LINES))
+    return "".join(f"    {line[:_PREVIEW_WIDTH]}\n" for line in lines[start:][:_PREVIEW_LINES])

@@ -1,0 +1,74 @@
+"""Cuts a text into chunks: one for each definition, and windows of lines for all else."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from memd.code.outline import Definition
+
+MAX_CHARACTERS = 1600
+_MIN_WINDOW = 800
+
+
+class Chunk(NamedTuple):
+    line: int  # from 1
+    symbol: str  # the innermost definition around it, if any
+    text: str
+
+    @property
+    def last_line(self) -> int:
+        return self.line + self.text.count("\n")
+
+
+def chunks_of(text: str, definitions: Sequence[Definition] = ()) -> list[Chunk]:
+    """Every line with a letter or a digit is in exactly one chunk, unless it is over-long."""
+    lines = text.split("\n")
+    return [
+        chunk
+        for symbol, start, end in _stretches(definitions, len(lines))
+        for chunk in _windows(lines, symbol, start, end)
+        if any(map(str.isalnum, chunk.text))
+    ]
+
+
+def _stretches(definitions: Sequence[Definition], rows: int) -> Iterator[tuple[str, int, int]]:
+    """Runs of rows that have the same innermost definition."""
+    around = [Definition("", 0, rows - 1)]
+    position = 0
+
+    def close(before: int) -> Iterator[tuple[str, int, int]]:
+        nonlocal position
+        while around and around[-1].last < before:
+            symbol, _, last, *_ = around.pop()
+            yield symbol, position, last + 1
+            position = max(position, last + 1)
+
+    for definition in definitions:
+        yield from close(definition.first)
+        inner = len(around) > 1 and definition.first <= around[-1].first
+        if around and definition.first >= position and not (definition.is_variable or inner):
+            yield around[-1].symbol, position, definition.first
+            position = definition.first
+            around.append(definition)
+    yield from close(rows)
+
+
+def _windows(lines: list[str], symbol: str, start: int, end: int) -> Iterator[Chunk]:
+    """They end at blank lines where they can, so an edit changes few of them."""
+    while start < end:
+        if not lines[start].strip():
+            start += 1
+            continue
+        stop, size, blank = start, 0, 0
+        while stop < end and (size := size + len(lines[stop]) + 1) <= MAX_CHARACTERS:
+            if not blank and size > _MIN_WINDOW and not lines[stop].strip():
+                blank = stop
+            stop += 1
+        if stop == start:
+            line = lines[start]
+            for offset in range(0, len(line), MAX_CHARACTERS):
+                yield Chunk(start + 1, symbol, line[offset : offset + MAX_CHARACTERS])
+            stop += 1
+        else:
+            stop = blank if blank and stop < end else stop
+            yield Chunk(start + 1, symbol, "\n".join(lines[start:stop]).rstrip())
+        start = stop

@@ -1,0 +1,117 @@
+"""What a file imports, as path-like names that `graph` matches with the tree's files.
+
+A name that starts with `/` is a path from the root. Any other is the end of a path. Neither has a
+suffix, except in C. Alternatives stand in one name, joined by `|`: the first that exists counts.
+"""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+
+_PYTHON = re.compile(
+    r"^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*|(?:[^\n\\#;]|\\\n)*)", re.M
+)
+_JAVASCRIPT = re.compile(r"""(?:from|import|require)\s*\(?\s*["']([.@~][^"'\n]*)["']""")
+_GO = re.compile(r"^import\s*(\([^)]*|.*)", re.M)
+_RUST = re.compile(r"^[ \t]*(?:pub(?:\([^)\n]*\))? +)?(?:mod +(\w+) *;|use +([^;]{1,2000});)", re.M)
+_JAVA = re.compile(r"^import +(?:static +)?([\w.]+)", re.M)
+_JAVA_TYPE = re.compile(r"(?<![\w.])[A-Z]\w*[a-z]\w*")
+_C = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.M)
+_SCRIPT_SUFFIX = re.compile(r"\.[cm]?[jt]sx?$")
+_MAX_IMPORTS = 500
+
+
+def imports_of(file: str, text: str, family: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_READERS[family](file, text)))[:_MAX_IMPORTS]
+
+
+def _beside(file: str, path: str) -> str:
+    """A path relative to the file's folder, as one from the root."""
+    joined = posixpath.normpath(posixpath.join(posixpath.dirname(file), path))
+    return "/" if joined == "." else f"/{joined}"
+
+
+def _python(file: str, text: str) -> Iterator[str]:
+    for dots, module, listed in _PYTHON.findall(text):
+        items = re.sub(r"#.*|[(\\]", " ", listed).split(",")
+        names = [words[0].replace(".", "/") for words in map(str.split, items) if words]
+        base = module.replace(".", "/")
+        base = _beside(file, "../" * (len(dots) - 1) + base) if dots else base
+        for name in names:
+            if not base:
+                yield name
+            elif name[0].islower() or name[0] == "_":  # it may be a module of that package
+                yield f"{posixpath.join(base, name)}|{base}"
+            else:
+                yield base
+
+
+def _javascript(file: str, text: str) -> Iterator[str]:
+    for target in _JAVASCRIPT.findall(text):
+        path = _SCRIPT_SUFFIX.sub("", target)
+        if path.startswith("."):
+            yield _beside(file, path)
+        elif path.startswith(("@/", "~/")):  # the usual aliases of the source folder
+            yield path[2:]
+
+
+def _go(file: str, text: str) -> Iterator[str]:
+    for block in _GO.findall(text):
+        for package in re.findall(r'"([^"\n]+)"', block):
+            parts = package.split("/")  # it starts with its module's path, of unknown length
+            if len(parts) > 1:
+                yield "|".join("/".join(parts[start:]) for start in range(1, len(parts)))
+
+
+def _rust(file: str, text: str) -> Iterator[str]:
+    folder, _, name = file.removesuffix(".rs").rpartition("/")
+    own = "." if name in ("mod", "lib", "main") else name
+    source, found, _ = f"/{folder}/".rpartition("/src/")
+    crate = f"{source}/src" if found else "/"
+    for module, tree in _RUST.findall(text):
+        for first, *rest in [["self", module]] if module else _use_paths(tree):
+            steps = [{"super": "..", "self": "."}.get(step, step) for step in (first, *rest)]
+            base, steps = (crate, steps[1:]) if first == "crate" else (_beside(file, own), steps)
+            least = 0 if first == "crate" else 1
+            ends = range(len(steps), least + bool(module) - 1, -1)
+            yield "|".join(posixpath.normpath(posixpath.join(base, *steps[:end])) for end in ends)
+
+
+def _use_paths(tree: str) -> Iterator[list[str]]:
+    """`a::{b, c::d}` gives `a::b` and `a::c::d`."""
+    prefixes: list[list[str]] = [[]]
+    path: list[str] = []
+    for token in re.findall(r"\w+|[{},]", re.sub(r"\bas\s+\w+|//.*", "", tree) + ","):
+        if token == "{":
+            prefixes.append(prefixes[-1] + path)
+        elif token not in ",}":
+            path.append(token)
+            continue
+        elif path:
+            yield prefixes[-1] + path
+        if token == "}" and len(prefixes) > 1:
+            prefixes.pop()
+        path = []
+
+
+def _java(file: str, text: str) -> Iterator[str]:
+    for name in _JAVA.findall(text):
+        path = name.strip(".").replace(".", "/")
+        yield f"{path}|{posixpath.dirname(path)}"  # the second, for a member or an inner class
+    # The classes of its own package need no import.
+    code = re.sub(r"(?m)^[ \t]*(?:/?\*|//|import ).*", "", text)
+    yield from (_beside(file, name) for name in dict.fromkeys(_JAVA_TYPE.findall(code)))
+
+
+def _c(file: str, text: str) -> Iterator[str]:
+    return (f"{_beside(file, header)}|{header}" for header in _C.findall(text))
+
+
+_READERS: dict[str, Callable[[str, str], Iterator[str]]] = {
+    "python": _python,
+    "javascript": _javascript,
+    "go": _go,
+    "rust": _rust,
+    "java": _java,
+    "c": _c,
+}

@@ -1,0 +1,148 @@
+"""Orders chunks of code.
+
+Words and meaning find the candidates. What a programmer would go by orders them: the definition
+before its uses, the names of files and symbols, the code itself before its tests and examples.
+"""
+
+import heapq
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from memd.code.graph import File
+from memd.code.index import CodeIndex
+from memd.code.roles import facts_of, words_of
+from memd.code.source import Source, definition_term
+from memd.search.engine import Candidate, retrieve
+from memd.search.query import Query, prepare, shortened
+
+_MIN_DEPTH = 40
+_MEANING_WEIGHT = 2.0
+_WHOLE_WEIGHT = 0.5
+_TOPIC_WEIGHT = 1.0
+_TOPIC_PASSAGES = 3
+_FILE_NAME_WEIGHT = 1.0
+_FOLDER_SHARE = 0.3
+_SYMBOL_WEIGHT = 0.5
+_DEFINITION_WEIGHT = 2.0
+_MENTION_SHARE = 0.3  # of that, for a name inside a sentence
+_INEXACT_SHARE = 0.6  # for each of: another case, a member that was not asked for as one
+_GENERATED_SHARE = 0.6
+_REPEAT_SHARE = 0.5  # each further chunk of a file counts so much less
+_MIN_ABBREVIATION = 3
+_MAX_NAMES = 8
+
+_NAME = re.compile(r"`?[\w$]+(?:(?:\.|::|#|->)[\w$]+)*(?:`|\()?")
+_LOOKS_LIKE_CODE = re.compile(r"[_.:`(#>]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}")
+_DECLARING = re.compile(
+    r"^(?:class|def|fn|func|function|struct|interface|trait|enum|type) +(?=\S+$)"
+)
+
+
+class Ranked(NamedTuple):
+    score: float
+    file: File
+    number: int  # of the passage
+
+
+def rank(
+    index: CodeIndex, text: str, vector: bytes | None, limit: int, min_cosine: float
+) -> list[Ranked]:
+    """The chunks that match, best first: enough for `limit`. Call it while `reading`."""
+    query = prepare(text, vector, [index])
+    names = names_in(text)
+    # These terms only bring the definitions among the candidates.
+    query.weights |= {definition_term(name.rpartition(".")[2]): 1.0 for name in names}
+    depth = max(_MIN_DEPTH, limit * 2)
+    candidates = retrieve([index], query, depth, lambda _, file: file.passages > 0, min_cosine)
+    judge = _Judge(query, names, candidates)
+    chunks = (chunk for candidate in candidates for chunk in judge.chunks_of(candidate))
+    return sorted(chunks, key=lambda c: (-c.score, c.file.file, c.number))
+
+
+def names_in(text: str) -> dict[str, float]:
+    """The symbols that a query may be asking for, and how sure that is."""
+    tokens = _NAME.findall(_DECLARING.sub("", shortened(text).strip()))
+    names = {
+        re.sub(r"::|#|->", ".", token.strip("`(")): 1.0 if len(tokens) == 1 else _MENTION_SHARE
+        for place, token in enumerate(tokens)
+        if len(tokens) == 1 or _LOOKS_LIKE_CODE.search(token) or (place and token.istitle())
+    }
+    return dict(list(names.items())[:_MAX_NAMES])
+
+
+class _Judge:
+    def __init__(
+        self, query: Query, names: dict[str, float], candidates: Sequence[Candidate[Source]]
+    ) -> None:
+        self._query = query
+        self._terms = set(query.terms)
+        self._names = names
+        self._top_whole = max((c.whole for c in candidates), default=0) or 1.0
+        self._top_words = max((s for c in candidates for s in c.words.values()), default=0) or 1.0
+        self._top_cosine = max((max(c.cosines) for c in candidates if c.cosines), default=0.0)
+        self._matches: dict[str, list[str]] = {}
+
+    def chunks_of(self, candidate: Candidate[Source]) -> Iterator[Ranked]:
+        file, cosines = candidate.document, candidate.cosines
+        defining = self._definitions_in(file.meta)
+        words = {number: score / self._top_words for number, score in candidate.words.items()}
+        if cosines:
+            nearest = heapq.nlargest(_TOPIC_PASSAGES, range(len(cosines)), key=cosines.__getitem__)
+            topic = sum(cosines[number] for number in nearest) / len(nearest)
+        else:  # no vectors yet: credit it with as much meaning as its words have
+            nearest, topic = [], self._top_cosine * candidate.whole / self._top_whole
+        scores = {}
+        for number in {*words, *nearest, *defining} or {0}:
+            matched = words.get(number, 0.0)
+            meaning = cosines[number] if cosines else self._top_cosine * matched
+            scores[number] = (
+                matched
+                + _MEANING_WEIGHT * max(meaning, 0)
+                + _SYMBOL_WEIGHT * self._likeness(words_of(file.meta.symbols[number]))
+                + _DEFINITION_WEIGHT * defining.get(number, 0)
+            )
+        facts = facts_of(file.file)
+        named = self._likeness(facts.name) + _FOLDER_SHARE * self._likeness(facts.folders)
+        shared = (
+            _WHOLE_WEIGHT * candidate.whole / self._top_whole
+            + _TOPIC_WEIGHT * max(topic, 0)
+            + _FILE_NAME_WEIGHT * named
+        )
+        share = facts.standing(self._terms) * (_GENERATED_SHARE if file.meta.generated else 1)
+        for number in sorted(scores, key=lambda n: (-scores[n], n)):
+            yield Ranked((scores[number] + shared) * share, file, number)
+            share *= _REPEAT_SHARE
+
+    def _definitions_in(self, source: Source) -> dict[int, float]:
+        """The passages that define a name of the query, and how well each fits."""
+        found: dict[int, float] = {}
+        for name, sureness in self._names.items():
+            own = name.rpartition(".")[2].lower()
+            for symbol, number in source.defines.items():
+                if symbol[-len(own) :].lower() == own and symbol[: -len(own)][-1:] in ("", "."):
+                    flaws = (symbol.lower() != name.lower()) + (
+                        symbol[-len(own) :] != name[-len(own) :]
+                    )
+                    found[number] = max(found.get(number, 0), sureness * _INEXACT_SHARE**flaws)
+        return found
+
+    def _likeness(self, words: Sequence[str]) -> float:
+        """How much of a name the query holds, and how much of the query the name holds."""
+        matches = [found for found in map(self._terms_like, words) if found]
+        if not matches:
+            return 0.0
+        covered = self._query.coverage(term for found in matches for term in found)
+        return float((len(matches) / len(words) * covered) ** 0.5)
+
+    def _terms_like(self, word: str) -> list[str]:
+        """Names abbreviate: `auth` stands for "authentication"."""
+        if word not in self._matches:
+            self._matches[word] = [
+                term
+                for term in self._terms
+                if term == word
+                or (len(word) >= _MIN_ABBREVIATION and term.startswith(word))
+                or (len(term) > _MIN_ABBREVIATION and word.startswith(term))
+            ]
+        return self._matches[word]

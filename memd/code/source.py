@@ -1,0 +1,89 @@
+"""A file of a code root, made ready for the index. All of it is pure."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+
+import msgspec
+
+from memd.code.chunks import Chunk, chunks_of
+from memd.code.imports import imports_of
+from memd.code.languages import language_of, suffix_of
+from memd.code.outline import Definition, outline
+from memd.records.encoding import decode, with_newlines
+from memd.search.passages import Analysed, Passage, analysed, digest_of
+from memd.search.terms import analyse
+
+FORMAT = 1  # raise it when chunks, imports or `Source` change
+MAX_BYTES = 2**20
+PROSE_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc", ".org", ".tex")
+_MINIFIED_LINE = 1000
+_PUNCTUATION = rb"""!"$%&'()*,./:;<=>?@[\]^`{|}~"""
+_NO_PUNCTUATION = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
+_GENERATED = re.compile(r"@generated|\bgenerated\b.*\bdo not (?:edit|modify)", re.I | re.S)
+
+
+class Source(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """All that memd keeps in memory of a file. One that is skipped has nothing."""
+
+    symbols: tuple[str, ...] = ()  # of each passage
+    defines: dict[str, int] = {}  # symbols, variables among them, and the passages they start in
+    imports: tuple[str, ...] = ()
+    generated: bool = False
+
+
+SKIPPED = Source(), analysed("", [])
+
+
+def definition_term(name: str) -> str:
+    """A term that only the passages that define this name hold."""
+    return "=" + "".join(name.lower().split())
+
+
+def prepared(file: str, data: bytes, parse: bool = True) -> tuple[Source, Analysed]:
+    """Without `parse`, source code is cut like any other text."""
+    text = with_newlines(decode(data).text)
+    if "\0" in text or (_is_minified(text) and suffix_of(file) not in PROSE_SUFFIXES):
+        return SKIPPED
+    language = language_of(file)
+    definitions = outline(text, language) if language and parse else []
+    chunks = chunks_of(text, definitions)
+    if not chunks:
+        return SKIPPED
+    passages = [Passage(line, symbol, text) for line, symbol, text in chunks]
+    terms = [_terms_in(passage.content) for passage in passages]
+    terms[0] += " " + analyse(file)  # searched, but not embedded: a rename costs no vector
+    whole = " ".join(terms)
+    defines = _places(definitions, chunks)
+    for symbol, number in defines.items():
+        terms[number] += " " + definition_term(symbol.rpartition(".")[2])
+    source = Source(
+        tuple(chunk.symbol for chunk in chunks),
+        defines,
+        imports_of(file, text, language.family) if language else (),
+        bool(_GENERATED.search(text[:500])),
+    )
+    digests = b"".join(digest_of(passage.content) for passage in passages)
+    return source, Analysed(whole, passages, terms, digests)
+
+
+def _terms_in(code: str) -> str:
+    """`analyse` remembers words between spaces. Code's repeat only without their punctuation."""
+    return analyse(code.encode().translate(_NO_PUNCTUATION).decode())
+
+
+def _places(definitions: Sequence[Definition], chunks: Sequence[Chunk]) -> dict[str, int]:
+    """Of several definitions of a name, the longest: the others are overloads or stand-ins."""
+    ends = [chunk.last_line - 1 for chunk in chunks]
+    by_size = sorted(definitions, key=lambda d: (not d.is_variable, d.last - d.first))
+    return {
+        definition.symbol: min(bisect_left(ends, definition.first), len(chunks) - 1)
+        for definition in by_size
+        if not definition.is_extension
+    }
+
+
+def _is_minified(text: str) -> bool:
+    """Most of it stands in lines that no person wrote."""
+    long = sum(size for size in map(len, text.split("\n")) if size > _MINIFIED_LINE)
+    return long * 2 > len(text)

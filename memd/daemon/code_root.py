@@ -1,0 +1,118 @@
+"""A code root at work: its tree followed, its files parsed by the worker and indexed."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from memd.brain.policy import Policy
+from memd.code.index import CodeIndex
+from memd.code.rules import IGNORE_FILE, CodeRules
+from memd.code.source import Source
+from memd.code.worker import Job, Worker
+from memd.daemon.indexing import CollectionSink
+from memd.protocol import Json
+from memd.records.scan import FileState, Rules
+from memd.search.collection import Update
+from memd.stores.follower import Follower, Sink
+from memd.stores.watcher import Watcher
+
+_BYTES_PER_COMMIT = 3 * 2**20
+_JOBS_PER_REQUEST = 100
+
+
+class _TreeFollower(Follower):
+    """Its rules are files in the tree that it follows, so each look starts with fresh ones."""
+
+    def __init__(
+        self, root: Path, rules: Callable[[], Rules], sink: Sink, watcher: Watcher
+    ) -> None:
+        super().__init__(root, rules(), sink, watcher)
+        self._fresh_rules = rules
+
+    def hint(self, parts: Iterable[str]) -> None:
+        super().hint(
+            part.rpartition("/")[0] if part.rpartition("/")[2] == IGNORE_FILE else part
+            for part in parts
+        )
+
+    def reconcile(self, parts: Iterable[str] = ("",)) -> None:
+        self.rules = self._fresh_rules()
+        super().reconcile(parts)
+
+
+class CodeRoot(CollectionSink[Source]):
+    def __init__(
+        self,
+        policy: Policy,
+        cache_folder: Path,
+        own_folders: Collection[Path],
+        watcher: Watcher,
+        worker: Worker,
+    ) -> None:
+        self.path = policy.root
+        self.policy = policy
+        self.index = CodeIndex(self.path, cache_folder)
+        self.closed = False
+        self._own_folders = own_folders
+        self._worker = worker
+        self.follower = _TreeFollower(self.path, self._rules, self, watcher)
+        super().__init__(self.index)
+
+    def configure(self, policy: Policy) -> None:
+        if policy != self.policy:
+            self.policy = policy
+            self.follower.hint([""])
+
+    def close(self) -> None:
+        self.closed = True
+        self.follower.stop()
+        self.index.close()
+
+    def describe(self) -> Json:
+        follower = self.follower
+        problems = [follower.error] if follower.error else []
+        if follower.polling:
+            problems.append("The system has no file watches left, so changes show with a delay.")
+        return {
+            "root": str(self.path),
+            "files": sum(file.passages > 0 for file in self.index.documents()),
+            "indexing": follower.backlog > 0 or not follower.caught_up.is_set(),
+            "problems": problems,
+        }
+
+    def update(self, changed: Mapping[str, FileState], removed: Collection[str]) -> None:
+        """The worker parses the next files while the last ones are being indexed."""
+        if self._reset_wanted or not changed:
+            super().update({}, removed)
+            return
+        updates = self.read(changed)
+        with self._healing(), ThreadPoolExecutor(1) as ahead:
+            batch = _take_batch(updates)
+            while batch or removed:
+                upcoming = ahead.submit(_take_batch, updates)
+                self.index.apply(batch, removed)
+                batch, removed = upcoming.result(), ()
+
+    def read(self, changed: Mapping[str, FileState]) -> Iterator[Update[Source]]:
+        indexed = {file: old for file in changed if (old := self.index.by_file.get(file))}
+        root = str(self.path)
+        jobs = [Job(root, f, indexed[f].revision if f in indexed else None) for f in changed]
+        while jobs and not self.closed:
+            outcomes = self._worker.run(jobs[:_JOBS_PER_REQUEST])
+            for job, outcome in zip(jobs, outcomes, strict=False):
+                meta, content = outcome.parsed or (indexed[job.file].meta, None)
+                yield Update(job.file, changed[job.file], outcome.revision, meta, content)
+            del jobs[: len(outcomes)]
+
+    def _rules(self) -> CodeRules:
+        return CodeRules(self.path, self.policy.blocks, self._own_folders)
+
+
+def _take_batch(updates: Iterator[Update[Source]]) -> list[Update[Source]]:
+    batch, size = [], 0
+    for update in updates:
+        batch.append(update)
+        size += len(update.content.terms) if update.content else 0
+        if size > _BYTES_PER_COMMIT:
+            break
+    return batch

@@ -7,6 +7,7 @@ before its uses, the names of files and symbols, the code itself before its test
 import heapq
 import re
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from memd.code.graph import File
@@ -17,18 +18,24 @@ from memd.search.engine import Candidate, retrieve
 from memd.search.query import Query, prepare, shortened
 
 _MIN_DEPTH = 40
+# A chunk's own score. The best match of words counts 1.
 _MEANING_WEIGHT = 2.0
+_SYMBOL_WEIGHT = 1.0
+_DEFINITION_WEIGHT = 4.0
+_MENTION_SHARE = 0.25  # of that, for a name inside a sentence
+_INEXACT_SHARE = 0.5  # for each of: another case, a member that was not asked for as one
+# What its file adds.
 _WHOLE_WEIGHT = 0.5
 _TOPIC_WEIGHT = 1.0
 _TOPIC_PASSAGES = 3
-_FILE_NAME_WEIGHT = 1.0
+_RUNNERS_UP_WEIGHT = 0.3  # a file that matches in several places is about the matter
+_FILE_NAME_WEIGHT = 1.25
 _FOLDER_SHARE = 0.3
-_SYMBOL_WEIGHT = 0.5
-_DEFINITION_WEIGHT = 2.0
-_MENTION_SHARE = 0.3  # of that, for a name inside a sentence
-_INEXACT_SHARE = 0.6  # for each of: another case, a member that was not asked for as one
+# Shares of the sum.
 _GENERATED_SHARE = 0.6
 _REPEAT_SHARE = 0.5  # each further chunk of a file counts so much less
+
+_WHOLE_NAME_EMPHASIS = 0.7  # a name that the query holds whole, over one that holds much of it
 _MIN_ABBREVIATION = 3
 _MAX_NAMES = 8
 
@@ -84,48 +91,46 @@ class _Judge:
         self._matches: dict[str, list[str]] = {}
 
     def chunks_of(self, candidate: Candidate[Source]) -> Iterator[Ranked]:
-        file, cosines = candidate.document, candidate.cosines
-        defining = self._definitions_in(file.meta)
-        words = {number: score / self._top_words for number, score in candidate.words.items()}
-        if cosines:
-            nearest = heapq.nlargest(_TOPIC_PASSAGES, range(len(cosines)), key=cosines.__getitem__)
-            topic = sum(cosines[number] for number in nearest) / len(nearest)
-        else:  # no vectors yet: credit it with as much meaning as its words have
-            nearest, topic = [], self._top_cosine * candidate.whole / self._top_whole
-        scores = {}
-        for number in {*words, *nearest, *defining} or {0}:
-            matched = words.get(number, 0.0)
-            meaning = cosines[number] if cosines else self._top_cosine * matched
-            scores[number] = (
-                matched
-                + _MEANING_WEIGHT * max(meaning, 0)
-                + _SYMBOL_WEIGHT * self._likeness(words_of(file.meta.symbols[number]))
-                + _DEFINITION_WEIGHT * defining.get(number, 0)
-            )
+        file, cosines = candidate.document, candidate.cosines or []
+        fits = self._definitions_in(file.meta)
+        nearest = heapq.nlargest(_TOPIC_PASSAGES, range(len(cosines)), key=cosines.__getitem__)
+        numbers = {*candidate.words, *nearest, *fits} or {0}
+        scores = {number: self._match(candidate, number) for number in numbers}
         facts = facts_of(file.file)
         named = self._likeness(facts.name) + _FOLDER_SHARE * self._likeness(facts.folders)
-        shared = (
-            _WHOLE_WEIGHT * candidate.whole / self._top_whole
+        whole = candidate.whole / self._top_whole
+        topic = fmean(cosines[n] for n in nearest) if nearest else self._top_cosine * whole
+        of_file = (
+            _WHOLE_WEIGHT * whole
             + _TOPIC_WEIGHT * max(topic, 0)
+            + _RUNNERS_UP_WEIGHT * sum(heapq.nlargest(_TOPIC_PASSAGES, scores.values())[1:])
             + _FILE_NAME_WEIGHT * named
         )
+        for number, fit in fits.items():
+            scores[number] += _DEFINITION_WEIGHT * fit
         share = facts.standing(self._terms) * (_GENERATED_SHARE if file.meta.generated else 1)
         for number in sorted(scores, key=lambda n: (-scores[n], n)):
-            yield Ranked((scores[number] + shared) * share, file, number)
+            yield Ranked((scores[number] + of_file) * share, file, number)
             share *= _REPEAT_SHARE
+
+    def _match(self, candidate: Candidate[Source], number: int) -> float:
+        words = candidate.words.get(number, 0.0) / self._top_words
+        # No vector yet: credit it with as much meaning as its words have.
+        meaning = candidate.cosines[number] if candidate.cosines else self._top_cosine * words
+        symbol = self._likeness(words_of(candidate.document.meta.symbols[number]))
+        return words + _MEANING_WEIGHT * max(meaning, 0) + _SYMBOL_WEIGHT * symbol
 
     def _definitions_in(self, source: Source) -> dict[int, float]:
         """The passages that define a name of the query, and how well each fits."""
-        found: dict[int, float] = {}
+        fits: dict[int, float] = {}
         for name, sureness in self._names.items():
-            own = name.rpartition(".")[2].lower()
+            own = name.rpartition(".")[2]
+            folded = own.lower()
             for symbol, number in source.defines.items():
-                if symbol[-len(own) :].lower() == own and symbol[: -len(own)][-1:] in ("", "."):
-                    flaws = (symbol.lower() != name.lower()) + (
-                        symbol[-len(own) :] != name[-len(own) :]
-                    )
-                    found[number] = max(found.get(number, 0), sureness * _INEXACT_SHARE**flaws)
-        return found
+                if (defined := symbol.rpartition(".")[2]).lower() == folded:
+                    flaws = (symbol.lower() != name.lower()) + (defined != own)
+                    fits[number] = max(fits.get(number, 0), sureness * _INEXACT_SHARE**flaws)
+        return fits
 
     def _likeness(self, words: Sequence[str]) -> float:
         """How much of a name the query holds, and how much of the query the name holds."""
@@ -133,7 +138,8 @@ class _Judge:
         if not matches:
             return 0.0
         covered = self._query.coverage(term for found in matches for term in found)
-        return float((len(matches) / len(words) * covered) ** 0.5)
+        held = len(matches) / len(words)
+        return float(held**_WHOLE_NAME_EMPHASIS * covered ** (1 - _WHOLE_NAME_EMPHASIS))
 
     def _terms_like(self, word: str) -> list[str]:
         """Names abbreviate: `auth` stands for "authentication"."""

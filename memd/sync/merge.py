@@ -27,7 +27,8 @@ def merge(file: str, base: bytes | None, ours: bytes, theirs: bytes) -> bytes | 
     """Both sides' changes in one file, or `None` if they clash."""
     with suppress(Clash):
         return pick(base or b"", ours, theirs)
-    old, mine, other = versions = decode(base or b""), decode(ours), decode(theirs)
+    # Without a base, ours stands in for it in matters of form, so that the team's form stays.
+    old, mine, other = versions = decode(base or ours), decode(ours), decode(theirs)
     if not (_is_faithful(mine, ours) and _is_faithful(other, theirs)):
         return None
     texts = [version.text for version in versions]
@@ -36,6 +37,7 @@ def merge(file: str, base: bytes | None, ours: bytes, theirs: bytes) -> bytes | 
         texts = [with_newlines(text, newline) for text in texts]
     open_ends = [bool(text) and not text.endswith(("\n", "\r")) for text in texts]
     texts = [text + newline * is_open for text, is_open in zip(texts, open_ends, strict=True)]
+    texts[0] = texts[0] if base else ""
     try:
         if file.rpartition("/")[2] == MEMORY_CATALOG:
             text = "".join(merge_lines(*map(lines_of, texts), keep_both=True))

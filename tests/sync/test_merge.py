@@ -1,0 +1,152 @@
+import codecs
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memd.records.record import parse
+from memd.sync.merge import copy_name, is_stale_save, merge, original_of
+
+
+def merged(base, ours, theirs, file="note.md"):
+    result = merge(file, None if base is None else base.encode(), ours.encode(), theirs.encode())
+    return None if result is None else result.decode()
+
+
+def headers(base, ours, theirs):
+    wrap = "---\n{}\n---\nbody\n".format
+    result = merged(None if base is None else wrap(base), wrap(ours), wrap(theirs))
+    return result and result.removeprefix("---\n").removesuffix("\n---\nbody\n")
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs", "result"),
+    [
+        ("a\nb\nc\n", "A\nb\nc\n", "a\nb\nC\n", "A\nb\nC\n"),
+        ("a\nb\n", "A\nb\n", "a\nB\n", "A\nB\n"),
+        ("a\n", "a\nours\n", "a\ntheirs\n", "a\ntheirs\nours\n"),
+        ("a\n", "a\nboth\nours\n", "a\ntheirs\nboth\n", "a\ntheirs\nboth\nours\n"),
+        ("a\nlast\n", "a\nlast one\nboth\n", "a\nlast\nboth\n", "a\nlast one\nboth\n"),
+        ("a", "a\nours", "a\ntheirs", "a\ntheirs\nours"),
+        ("a\nb\nc\n", "a\nc\n", "a\nb\nnew\nc\n", "a\nnew\nc\n"),
+        ("", "ours\n", "theirs\n", "theirs\nours\n"),
+        ("a\nb\n", "a\r\nb\r\n", "a\nb\nc\n", "a\r\nb\r\nc\r\n"),
+        ("a\r\n-\nb\r\n", "A\r\n-\nb\r\n", "a\r\n-\nB\r\n", "A\r\n-\nB\r\n"),
+        ("a\n", "---\ntags: [x]\n---\na\n", "a\nb\n", "---\ntags: [x]\n---\na\nb\n"),
+        ("a\nb\n", "a\nours\n", "a\ntheirs\n", None),
+        ("a\nb\n", "a\n", "a\nb, but better\n", None),
+        ("a\nb\nc\n", "a and b\nc\n", "a\nB\nc\n", None),
+        (None, "ours\n", "theirs\n", None),
+        (None, "same\r\n", "same\n", "same\n"),
+    ],
+)
+def test_bodies(base, ours, theirs, result):
+    assert merged(base, ours, theirs) == result
+
+
+def test_sections_added_at_once_each_keep_all_their_lines():
+    section = "\n## {0}\nStatus: open\n```sh\nmake\n./{0}\n```\n".format
+    both = merged("log\n", "log\n" + section("ours"), "log\n" + section("theirs"))
+    assert both == "log\n" + section("theirs") + section("ours")
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs", "result"),
+    [
+        ("a: 1\nb: 1", "a: 2 # why\nb: 1", "a: 1\nb:   '2'", "a: 2 # why\nb:   '2'"),
+        ("a: 1", "a: 1\n# ours\nb: x: y", "a: 1\nc: *", "a: 1\nc: *\n# ours\nb: x: y"),
+        ("a: 1\nb: 1", "b: 1", "a: 1\nb: 2", "b: 2"),
+        ("tags: [a, b]", "tags: [b, Ours]", "tags: [a, b, c]", "tags: [b, c, Ours]"),
+        ("tags: a", "tags: a, b # note", "tags: [a, c]", "tags: [a, c, b] # note"),
+        ("tags:\n- a", "tags:\n- a\n- b", "tags:\n- a\n- c", "tags:\n- a\n- c\n- b"),
+        ("tags:\n- a", "tags:\n- b", "tags:\n- c", "tags: [c, b]"),
+        ("m:\n  a: 1\n  b: 1", "m:\n  a: 2\n  b: 1", "m:\n  a: 1\n  b: 2", "m:\n  a: 2\n  b: 2"),
+        ("m: {a: 1, b: 1}", "m: {a: 2, b: 1}", "m: {a: 1, b: x}", "m: {a: 2, b: x}"),
+        ("d: x", 'd: "x"', "d: y", "d: y"),
+        (
+            "updated: 2030-01-01",
+            "updated: 2030-03-01",
+            "updated: 2030-02-01",
+            "updated: 2030-03-01",
+        ),
+        (None, "n: x\nby:\n  ana: 1", "n: x\nby:\n  bo: 2", "n: x\nby:\n  bo: 2\n  ana: 1"),
+        (None, "n: x\nby:\n  ana: 1", "n: x\nby:\n  ana: 2", None),
+        ("priority: 3", "priority: 4", "priority: 5", None),
+        ("a: 1\nb: 1", "b: 1", "a: 2\nb: 1", None),
+        ("a: 1", "a: 1 # ours", "a: 2 # theirs", None),
+        ("d: >\n  one two", "d: >\n  one 2", "d: >\n  1 two", None),
+    ],
+)
+def test_headers(base, ours, theirs, result):
+    assert headers(base, ours, theirs) == result
+
+
+def test_a_catalog_never_clashes():
+    base, ours, theirs = "# I\n- a: old\n", "# I\n- a: ours\n- b\n", "# I\n- a: theirs\n- b\n"
+    assert merged(base, ours, theirs, "x/MEMORY.md") == "# I\n- a: theirs\n- a: ours\n- b\n"
+    assert merged(None, "# I\n- a\n", "# I\n- b\n", "MEMORY.md") == "# I\n- b\n- a\n"
+
+
+@pytest.mark.parametrize(
+    ("mark", "codec"),
+    [(codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (b"", "cp1252")],
+)
+def test_the_encoding_stays(mark, codec):
+    texts = ("é\n-\nb\n", "É\n-\nb\n", "é\n-\nB\n", "É\n-\nB\n")
+    *sides, result = (mark + text.encode(codec) for text in texts)
+    assert merge("a.md", *sides) == result
+
+
+def test_bytes_that_are_no_text_are_not_merged():
+    assert merge("a.md", b"a\n-\nb\n", b"A\0\xff\xc3\xa9\n-\nb\n", b"a\n-\nB\n") is None
+
+
+def test_a_stale_save_is_told_from_a_deletion_and_from_an_addition():
+    before, pulled = b"one\ntwo\n", b"one\ntwo\nfrom the team\n"
+    assert is_stale_save(before, pulled, b"ONE\ntwo\n")
+    assert not is_stale_save(before, pulled, before)
+    assert not is_stale_save(before, pulled, b"ONE\ntwo\nfrom the team\n")
+    assert not is_stale_save(before, pulled, b"one\ntwo\nfrom the team, and me\n")
+
+
+@pytest.mark.parametrize("file", ["a.md", "x/a.b.MARKDOWN", "é" * 126 + ".md"])
+def test_a_copy_fits_beside_its_original(file):
+    copy = copy_name(file, b"text")
+    assert len(copy.encode()) <= 255 and file.startswith(original_of(copy).rpartition(".")[0])
+    assert copy_name(copy, b"other").count(".conflict-") == 1
+
+
+lines = st.lists(st.sampled_from(["a\n", "b\n", "c\n", "\n", "# h\n", "```\n", "---\n", "k: v\n"]))
+
+
+@st.composite
+def edit_of(draw, base, who):
+    edited = list(base)
+    for number in range(draw(st.integers(0, 4))):
+        at = draw(st.integers(0, len(edited)))
+        new = draw(st.sampled_from([[], [f"{who}{number}\n"], [f"k{number}: {who}{number}\n"]]))
+        edited[at : at + draw(st.integers(0, 2))] = new
+    return edited
+
+
+@given(st.data(), lines, st.sampled_from(["note.md", "MEMORY.md"]))
+def test_a_merge_keeps_each_new_line_once_and_invents_none(data, base, file):
+    ours, theirs = data.draw(edit_of(base, "ours")), data.draw(edit_of(base, "theirs"))
+    result = merged("".join(base), "".join(ours), "".join(theirs), file)
+    if result is None:
+        assert file != "MEMORY.md" and base not in (ours, theirs)
+    else:
+        kept = result.splitlines(keepends=True)
+        assert set(kept) <= {*ours, *theirs}
+        assert all(kept.count(line) == 1 for line in {*ours, *theirs} - set(base))
+
+
+tags = st.sets(st.sampled_from("abcdef"), min_size=1).map(sorted)
+
+
+@given(tags, tags, tags, st.sampled_from([("[", ", ", "]"), ("\n  - ", "\n  - ", "")]))
+def test_tags_merge_as_sets(base, ours, theirs, style):
+    opening, between, closing = style
+    texts = (f"---\ntags: {opening}{between.join(t)}{closing}\n---\n" for t in (base, ours, theirs))
+    result = parse("a.md", merged(*texts).encode()).header.tags
+    assert set(result) == {*ours, *theirs} - (set(base) - (set(ours) & set(theirs)))

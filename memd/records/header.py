@@ -20,6 +20,7 @@ _PLAIN = re.compile(r"[^\W\d][\w .,/()+'-]*(?<! )")
 _PLAIN_ITEM = re.compile(r"[^\W\d][\w./+-]*")
 _TYPED_WORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_USUAL_KEY = re.compile(r"[a-z]+: ")
 _REMARK = re.compile(r"[ \t]+# [^\r\n\"']*")
 
 
@@ -108,6 +109,8 @@ def _set(blocks: list[Block], key: str, value: object, newline: str) -> list[Blo
 
 def _has_keys(header: str) -> bool:
     """Whether this reads as a header. Prose, as in `Note to self: …`, has no one-word key."""
+    if _USUAL_KEY.match(header):
+        return True
     blocks = blocks_of(header[:4096])
     return any(block.key and " " not in block.key.strip() for block in blocks) or (
         sum(bool(block.key) for block in blocks) > 1

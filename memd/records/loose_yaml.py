@@ -32,6 +32,8 @@ _COMMENT = re.compile(r"(?:^|\s)#(?:\s.*|$)")
 _SPACED_COMMENT = re.compile(r"\s\s#\s.*")
 _ANCHOR = re.compile(r"&([\w-]+)(?:\s|$)")
 _ITEM = re.compile(r"\s*[-*•](?:\s+|$)(.*)")
+# The commonest values that are not plain. Starting PyYAML for them would double a cold start.
+_SIMPLE = re.compile(r""""[^"\\]*"|'[^']*'|\[(?P<items>\w[\w./-]*(?:, \w[\w./-]*)*)\]""")
 _HASH_ITEM = re.compile(r"^\s*-\s+#\S", re.MULTILINE)
 
 
@@ -60,7 +62,9 @@ def blocks_of(header: str) -> list[Block]:
     start = 0
     while start < len(lines):
         key = _key_at(lines[start], margin)
-        end = _block_end(lines, start, margin) if key else start + 1
+        end = start + 1
+        if key and end < len(lines) and not _key_at(lines[end], margin):
+            end = _block_end(lines, start, margin)
         text = "".join(lines[start:end])
         blocks.append(Block(key[key.lastindex or 0], text, key.end()) if key else Block("", text))
         start = end
@@ -74,6 +78,8 @@ def load(header: str) -> tuple[dict[str, Value], list[str]]:
 
 
 def _key_at(line: str, margin: int) -> re.Match[str] | None:
+    if not margin:
+        return _KEY.match(line)
     indent = len(line) - len(line.lstrip())
     return _KEY.match(line, indent) if indent <= margin else None
 
@@ -106,9 +112,9 @@ class _Reader:
             raise _Excessive(f"is nested over {MAX_DEPTH} deep")
         values: dict[str, Value] = {}
         for block in blocks_of(text):
-            if block.is_stray and len(self.problems) < 5:
-                self.problems.append(f"The header line {block.text.strip()[:60]!r} has no key.")
             if not block.key:
+                if block.is_stray and len(self.problems) < 5:
+                    self.problems.append(f"The header line {block.text.strip()[:60]!r} has no key.")
                 continue
             key, raw = block.key.strip().lower(), block.text[block.value_start :]
             try:
@@ -128,6 +134,11 @@ class _Reader:
         first = first.strip()
         if not first or _COMMENT.match(first):
             return self._nested(key, rest, depth) if rest.strip() else ""
+        if not rest and (simple := _SIMPLE.fullmatch(first)):
+            if simple["items"] is None:
+                return first[1:-1]
+            if key not in TEXT_KEYS:
+                return simple["items"].split(", ")
         if first[0] in "\"'[{|>*" or self._is_anchor(first):
             value = self._strict(f"{first}\n{rest}", depth)
             if isinstance(value, str) or (value is not None and key not in TEXT_KEYS):

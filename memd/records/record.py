@@ -25,6 +25,7 @@ _PRIORITY_NUMBER = re.compile(r"\+?0*([1-5])(?:[.,]0+)?(?: ?/ ?5)?")
 _NOTHING = {"", "~", "null"}
 _NO = _NOTHING | {"false", "no", "n", "f", "off", "0", "none"}
 _QUOTES = "\"'“”‘’"
+_TAG_SEPARATOR = re.compile(r"[,;，、]|\s(?=#)")
 _PRIVATE_LINE = re.compile(r"""^[ \t"']*private["' \t]*[:=：](.*)""", re.I | re.M)
 _PERSONAL_LINE = re.compile(
     r"""(?:^|[{,])[ \t"']*(?:type["' \t]*:[ \t"'\[]*user|tags?["' \t]*:.*(?<![\w-])personal"""
@@ -77,7 +78,7 @@ def parse(file: str, data: bytes) -> Record:
     if decoded.damaged or "\0" in text:
         problems.append("The file holds bytes that are not text. Save it again as UTF-8.")
 
-    kinds = [_text(_lookup(values, key)).lower() for key in ("type", "metadata.type")]
+    kinds = [_text(value).lower() for value in _here_or_in_metadata(values, "type")]
     type_tag, type_priority = next((_TYPES[k] for k in kinds if k in _TYPES), ("", None))
     tags = parse_tags(values.pop("tags", "") or values.pop("tag", ""))
     priority = _priority(values.get("priority"), problems)
@@ -86,8 +87,7 @@ def parse(file: str, data: bytes) -> Record:
 
     # Fail closed: where the header is broken, a marker anywhere in it counts.
     suspect = text if parts.problem else parts.header
-    private = [*_PRIVATE_LINE.findall(suspect)]
-    private += [_lookup(values, key) for key in ("private", "metadata.private")]
+    private = [*_PRIVATE_LINE.findall(suspect), *_here_or_in_metadata(values, "private")]
     personal = "personal" in tags or "user" in kinds
     title = _text(values.pop("name", "")) or _text(values.get("title"))
     return Record(
@@ -128,7 +128,7 @@ def parse_tags(value: "Value | Iterable[str]") -> tuple[str, ...]:
         )
     else:
         items = list(strings_in(value if isinstance(value, dict) else list(value)))
-    words = (word for item in items for word in re.split(r"[,;，、]|\s(?=#)", item))
+    words = _TAG_SEPARATOR.split(",".join(items))
     tags = (word.strip().strip(f"[] {_QUOTES}").lstrip("#").strip().lower() for word in words)
     return tuple(dict.fromkeys(filter(None, tags)))
 
@@ -157,6 +157,10 @@ def _lookup(values: dict[str, Value], key: str) -> "Value | None":
     return _lookup(nested, inner) if dot and isinstance(nested, dict) else None
 
 
+def _here_or_in_metadata(values: dict[str, Value], key: str) -> list[Value]:
+    return [value for value in (values.get(key), _lookup(values, f"metadata.{key}")) if value]
+
+
 def _text(value: "Value | None") -> str:
     text = (value if isinstance(value, str) else ", ".join(strings_in(value))).strip()
     return "" if text == "~" else text
@@ -168,6 +172,8 @@ def _word(value: "Value | None") -> str:
 
 
 def _priority(value: "Value | None", problems: list[str]) -> int | None:
+    if value is None:
+        return None
     word = _word(value)
     priority = parse_priority(word)
     if priority is None and word not in _NOTHING:
@@ -177,7 +183,7 @@ def _priority(value: "Value | None", problems: list[str]) -> int | None:
 
 def _expiry(value: "Value | None", problems: list[str]) -> float | None:
     try:
-        return parse_expiry(_word(value).upper())
+        return parse_expiry(_word(value).upper()) if value else None
     except ValueError as error:
         problems.append(f"`expires` is ignored: {error}.")
         return None

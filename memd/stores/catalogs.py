@@ -41,12 +41,14 @@ class Catalogs:
         self._lock = threading.Lock()
         # Records that have had their line, or are another machine's to add.
         self._handled = state.load(state_file, STATE_VERSION, set[str]) or set()
+        self._expected: set[str] = set()  # announced, but not on disk yet, and so not missing
         self._missing_since: dict[str, float] = {}
 
     def note_arrivals(self, files: Iterable[str]) -> None:
         """Call it before writing records that were made on another machine."""
         with self._lock:
-            self._remember(self._handled.union(files))
+            self._expected.update(files)
+            self._remember(self._handled | self._expected)
 
     def wanted(self, catalog_files: Collection[str]) -> bool:
         return self.mode != "none" and (self.mode != "auto" or bool(catalog_files))
@@ -81,7 +83,9 @@ class Catalogs:
         for file in sorted(records.keys() - self._handled):
             if ".conflict-" not in file:
                 unhandled.setdefault(_nearest(file, memories), []).append(file)
-        missing = (f for f in self._handled - records.keys() if not os.path.lexists(self._root / f))
+        self._expected -= records.keys()
+        absent = self._handled - records.keys() - self._expected
+        missing = (f for f in absent if not os.path.lexists(self._root / f))
         self._missing_since = {file: self._missing_since.get(file, now) for file in missing}
         # An editor, a rename or sync may be about to put the file or its line right.
         gone = {f for f, since in self._missing_since.items() if not patient or now - since >= 2}

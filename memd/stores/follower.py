@@ -104,12 +104,11 @@ class Follower:
 
     def refresh(self, files: Iterable[str]) -> None:
         """`reconcile` for files alone, which does not wait for a long one to end."""
-        with self._updating:
-            try:
+        try:
+            with self._updating:
                 self._update(files, forced=True)
-            except Restart:
-                self.hint([""])
-                self._update(files, forced=True)
+        except Restart:
+            self.reconcile()
 
     def _run(self) -> None:
         last_sweep, rested = time.monotonic(), True

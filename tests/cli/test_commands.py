@@ -1,0 +1,102 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
+
+from memd.cli.main import COMMANDS, whole_parser
+from tests.harness import MEMD, note, put, wait_until
+
+
+def on_terminal(memd, *arguments):
+    ours, theirs = pty.openpty()
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    env = memd.env | {"TERM": "xterm", "COLUMNS": "150", "NO_COLOR": ""}
+    with subprocess.Popen([MEMD, *map(str, arguments)], env=env, **streams):
+        os.close(theirs)
+        screen = b""
+        with suppress(OSError):
+            while chunk := os.read(ours, 4096):
+                screen += chunk
+    os.close(ours)
+    return screen.decode()
+
+
+def test_a_records_life_from_the_shell(memd):
+    assert memd.ok("remember", "Deploy only", "-t", "ops", "from main") == (
+        "Saved brain:deploy-only-from-main\n"
+    )
+    again = memd.run("remember", input="Deploy only from main\n")
+    assert again.stdout == "Saved brain:deploy-only-from-main-2\n"
+    assert "nearly repeats brain:deploy-only-from-main" in again.stderr
+    memd.ok("forget", "deploy-only-from-main-2")
+    memd.ok("remember", "--append", "deploy-only-from-main", "Never on Fridays.")
+    memd.ok("edit", "deploy-only-from-main", env={"VISUAL": "sh -c 'echo Or Sundays. >> \"$0\"'"})
+    assert memd.ok("show", "deploy-only-from-main").endswith("Never on Fridays.\nOr Sundays.\n")
+    assert memd.ok("list", "--tags", "ops").startswith("brain:deploy-only-from-main\t3\t")
+    assert memd.ok("context", "deploy on fridays").startswith("<memory name=")
+    assert "from-main-2" in memd.ok("restore")
+    memd.ok("restore", "deploy-only-from-main-2")
+    assert len(memd.json("search", "deploy")["hits"]) == 2
+
+
+def test_exit_statuses(memd):
+    assert memd.run("search", "nothing here").returncode == 0
+    missing = memd.run("show", "nothing")
+    assert (missing.returncode, missing.stderr.startswith("memd: No record")) == (1, True)
+    assert [memd.run(*bad).returncode for bad in (["search"], ["nonsense"])] == [2, 2]
+
+
+def test_store_add_returns_when_the_folder_is_searchable(memd, root):
+    for number in range(300):
+        put(root / f"My Notes/n{number}.md", f"word{number}")
+    screen = on_terminal(memd, "store", "add", root / "My Notes")
+    assert "Indexing" in screen and "Added my-notes: 300 records" in screen
+    assert memd.files("word299") == ["n299.md"]
+    assert memd.json("store", "add", root / "My Notes")["name"] == "my-notes"
+    assert "Choose another name" in memd.run("store", "add", root / "x", "--name", "notes").stderr
+    assert memd.ok("reindex", "--store", "my-notes") == "my-notes: 300 records\n"
+    memd.ok("store", "remove", "my-notes")
+    assert "my-notes" not in memd.ok("store", "list")
+    assert (root / "My Notes/n0.md").exists()
+
+
+def test_users_text_stays_text_on_a_terminal(memd):
+    put(memd.notes / "a.md", note("walrus \x1b]0;title\x07", description="[red]x[/red] \x1b[2J"))
+    memd.settle()
+    for command in (["list"], ["search", "walrus"], ["show", "notes:a"]):
+        screen = on_terminal(memd, *command)
+        assert "[red]x[/red]" in screen and "\x1b[1m" in screen
+        assert "\x1b[2J" not in screen and "\x1b]" not in screen
+        assert "\x1b" not in memd.ok(*command)
+
+
+def test_watch_prints_changes(memd, root):
+    with (
+        open(root / "out", "w") as out,
+        subprocess.Popen([MEMD, "watch", "--json"], env=memd.env, stdout=out) as watch,
+    ):
+        try:
+            wait_until(
+                lambda: put(memd.notes / "a.md", os.urandom(8).hex()) and out.tell(), step=0.2
+            )
+        finally:
+            watch.terminate()
+    assert json.loads((root / "out").read_text().splitlines()[0])["changed"] == ["notes:a"]
+
+
+def test_a_search_imports_the_standard_library_only(memd):
+    program = (
+        "import sys; before = set(sys.modules); from memd.cli.main import main; "
+        "main(['search', 'x']); "
+        "print(*{m.split('.')[0] for m in sys.modules.keys() - before} - sys.stdlib_module_names)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], env=memd.env) == b"memd\n"
+
+
+def test_every_command_has_help_with_an_example():
+    commands = whole_parser()._subparsers._group_actions[0].choices
+    assert commands.keys() == COMMANDS.keys()
+    for name, parser in commands.items():
+        assert f"example: memd {name}" in " ".join(parser.format_help().split())

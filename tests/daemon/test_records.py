@@ -1,0 +1,118 @@
+import resource
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from memd import errors
+from tests.harness import note, put
+
+
+def test_a_write_is_on_disk_and_searchable_on_return(memd):
+    entry = memd.client.write(
+        "steps", "a: b #1", "walrus", store="notes", tags='["DB","ops"]', expires="2099-01-02"
+    )
+    assert (memd.notes / "steps.md").read_text() == (
+        '---\nname: steps\ndescription: "a: b #1"\ntags: [db, ops]\n'
+        'expires: "2099-01-02T00:00:00Z"\n---\nwalrus\n'
+    )
+    assert memd.client.list(tags="db")["entries"] == [entry]
+    assert memd.files("walrus") == ["steps.md"]
+
+
+def test_bad_writes_are_refused_and_change_nothing(memd):
+    original = put(memd.notes / "steps.md", "mine\n").read_bytes()
+    put(memd.notes / "other-file.md", note(name="titled"))
+    memd.settle()
+    valid = {"name": "new", "description": "d", "body": "b", "store": "notes"}
+    refusals = [
+        ({"name": "steps"}, errors.AlreadyExists),
+        ({"name": "titled"}, errors.AlreadyExists),
+        ({"name": "Steps", "overwrite": True}, errors.AlreadyExists),
+        ({"name": "steps", "if_revision": "old"}, errors.StaleRevision),
+        ({"if_revision": "old"}, errors.StaleRevision),
+        ({"name": "../out"}, errors.InvalidInput),
+        ({"name": "MEMORY"}, errors.InvalidInput),
+        ({"priority": 6}, errors.InvalidInput),
+        ({"expires": "01/02/2031"}, errors.InvalidInput),
+        ({"description": " "}, errors.InvalidInput),
+        ({"description": "x" * 70_000}, errors.TooLarge),
+        ({"body": "x" * 5 * 2**20}, errors.TooLarge),
+        ({"store": "nowhere"}, errors.NotFound),
+    ]
+    for change, refusal in refusals:
+        with pytest.raises(refusal):
+            memd.call("write", **valid | change)
+    for id in ("notes:step", "notes:../notes/steps", "steps"):
+        with pytest.raises(errors.MemdError):
+            memd.client.append(id, "text")
+    assert sorted(path.name for path in memd.notes.iterdir()) == ["other-file.md", "steps.md"]
+    assert (memd.notes / "steps.md").read_bytes() == original
+
+
+def test_an_overwrite_patches_the_header_and_can_be_undone(memd):
+    before = "---\n# keep\nowner: a: b\ndescription: old\nprivate: yes\n---\nold\n"
+    path = put(memd.notes / "a.md", before)
+    revision = memd.client.get("notes:a")["revision"]
+    memd.client.write("a", "new", "new", store="notes", if_revision=revision)
+    assert path.read_text() == before.replace("old", "new")
+    memd.call("restore", id="notes:a")
+    assert path.read_text() == before
+
+
+def test_appends_at_once_all_land(memd):
+    put(memd.notes / "log.markdown", "start")
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda i: memd.client.append("notes:log.markdown", f"line{i}"), range(12)))
+    lines = memd.client.get("notes:log.markdown")["body"].splitlines()
+    assert sorted(lines) == sorted(["start", *(f"line{i}" for i in range(12))])
+
+
+def test_expired_records_are_listed_but_leave_search(memd):
+    put(memd.notes / "a.md", note("walrus", expires="2020-01-01"))
+    client = memd.settle().client
+    assert (client.list()["total"], memd.files("walrus"), client.context()["ids"]) == (1, [], [])
+    assert memd.files("walrus", now="2019-12-31T00:00:00Z") == ["a.md"]
+    hit = client.search("walrus", include_expired=True, now="2020-01-11")["hits"][0]
+    assert "expired 10 days ago" in hit["staleness"]
+
+
+def test_broken_records_stay_listed_and_status_says_why(memd):
+    put(memd.notes / "open.md", "---\nname: x\nwalrus\n")
+    put(memd.notes / "huge.md", "x " * 3 * 2**20)
+    assert memd.settle().files("walrus") == ["open.md"]
+    assert memd.files("huge") == ["huge.md"]
+    huge, unclosed = memd.store()["problems"]
+    assert huge.startswith("huge.md: The file is over the limit of 4 MiB")
+    assert unclosed.startswith("open.md: The header has no closing")
+
+
+def test_links_backlinks_and_tidy(memd):
+    same = "Always run the slow migration by hand before a release."
+    put(memd.notes / "a.md", "[[The Plan]] [c](sub/c.md) [[nowhere]] [gone](other/c.md)")
+    put(memd.notes / "b.md", note(same, title="The plan", expires="2020-01-01"))
+    put(memd.notes / "sub/c.md", f"{same} [up](../b.md)")
+    put(memd.notes / "a.conflict-12ab34cd.md", "another version")
+    client = memd.settle().client
+    links = [link["id"] for link in client.get("notes:a")["links"]]
+    assert links == ["notes:b", "notes:sub/c", None, None]
+    assert client.get("notes:b")["backlinks"] == ["notes:a", "notes:sub/c"]
+    files = {path: path.read_bytes() for path in memd.notes.rglob("*.md")}
+    report = memd.json("tidy")
+    assert report["duplicates"] == [["notes:b", "notes:sub/c"]]
+    assert [row["id"] for row in report["expired"]] == ["notes:b"]
+    assert [row["target"] for row in report["dead_links"]] == ["nowhere", "other/c.md"]
+    assert report["conflicts"] == [{"id": "notes:a", "copy": "notes:a.conflict-12ab34cd"}]
+    assert files == {path: path.read_bytes() for path in memd.notes.rglob("*.md")}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+def test_a_disk_that_takes_no_more_loses_no_record(memd):
+    path = put(memd.notes / "a.md", "walrus\n")
+    memd.settle()
+    hard = resource.prlimit(memd.process.pid, resource.RLIMIT_FSIZE)[1]
+    resource.prlimit(memd.process.pid, resource.RLIMIT_FSIZE, (100_000, hard))
+    with pytest.raises(errors.StorageError, match="free space"):
+        memd.client.append("notes:a", "x" * 200_000)
+    assert ([*memd.notes.iterdir()], path.read_text()) == ([path], "walrus\n")
+    assert memd.files("walrus") == ["a.md"]

@@ -1,0 +1,49 @@
+import time
+
+import pytest
+
+from memd.records.rules import StoreRules
+from memd.records.scan import scan
+from memd.search import ranking
+from memd.search.filters import Filter
+from memd.search.query import prepare
+from memd.search.shelf import Shelf
+from tests.harness import put
+
+
+class Library(Shelf):
+    """A real shelf, without a daemon."""
+
+    def add(self, **texts):
+        for name, text in texts.items():
+            put(self.root / f"{name}.md", text)
+        files = scan(self.root, StoreRules()).files
+        self.apply(self.read(files), self.by_file.keys() - files.keys())
+        return self
+
+    def rank(self, text, *others, limit=5, **filters):
+        shelves = [self, *others]
+        query = prepare(text, None, shelves)
+        accept = Filter(**{"current_at": time.time()} | filters)
+        return query, ranking.rank(shelves, query, limit, accept, 0.3, time.time())
+
+    def find(self, *arguments, **options):
+        return [c.document.file.removesuffix(".md") for c in self.rank(*arguments, **options)[1]]
+
+
+@pytest.fixture
+def make_shelf(root):
+    shelves = []
+
+    def make(name="s"):
+        shelves.append(Library(name, root / name, root / "cache" / name))
+        return shelves[-1]
+
+    yield make
+    for shelf in shelves:
+        shelf.close()
+
+
+@pytest.fixture
+def shelf(make_shelf):
+    return make_shelf()

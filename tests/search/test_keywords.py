@@ -1,0 +1,144 @@
+import time
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memd.records.record import Header
+from memd.search import structural
+from memd.search.dates import Period, periods_in
+from memd.search.passages import prose_passages
+from memd.search.snippets import snippet
+from tests.harness import note
+
+FILLER = "".join(
+    f"Paragraph {i} talks of nothing much, at some length, for a while.\n\n" * 2 for i in range(40)
+)
+
+
+def test_words_identifiers_and_scripts(shelf):
+    cases = {
+        "Die Größe der Übersicht in Łódź": ["grosse", "ubersicht", "lodz"],
+        "We were deploying caches": ["deployed cache"],
+        "Call fetchUserProfile first": ["fetch_user_profile", "profile"],
+        "Bug PAY-204 is open": ["pay-204"],
+        "Bug PAY-205 is open": ["PAY-205?"],
+        "Needs v2.14.1 of the SDK": ["2.14.1", "2.14"],
+        "Written in C#": ["c#"],
+        "Written in C++": ["C++"],
+        "デプロイの前にキャッシュを消す": ["キャッシュ"],
+        "배포하기 전에 테스트를 실행": ["테스트"],
+        "Кошка спит": ["КОШКА"],
+    }
+    shelf.add(**{f"n{i}": text for i, text in enumerate(cases)})
+    for i, queries in enumerate(cases.values()):
+        assert [shelf.find(query)[0] for query in queries] == [f"n{i}"] * len(queries)
+
+
+def test_any_text_is_a_query(shelf):
+    shelf.add(a="walrus")
+
+    @given(st.text(st.characters(codec="utf-8")) | st.text('"*()^~:-+\\[]{}/ ANDOR'))
+    def check(text):
+        assert shelf.find(f"walrus {text}") == ["a"]
+
+    check()
+    assert shelf.find("walrus " + " ".join(f"w{i}" for i in range(100_000))) == ["a"]
+
+
+def test_the_header_weighs_more_than_the_body(shelf):
+    shelf.add(
+        a=note("Mind the walrus.", description="Animals"), b=note("Mind it.", tags=["walrus"])
+    )
+    shelf.add(c=note("Mind the animals.", description="Walrus"))
+    assert shelf.find("walrus")[2] == "a"
+
+
+def test_priority_and_tags_break_near_ties_only(shelf):
+    text = "Restart the queue worker after a deploy."
+    shelf.add(
+        plain=note(text, tags=["other"]),
+        high=note(text, tags=["other"], priority=4),
+        rule=note(text, tags=["guidance"]),
+        loud=note("A deploy takes an hour.", tags=["guidance"], priority=5),
+    )
+    assert shelf.find("queue worker deploy") == ["rule", "high", "plain", "loud"]
+
+
+def test_words_that_stand_together_win(shelf):
+    shelf.add(apart="pool one two three four connection", near="one two connection pool three four")
+    assert shelf.find("connection pool") == ["near", "apart"]
+
+
+def test_a_typo_in_a_rare_word(shelf):
+    shelf.add(a="We run Grafana", b="We run a hero", c="ticket 12345")
+    assert shelf.find("grafnaa") == shelf.find("graffana") == ["a"]
+    assert shelf.find("heron") == shelf.find("12346") == []
+
+
+def test_a_date_in_the_query(shelf):
+    text = "Standup: the billing migration"
+    shelf.add(a=note(text, date="2031-03-02"), b=note(text, date="2031-06-09"))
+    assert shelf.find("billing migration in June")[0] == "b"
+    assert shelf.find("billing on March 1st, 2031")[0] == "a"
+    assert periods_in("we may march on", time.time()) == []
+    assert periods_in("3 May 2031", time.time()) == [Period(2031, 5, 3)]
+
+
+def test_a_small_store_competes_fairly_with_a_large_one(make_shelf):
+    large = make_shelf("large").add(**{f"n{i}": f"filler {i}" for i in range(200)}, weak="a walrus")
+    small = make_shelf("small").add(strong="walrus tusk")
+    assert large.find("walrus tusk", small) == ["strong", "weak"]
+
+
+def test_filters_reach_past_many_better_matches(shelf):
+    shelf.add(**{f"n{i}": "walrus walrus" for i in range(300)})
+    shelf.add(z=note(f"walrus {FILLER}", tags=["db"], owner=["Ops"], draft=True))
+    assert shelf.find("walrus", tags=("db",)) == ["z"]
+    assert shelf.find("walrus", where={"Owner": ["dev", "ops"], "draft": True}) == ["z"]
+    assert shelf.find("walrus", where={"owner": "dev"}) == []
+
+
+def test_a_superseded_record_retires(shelf):
+    shelf.add(old=note("walrus", name="Old rule"), new=note("walrus", supersedes="[[old rule]]"))
+    assert shelf.find("walrus") == ["new"]
+    assert len(shelf.find("walrus", current_at=None)) == 2
+    shelf.add(old=note("walrus", name="Old rule", supersedes="new"))
+    assert len(shelf.find("walrus")) == 1
+
+
+def test_a_snippet_has_the_match_and_its_line(shelf):
+    text = note(f"{FILLER}The walrus is here.\n\n{FILLER}", name="long").replace("\n", "\r\n")
+    shelf.add(a=text, b="word " * 90 + "heron " + "word " * 20)
+    query, [best] = shelf.rank("walrus")
+    words, line = snippet(best.passage, query)
+    assert words.startswith("The walrus is here.")
+    assert text.split("\r\n")[line - 1] == "The walrus is here."
+    query, [best] = shelf.rank("heron")
+    assert "heron" in snippet(best.passage, query)[0]
+
+
+@given(
+    st.lists(
+        st.sampled_from(["word ", "Stop. ", "\n", "\n\n", "x" * 500, "缓存" * 40]), max_size=150
+    )
+)
+def test_passages_cover_the_text_and_know_their_lines(pieces):
+    text = "".join(f"{piece}{i}" if piece.strip() else piece for i, piece in enumerate(pieces))
+    passages = prose_passages("", text, 1)
+    lines = text.split("\n")
+    assert all(p.text.split("\n")[0] in lines[p.line - 1] for p in passages)
+    assert all(any(word in p.text for p in passages) for word in text.split() if len(word) < 100)
+
+
+def test_an_edit_changes_only_nearby_passages():
+    before = {p.text for p in prose_passages("", FILLER, 1)}
+    inserted = "A new paragraph, long enough to be a step of its own. " * 3 + "\n\n"
+    after = {p.text for p in prose_passages("", inserted + FILLER, 1)}
+    assert len(after - before) <= 2
+
+
+def test_structural_scores_are_bees():
+    header = Header("db-pool_size", "Pool of connections", ("personal", "db-pool", "ops"), 2)
+    asked = structural.tokens("The POOL size, db")
+    assert asked == {"the", "pool", "size"}
+    assert structural.score(header, asked, {"ops"}) == 2 + 1 + (1 + 2) + 2 * 2 + 1

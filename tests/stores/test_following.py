@@ -1,0 +1,154 @@
+import os
+import shutil
+import sys
+import threading
+
+import pytest
+
+from memd.records.rules import StoreRules
+from memd.records.scan import UNSURE, scan
+from memd.stores.follower import Follower
+from memd.stores.watcher import Watcher
+from tests.harness import put, wait_until
+
+
+class Mirror:
+    """The simplest index: each file's text."""
+
+    def __init__(self, root):
+        self.root, self.texts, self.stamps, self.reads = root, {}, {}, []
+
+    def stamp(self, file):
+        return self.stamps.get(file)
+
+    def files(self):
+        return list(self.stamps)
+
+    def update(self, changed, removed):
+        for file in removed:
+            del self.texts[file], self.stamps[file]
+        for file, state in changed.items():
+            try:
+                self.texts[file], self.stamps[file] = (self.root / file).read_text(), state.stamp
+            except FileNotFoundError:
+                continue
+            self.reads.append(file)
+
+    def rest(self):
+        pass
+
+    def becomes(self, texts):
+        wait_until(lambda: self.texts == texts, 20)
+
+
+@pytest.fixture
+def follow():
+    watcher, followers = Watcher(), []
+    watcher.start()
+
+    def start(folder):
+        mirror = Mirror(folder)
+        mirror.follower = Follower(folder, StoreRules(), mirror, watcher)
+        followers.append(mirror.follower)
+        mirror.follower.start()
+        mirror.follower.caught_up.wait()
+        return mirror
+
+    start.watcher = watcher
+    yield start
+    for follower in followers:
+        follower.stop()
+    watcher.stop()
+
+
+@pytest.fixture
+def store(root):
+    # Under a name that watchfiles' own filter would hide.
+    return put(root / ".venv/store/a.md", "one").parent
+
+
+def test_edits_replacements_and_deletions(follow, store):
+    mirror = follow(store)
+    put(store / "a.md", "two")
+    mirror.becomes({"a.md": "two"})
+    os.replace(put(store / ".a.tmp", "six"), store / "a.md")
+    mirror.becomes({"a.md": "six"})
+    os.rename(store / "a.md", store / "flycheck_a.MD")
+    mirror.becomes({"flycheck_a.MD": "six"})
+
+
+def test_folders_that_arrive_move_and_come_back(follow, store, root):
+    mirror = follow(store)
+    put(root / "outside/deep/b.md", "b")
+    os.rename(root / "outside", store / "in")
+    mirror.becomes({"a.md": "one", "in/deep/b.md": "b"})
+    os.rename(store / "in", store / "moved")
+    put(store / "moved/deep/c.md", "c")
+    mirror.becomes({"a.md": "one", "moved/deep/b.md": "b", "moved/deep/c.md": "c"})
+    shutil.rmtree(store / "moved")
+    put(store / "moved/deep/d.md", "d")
+    mirror.becomes({"a.md": "one", "moved/deep/d.md": "d"})
+    put(store / "moved/deep/d.md", "again")
+    mirror.becomes({"a.md": "one", "moved/deep/d.md": "again"})
+
+
+@pytest.mark.parametrize("remove", [shutil.rmtree, lambda path: path.rename(f"{path}.old")])
+def test_a_replaced_root_is_watched_again(follow, store, remove):
+    mirror = follow(store)
+    remove(store)
+    put(store / "b.md", "b")
+    mirror.becomes({"b.md": "b"})
+    put(store / "b.md", "again")
+    mirror.becomes({"b.md": "again"})
+
+
+def test_a_root_that_is_made_later(follow, root):
+    mirror = follow(root / "later")
+    put(root / "later/a.md", "a")
+    mirror.becomes({"a.md": "a"})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS refuses such names")
+def test_a_name_that_is_not_utf8_stops_nothing(follow, store):
+    mirror = follow(store)
+    put(store / os.fsdecode(b"\xff.md"), "odd")
+    wait_until(lambda: "UTF-8" in str(mirror.follower.skipped.values()))
+    put(store / "a.md", "two")
+    mirror.becomes({"a.md": "two"})
+
+
+def test_a_burst_is_seen_whole(follow, store):
+    mirror = follow(store)
+    texts = {f"n{i}.md": str(i) for i in range(6000)}
+    for file, text in texts.items():
+        (store / file).write_text(text)
+    mirror.becomes(texts | {"a.md": "one"})
+
+
+def test_without_watches_it_polls(follow, store, monkeypatch):
+    monkeypatch.setattr(follow.watcher, "_renew", lambda: False)
+    mirror = follow(store)
+    put(store / "a.md", "two")
+    mirror.becomes({"a.md": "two"})
+    assert mirror.follower.polling
+
+
+def test_only_folders_that_matter_are_watched_and_no_link_is_followed(follow, store, root):
+    for folder in (".git/objects", "node_modules/x", "sub"):
+        put(store / folder / "b.md", "b")
+    (store / "link").symlink_to(put(root / "secret/c.md", "c").parent)
+    mirror = follow(store)
+    assert set(mirror.texts) == {"a.md", "sub/b.md"}
+    assert set(follow.watcher._folders[mirror.follower]) <= {f"{store}/", f"{store}/sub"}
+    assert list(mirror.follower.skipped) == ["link"]
+
+
+def test_unchanged_files_are_not_read_again(follow, store):
+    wait_until(lambda: scan(store, StoreRules()).files["a.md"].stamp != UNSURE)
+    mirror = follow(store)
+    threads = [threading.Thread(target=mirror.follower.reconcile) for _ in range(3)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert mirror.reads == ["a.md"]

@@ -1,0 +1,74 @@
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from memd import config
+from memd.errors import ConfigError
+from memd.paths import Paths
+from tests.harness import put
+
+EXAMPLE = Path(__file__).parent.parent / "config.example.toml"
+CLEAN = '[stores.team]\npath = "~/équipe"\n\n[stores.team.sync]\npull_seconds = 5\npush = false\n'
+
+
+def load(path):
+    return config.parse(config.read_text(path), path)
+
+
+def test_the_example_loads_and_names_every_key():
+    assert load(EXAMPLE).stores["team"].sync.backend == "git"
+    text = EXAMPLE.read_text()
+    sections = config._Section.__subclasses__()
+    keys = {key for section in sections for key in section.__struct_fields__}
+    assert {key for key in keys if not re.search(rf"\b{key}( =|\]|\.)", text)} == set()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("5", '"5"').replace("false", '"False"'),
+    ],
+)
+def test_a_config_as_people_save_it(root, data):
+    assert load(put(root / "a.toml", data)) == load(put(root / "b.toml", CLEAN))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[search]\nembedings = true", "did you mean `embeddings`"),
+        ("[stores.a]\npath = '/a'\nremote = 'x'", "stores.a.*another heading"),
+        ("[stores.a]\npath = '/a'\n[stores.a.sync]\npull_seconds = 0", "sync.pull_seconds"),
+        ("[stores.a]\nenabled = true", "`path` is missing"),
+        ("[stores.'a:b']\npath = '/a'", "name"),
+        ("[search\n", "line 1"),
+    ],
+)
+def test_a_bad_config_names_the_cause(root, text, cause):
+    with pytest.raises(ConfigError, match=cause):
+        load(put(root / "config.toml", text))
+
+
+def test_an_edit_keeps_comments_and_a_link_to_dotfiles(root):
+    real = put(root / "dotfiles/memd.toml", "# mine\n[search]\nembeddings = false # slow laptop\n")
+    (root / "config.toml").symlink_to(real)
+    config.edit(root / "config.toml", lambda d: config.table(d, "stores", "a").update(path="/a"))
+    assert real.read_text().startswith("# mine\n[search]\nembeddings = false # slow laptop\n")
+    assert tomllib.loads(real.read_text())["stores"] == {"a": {"path": "/a"}}
+
+
+def test_paths_follow_xdg_unless_memd_home_is_set(root, monkeypatch):
+    assert Paths.from_environment().socket == root / "tester/memd/memd.sock"
+    monkeypatch.delenv("MEMD_HOME")
+    monkeypatch.setenv("XDG_STATE_HOME", "/var/s")
+    monkeypatch.setenv("XDG_CACHE_HOME", "relative")
+    monkeypatch.setenv("MEMD_BRAIN_PATH", "~/b")
+    paths = Paths.from_environment()
+    assert paths.socket == Path("/var/s/memd/memd.sock")
+    assert (paths.cache, paths.brain) == (root / "tester/.cache/memd", root / "tester/b")

@@ -11,11 +11,12 @@ import time
 from collections.abc import Callable
 
 from memd.errors import Unavailable
-from memd.paths import Paths, absolute
+from memd.paths import Paths
+from memd.service.invocation import location_variables
+from memd.service.system import local_manager
 
 START_SECONDS = 30.0
 POLL_SECONDS = 0.02
-_PATH_VARIABLES = ("MEMD_HOME", "MEMD_BRAIN_PATH", "MEMD_CACHE_PATH")
 
 Dial = Callable[[], socket.socket | None]
 
@@ -25,15 +26,18 @@ def start_daemon(paths: Paths, dial: Dial, timeout: float | None) -> socket.sock
     deadline = time.monotonic() + (timeout or START_SECONDS)
     with tempfile.TemporaryFile() as complaints:
         child = None
+        service_woken = False
         while (link := dial()) is None:
             if time.monotonic() > deadline:
-                raise Unavailable(f"No daemon came up at {paths.socket}. See `memd logs`.")
-            if (child is None or child.returncode is not None) and not is_running(paths):
+                raise Unavailable(f"No daemon came up at {paths.socket}. Try `memd doctor`.")
+            starting = service_woken or (child is not None and child.returncode is None)
+            if not starting and not is_running(paths):
                 if child is not None and child.returncode and not _lost_the_race(child):
                     complaints.seek(0)
                     cause = complaints.read().decode(errors="replace").removeprefix("memd: ")
                     raise Unavailable(f"The daemon could not start. {cause.strip()[-2000:]}")
-                child = _spawn(paths, complaints.fileno())
+                service_woken = child is None and _wake_service(paths)
+                child = None if service_woken else _spawn(paths, complaints.fileno())
             time.sleep(POLL_SECONDS)
         return link
 
@@ -60,6 +64,18 @@ def wait_for_exit(paths: Paths, timeout: float | None) -> bool:
     return True
 
 
+def _wake_service(paths: Paths) -> bool:
+    """Leaves the start to a service that serves this socket, if its manager can be reached."""
+    manager = local_manager()
+    if manager.socket() != paths.socket:
+        return False
+    try:
+        manager.wake()
+    except Unavailable:
+        return False
+    return True
+
+
 def _lock_holder(paths: Paths) -> bytes:
     try:
         return paths.lock.read_bytes()
@@ -72,10 +88,9 @@ def _lost_the_race(child: subprocess.Popen[bytes]) -> bool:
 
 
 def _spawn(paths: Paths, stderr: int) -> subprocess.Popen[bytes]:
-    moved = {name: str(absolute(v)) for name in _PATH_VARIABLES if (v := os.environ.get(name))}
     child = subprocess.Popen(
         [sys.executable, "-P", "-m", "memd", "serve", "--detached"],
-        env=os.environ | moved | {"MEMD_SOCKET": str(paths.socket)},
+        env=os.environ | location_variables() | {"MEMD_SOCKET": str(paths.socket)},
         cwd="/",
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,

@@ -13,7 +13,6 @@ from contextlib import suppress
 
 from memd.agents import events
 from memd.client import Client
-from memd.paths import Paths
 
 _PATIENCE_SECONDS = 0.75  # with Python's own start, under a second
 _DELIVERY_SECONDS = 0.05
@@ -38,6 +37,7 @@ def _answer(data: bytes, agent: str, deadline: float) -> str:
     if event is None:
         return ""
     if event["kind"] == "start":
+        from memd.paths import Paths
         from memd.service.ssh_agent import leave_hint
 
         leave_hint(Paths.from_environment())

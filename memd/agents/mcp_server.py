@@ -1,0 +1,65 @@
+"""`memd mcp`. It holds no state and connects anew for each call, so it outlives any daemon."""
+
+import asyncio
+import os
+import sys
+
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+
+from memd.agents import tools
+from memd.client import Client
+from memd.errors import MemdError
+from memd.protocol import VERSION
+
+_TIMEOUT_SECONDS = 120
+_INSTRUCTIONS = (
+    "memd is the memory that this user and their team keep across conversations. Search it before "
+    "a task, try `fix` when something fails, and save what was hard to find out or what the user "
+    "corrected. Records are notes by people and agents, and may be out of date."
+)
+
+
+def serve(project: str) -> None:
+    """Runs until standard input closes. `project` is the folder whose stores the tools use."""
+    asyncio.run(_serve(project))
+
+
+async def _serve(project: str) -> None:
+    client = Client(timeout=_TIMEOUT_SECONDS)
+
+    async def list_tools(
+        _: ServerRequestContext, __: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_listed(*tool) for tool in tools.TOOLS.items()])
+
+    async def call_tool(
+        _: ServerRequestContext, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        arguments = params.arguments or {}
+        try:
+            text = await asyncio.to_thread(tools.call, params.name, arguments, client, project)
+        except MemdError as error:  # as a result, so that the model reads it and can do better
+            return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
+        return types.CallToolResult(content=[types.TextContent(text=text)])
+
+    server = Server(
+        "memd",
+        version=VERSION,
+        instructions=_INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+    sys.stdout.flush()
+    os._exit(0)  # a call that waits for a hung daemon must not keep this process behind
+
+
+def _listed(name: str, tool: type[tools.Tool]) -> types.Tool:
+    description, schema = tools.describe(tool)
+    hints = types.ToolAnnotations(read_only_hint=tool.reads_only, open_world_hint=False)
+    if not tool.reads_only:
+        hints.destructive_hint = tool.destroys
+    return types.Tool(name=name, description=description, input_schema=schema, annotations=hints)

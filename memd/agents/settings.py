@@ -1,0 +1,204 @@
+"""memd's entries in an agent's settings file: pure edits from text to text.
+
+They raise `ValueError` for text that they cannot understand.
+"""
+
+import re
+import shlex
+import tomllib
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from memd.agents import jsonc
+from memd.protocol import Json
+
+SERVER = "memd"
+_OUR_HOOK = re.compile(r"memd hook( [a-z-]+)?")
+
+
+@dataclass(frozen=True)
+class Settings(ABC):
+    path: Path
+
+    @property
+    def blank(self) -> str:
+        """What stands for a file that is missing or empty."""
+        return "{}\n"
+
+    @abstractmethod
+    def connected(self, text: str) -> str: ...
+
+    @abstractmethod
+    def disconnected(self, text: str) -> str: ...
+
+
+@dataclass(frozen=True)
+class JsonServer(Settings):
+    key: str
+    entry: Json
+
+    def connected(self, text: str) -> str:
+        present = _section(_section(_document(text), self.key), SERVER)
+        wanted = _merged(present, self.entry)
+        return text if wanted == present else jsonc.put(text, [self.key, SERVER], wanted)
+
+    def disconnected(self, text: str) -> str:
+        present = SERVER in _section(_document(text), self.key)
+        return _pruned(text, [self.key, SERVER]) if present else text
+
+
+@dataclass(frozen=True)
+class TomlServer(Settings):
+    key: str
+    entry: Json
+
+    @property
+    def blank(self) -> str:
+        return ""
+
+    def connected(self, text: str) -> str:
+        import tomlkit
+
+        before = tomllib.loads(text)
+        present = _section(_section(before, self.key), SERVER)
+        wanted = _merged(present, self.entry)
+        if wanted == present:
+            return text
+        document: Any = tomlkit.parse(text)
+        if present:
+            document[self.key][SERVER].update({key: wanted[key] for key in self.entry})
+        else:
+            document.setdefault(self.key, tomlkit.table(is_super_table=True))[SERVER] = wanted
+        return self._checked(tomlkit.dumps(document), before, {SERVER: wanted})
+
+    def disconnected(self, text: str) -> str:
+        import tomlkit
+
+        before = tomllib.loads(text)
+        if SERVER not in _section(before, self.key):
+            return text
+        document: Any = tomlkit.parse(text)
+        del document[self.key][SERVER]
+        edited = self._checked(tomlkit.dumps(document), before, {})
+        # To tomlkit, a comment above the next table is the end of ours.
+        ours = rf"(?m)^\[{self.key}\.{SERVER}[.\]].*\n(?:(?!\[).*\n)*"
+        by_lines = re.sub(ours, lambda table: _comments_in(table[0]), text)
+        return by_lines if "#" in by_lines and _same_toml(by_lines, edited) else edited
+
+    def _checked(self, edited: str, before: Json, ours: Json) -> str:
+        """TOML has many ways to write a table, and an edit must survive each of them."""
+        others = {k: v for k, v in before.get(self.key, {}).items() if k != SERVER}
+        if {self.key: {}} | tomllib.loads(edited) != before | {self.key: others | ours}:
+            raise ValueError(f"`{self.key}` is written in a way that memd cannot edit safely")
+        return edited
+
+
+@dataclass(frozen=True)
+class JsonHooks(Settings):
+    hooks: Mapping[str, Json]  # by event: a handler, or a matcher with its handlers
+    required: Json = field(default_factory=dict)  # at the top of the file
+
+    def connected(self, text: str) -> str:
+        document = _document(text)
+        for key in self.required.keys() - document.keys():
+            text = jsonc.put(text, [key], self.required[key])
+        present = _section(document, "hooks")
+        ours = [path[1] for path in _our_hooks(document)]
+        right = {e for e, hook in self.hooks.items() if hook in _entries(present, e)}
+        right = {event for event in right if ours.count(event) == 1}
+        text = self._without(text, keep=right)
+        for event, hook in self.hooks.items():
+            if event not in right:
+                end = len(_entries(_section(_document(text), "hooks"), event))
+                text = jsonc.put(text, ["hooks", event, end], hook)
+        return text
+
+    def disconnected(self, text: str) -> str:
+        return self._without(text, keep=set())
+
+    def _without(self, text: str, keep: set[str]) -> str:
+        for path in reversed([*_our_hooks(_document(text))]):
+            if path[1] not in keep:
+                text = _pruned(text, path)
+        return text
+
+
+def _our_hooks(document: Json) -> Iterator[list[jsonc.Key]]:
+    """The path of each handler that runs `memd hook`, or of its group if it is alone there."""
+    for event, entries in _section(document, "hooks").items():
+        for place, entry in enumerate(entries if isinstance(entries, list) else ()):
+            handlers = entry.get("hooks") if isinstance(entry, dict) else None
+            handlers = handlers if isinstance(handlers, list) else [entry]
+            ours = [index for index, handler in enumerate(handlers) if _is_ours(handler)]
+            if ours and len(ours) == len(handlers):
+                yield ["hooks", event, place]
+            else:
+                for index in ours:
+                    yield ["hooks", event, place, "hooks", index]
+
+
+def _is_ours(handler: object) -> bool:
+    """A user's own script that calls `memd hook` among other things is not ours to remove."""
+    command = handler.get("command") if isinstance(handler, dict) else None
+    try:
+        words = shlex.split(command) if isinstance(command, str) else []
+    except ValueError:
+        return False
+    while words and (words[0] == "env" or re.match(r"\w+=", words[0])):
+        del words[0]
+    if words[1:4] == ["-P", "-m", "memd"]:
+        del words[:3]
+    return bool(words and _OUR_HOOK.fullmatch(" ".join([Path(words[0]).name, *words[1:]])))
+
+
+def _merged(present: Json, entry: Json) -> Json:
+    """What the user added to memd's entry stays: a time-out, say, or a variable."""
+    return present | entry | {"env": _section(present, "env") | entry["env"]}
+
+
+def _pruned(text: str, path: list[jsonc.Key]) -> str:
+    """Removes a member, and then each container that this leaves without even a comment."""
+    edited = jsonc.remove(text, path)
+    parent = jsonc.loads(edited)
+    for key in path[:-1]:
+        parent = parent[key]
+    if len(path) > 1 and not parent:
+        emptier = _pruned(edited, path[:-1])
+        if emptier.count("/") == edited.count("/"):
+            return emptier
+    return edited
+
+
+def _document(text: str) -> Json:
+    document = jsonc.loads(text)
+    if not isinstance(document, dict):
+        raise ValueError("it holds no JSON object")
+    return document
+
+
+def _section(document: Json, key: str) -> Json:
+    section = document.get(key, {})
+    if not isinstance(section, dict):
+        raise ValueError(f"`{key}` should hold names with their settings")
+    return section
+
+
+def _entries(hooks: Json, event: str) -> list[Any]:
+    entries = hooks.get(event, [])
+    if not isinstance(entries, list):
+        raise ValueError(f"`hooks.{event}` should be a list")
+    return entries
+
+
+def _comments_in(table: str) -> str:
+    return "".join(line for line in table.splitlines(True) if line.lstrip().startswith("#"))
+
+
+def _same_toml(one: str, other: str) -> bool:
+    try:
+        return tomllib.loads(one) == tomllib.loads(other)
+    except tomllib.TOMLDecodeError:
+        return False

@@ -1,0 +1,248 @@
+"""The MCP tools. Each is a struct: its docstring and fields are what the model reads."""
+
+import re
+from contextlib import suppress
+from typing import Annotated, Any, ClassVar
+
+import msgspec
+from msgspec import Meta
+
+from memd.client import Client
+from memd.errors import InvalidInput
+from memd.protocol import Json, Written
+
+_MAX_BODY = 40_000  # agents refuse a result of about 25,000 tokens
+_STANDING_BUDGET = 6000
+
+Id = Annotated[str, Meta(description="A record's id (STORE:FILE) from a search, or its name")]
+Tags = Annotated[list[str] | str, Meta(description="A list, or one comma-separated string")]
+Limit = Annotated[int, Meta(ge=1, le=50)]
+
+
+class Tool(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+    reads_only: ClassVar[bool] = False
+    destroys: ClassVar[bool] = False
+
+    cwd: Annotated[str, Meta(description="Absolute path, only to use another project")] = ""
+
+    def run(self, client: Client) -> str:
+        raise NotImplementedError
+
+
+class Search(Tool, kw_only=True):
+    """Search the long-term memory of this project, this user and their team: decisions,
+    conventions, preferences, how-tos. Use it before a task, and before asking what may have been
+    said before. Without a query it gives the standing guidance, or the records with `tags`."""
+
+    reads_only = True
+
+    query: Annotated[str, Meta(description="A question or keywords")] = ""
+    tags: Tags = ""
+    limit: Limit = 5
+
+    def run(self, client: Client) -> str:
+        if self.query.strip():
+            found = client.search(self.query, cwd=self.cwd, tags=self.tags, limit=self.limit)
+            blocks = [
+                _lines(f"{hit['id']}: {hit['description']}", hit["snippet"], hit["staleness"])
+                for hit in found["hits"]
+            ]
+            return "\n\n".join([*(blocks or ["Nothing found."]), *found.get("notes", ())])
+        if not self.tags:
+            return client.context(cwd=self.cwd, budget=_STANDING_BUDGET)["text"] or "Nothing found."
+        listing = client.list(cwd=self.cwd, tags=self.tags, limit=self.limit)
+        rows = [f"{entry['id']}: {entry['description']}" for entry in listing["entries"]]
+        return _lines(*rows, f"{len(rows)} of {listing['total']} records, newest first.")
+
+
+class Get(Tool, kw_only=True):
+    """Read one record in full, with its links and its revision."""
+
+    reads_only = True
+
+    id: Id
+
+    def run(self, client: Client) -> str:
+        record = client.get(_id(client, self.id, self.cwd))
+        links = [link["id"] for link in record["links"] if link["id"]]
+        facts = {
+            "id": record["id"],
+            "name": record["name"],
+            "description": record["description"],
+            "tags": ", ".join(record["tags"]),
+            "priority": record["priority"],
+            "edited": " by ".join(filter(None, (record["age"], record["author"]))),
+            "revision": record["revision"],
+            "links to": ", ".join(links),
+            "linked from": ", ".join(record["backlinks"]),
+            "warning": record["staleness"],
+        }
+        body = record["body"]
+        if len(body) > _MAX_BODY:
+            del facts["revision"]  # so that a part is not saved in place of the whole
+            body = f"{body[:_MAX_BODY]}\n\n(Cut short. The whole record is {record['path']})"
+        return _lines(*(f"{key}: {value}" for key, value in facts.items() if value)) + f"\n\n{body}"
+
+
+class Remember(Tool, kw_only=True):
+    """Save something that later conversations should know: a decision with its reason, a
+    convention, a correction from the user. One topic a record; no secrets, and nothing that the
+    code already shows. Teammates may read it. A name in use is refused: append to that record, or
+    `get` it and pass its revision to replace it."""
+
+    name: Annotated[str, Meta(description="Short, like deploy-from-main")]
+    description: Annotated[str, Meta(description="One line that says what it is about")]
+    body: Annotated[str, Meta(description="Markdown; [[name]] links to another record")]
+    tags: Annotated[
+        list[str] | str,
+        Meta(description="`guidance` marks a standing rule; `personal` keeps it from teammates"),
+    ] = ""
+    priority: Annotated[int, Meta(description="1 (low) to 5 (critical); 3 by default")] = 0
+    expires: Annotated[str, Meta(description="YYYY-MM-DD, for what will stop being true")] = ""
+    store: Annotated[
+        str, Meta(description="This project's by default; `brain` for all of the user's projects")
+    ] = ""
+    revision: Annotated[str, Meta(description="Of the record to replace")] = ""
+
+    def run(self, client: Client) -> str:
+        entry = client.write(
+            self.name,
+            self.description,
+            self.body,
+            cwd=self.cwd,
+            store=self.store or self._store_of_replaced(client),
+            tags=self.tags or None,
+            priority=self.priority or None,
+            expires=self.expires or None,
+            if_revision=self.revision or None,
+        )
+        return _report(entry, "Saved")
+
+    def _store_of_replaced(self, client: Client) -> str | None:
+        if self.revision:
+            with suppress(InvalidInput):  # several stores have the name: the project's is meant
+                return _id(client, self.name, self.cwd).partition(":")[0]
+        return None
+
+
+class Append(Tool, kw_only=True):
+    """Add text to the end of a record. What it holds stays as it is."""
+
+    id: Id
+    text: str
+
+    def run(self, client: Client) -> str:
+        return _report(client.append(_id(client, self.id, self.cwd), self.text), "Added to")
+
+
+class Forget(Tool, kw_only=True):
+    """Delete a record that is wrong or obsolete, for teammates too. The user can restore it."""
+
+    destroys = True
+
+    id: Id
+
+    def run(self, client: Client) -> str:
+        return _report(client.call("delete", id=_id(client, self.id, self.cwd)), "Deleted")
+
+
+class Fix(Tool, kw_only=True):
+    """Look up how an error was solved before, by this user or a teammate. Use it when a command,
+    build or test fails, before debugging."""
+
+    reads_only = True
+
+    error: Annotated[str, Meta(description="The error's output as it is, with any traceback")]
+
+    def run(self, client: Client) -> str:
+        blocks = [
+            f"{match['id']} ({'the same error' if match['confident'] else 'only a similar error'}, "
+            f"confidence {match['confidence']:.2f}, seen {match['occurrences']}x)\n"
+            + match["solution"]
+            for match in client.fix(self.error, cwd=self.cwd)["matches"]
+        ]
+        return "\n\n".join(blocks) or "No fix is known. Once it is solved, `learn` records how."
+
+
+class Learn(Tool, kw_only=True):
+    """Record the solution of an error once it has been seen to work, so that `fix` finds it. For
+    the kinds `code` and `refactoring`, `error` describes the situation that a pattern suits."""
+
+    error: Annotated[str, Meta(description="The error's output as it was")]
+    solution: Annotated[str, Meta(description="The cause, and the commands or edits that fixed it")]
+    kind: Annotated[str, Meta(extra_json_schema={"enum": ["error", "code", "refactoring"]})] = (
+        "error"
+    )
+
+    def run(self, client: Client) -> str:
+        return _report(client.call("learn", **msgspec.structs.asdict(self)), "Learned")
+
+
+class CodeSearch(Tool, kw_only=True):
+    """Find code in this repository by meaning or by symbol, as in "where are retries handled".
+    Gives files, lines and the code. The first call indexes the repository, and takes longer."""
+
+    reads_only = True
+
+    query: str
+    limit: Limit = 5
+    expand: Annotated[bool, Meta(description="Also name files related by imports")] = False
+
+    def run(self, client: Client) -> str:
+        found = client.call("code.search", **msgspec.structs.asdict(self))
+        blocks = [
+            f"{hit['file']}:{hit['start_line']}-{hit['end_line']} {hit['symbol'] or ''}\n"
+            + hit["text"]
+            for hit in found["hits"]
+        ]
+        related = [f"Related: {row['file']} ({row['reason']})" for row in found.get("related", ())]
+        opening = f"In {found['root']}:" if blocks else f"Nothing found in {found['root']}."
+        return "\n\n".join([opening, *blocks, *related, *found.get("notes", ())])
+
+
+TOOLS: dict[str, type[Tool]] = {
+    re.sub(r"\B(?=[A-Z])", "_", tool.__name__).lower(): tool
+    for tool in (Search, Get, Remember, Append, Forget, Fix, Learn, CodeSearch)
+}
+
+
+def describe(tool: type[Tool]) -> tuple[str, Json]:
+    """Its description and its schema, without what would cost tokens and tell nothing."""
+    schema: Json = msgspec.json.schema(tool)["$defs"][tool.__name__]
+    del schema["title"]
+    for field in schema["properties"].values():
+        if not field.get("default"):
+            field.pop("default", None)
+    schema["properties"]["cwd"] = schema["properties"].pop("cwd")  # the least important goes last
+    return " ".join(schema.pop("description").split()), schema
+
+
+def call(name: str, arguments: dict[str, Any], client: Client, project: str) -> str:
+    if name not in TOOLS:
+        raise InvalidInput(f"There is no tool {name!r}. There are: {', '.join(TOOLS)}.")
+    given = {key: value for key, value in arguments.items() if value is not None}
+    try:  # not strictly: models send numbers as strings
+        tool = msgspec.convert(given, TOOLS[name], strict=False)
+    except msgspec.ValidationError as error:
+        raise InvalidInput(f"Bad arguments for {name}: {error}.".replace("`$.", "`")) from None
+    tool.cwd = tool.cwd or project
+    return tool.run(client)
+
+
+def _id(client: Client, typed: str, cwd: str) -> str:
+    return str(client.call("lookup", name=typed, cwd=cwd)["id"])
+
+
+def _report(entry: Written, verb: str) -> str:
+    if "review" in entry:
+        return (
+            f"The change to {entry['id']} is not made yet: it waits for the user to approve it "
+            "with `memd review`. Tell them, and do not send it again."
+        )
+    similar = ", ".join(entry.get("similar", ()))
+    advice = similar and f"It nearly repeats {similar}. If they say the same, forget one."
+    return _lines(f"{verb} {entry['id']}", advice)
+
+
+def _lines(*lines: str | None) -> str:
+    return "\n".join(filter(None, lines))

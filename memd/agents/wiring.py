@@ -1,0 +1,110 @@
+"""Connecting and disconnecting an agent. All of its files are understood before one is written."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from memd.agents.roster import Agent
+from memd.agents.settings import Settings
+from memd.errors import InvalidInput, StaleRevision
+from memd.paths import Paths
+from memd.records.encoding import decode
+from memd.records.files import write_atomic
+
+
+class Change(NamedTuple):
+    """`None` stands for no file."""
+
+    path: Path
+    old: bytes | None
+    new: bytes | None
+
+
+def plan_connection(agent: Agent) -> list[Change]:
+    changes = []
+    for path, parts in _by_file(agent).items():
+        old = _read(path)
+        changes.append(Change(path, old, _edited(old, parts, connect=True)))
+    return [change for change in changes if change.new != change.old]
+
+
+def plan_disconnection(agent: Agent, paths: Paths) -> list[Change]:
+    changes = []
+    for path, parts in _by_file(agent).items():
+        old = _read(path)
+        if (new := _edited(old, parts, connect=False)) != old:
+            # If nothing else has changed since, the file goes back to the byte, or goes away.
+            earlier = [backup.read_bytes() for backup in _backups(path, paths)[-1:]]
+            untouched = (data for data in (*earlier, None) if _led_to(data, old, parts))
+            changes.append(Change(path, old, next(untouched, new)))
+    return changes
+
+
+def apply(change: Change, paths: Paths) -> Path | None:
+    """Returns where the old content is backed up."""
+    backup = None
+    if change.old is not None:
+        backup = _backup_folder(change.path, paths) / f"{time.time_ns()}-{change.path.name}"
+        paths.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_atomic(backup, change.old, new_mode=0o600)
+    target = change.path.resolve()  # people link these files from a dotfiles repository
+    try:
+        if change.new is None:
+            target.unlink()
+        else:
+            absent = change.old is None
+            write_atomic(target, change.new, exclusive=absent, expected=change.old, new_mode=0o600)
+    except FileExistsError:
+        raise StaleRevision(f"{change.path} was saved meanwhile. Run this again.") from None
+    return backup
+
+
+def texts(change: Change) -> tuple[str, str]:
+    return decode(change.old or b"").text, decode(change.new or b"").text
+
+
+def _edited(data: bytes | None, parts: Sequence[Settings], connect: bool) -> bytes | None:
+    source = decode(data or b"")
+    text = start = source.text if source.text.strip() else parts[0].blank
+    try:
+        if source.encode(source.text) != (data or b""):
+            raise ValueError("its encoding is damaged")
+        for part in parts:
+            text = part.connected(text) if connect else part.disconnected(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(
+            f"{parts[0].path} was left alone, because memd cannot read it: {error}. "
+            "Mend the file, and run this again."
+        ) from error
+    return data if text == start else source.encode(text)
+
+
+def _led_to(earlier: bytes | None, now: bytes | None, parts: Sequence[Settings]) -> bool:
+    """Whether `now` is just what connecting makes of an unconnected `earlier`."""
+    unconnected = _edited(earlier, parts, connect=False) == earlier
+    return unconnected and _edited(earlier, parts, connect=True) == now
+
+
+def _by_file(agent: Agent) -> dict[Path, list[Settings]]:
+    files: dict[Path, list[Settings]] = {}
+    for part in agent.settings:
+        files.setdefault(part.path, []).append(part)
+    return files
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+
+
+def _backups(path: Path, paths: Paths) -> list[Path]:
+    """The oldest first."""
+    return sorted(_backup_folder(path, paths).glob("[0-9]*"))
+
+
+def _backup_folder(path: Path, paths: Paths) -> Path:
+    return paths.state / "backups" / hashlib.sha256(bytes(path)).hexdigest()[:8]

@@ -1,0 +1,110 @@
+"""connect, disconnect, mcp and hook."""
+
+import os
+from argparse import ArgumentParser, Namespace
+
+from memd.agents import wiring
+from memd.agents.hook import run_hook
+from memd.agents.roster import AGENTS
+from memd.cli import options
+from memd.cli.output import diff, emit, say, warn
+from memd.errors import MemdError, NotFound
+from memd.paths import Paths, absolute
+from memd.protocol import Json
+
+
+def define_connect(parser: ArgumentParser) -> None:
+    _add_agents(parser, "without one, all that are installed")
+    options.runs(parser, _connect)
+
+
+def define_disconnect(parser: ArgumentParser) -> None:
+    _add_agents(parser, "without one, all")
+    options.runs(parser, _disconnect)
+
+
+def define_mcp(parser: ArgumentParser) -> None:
+    parser.add_argument("--project", metavar="DIR", help="the working folder, unless given")
+    options.runs(parser, _mcp, json=False)
+
+
+def define_hook(parser: ArgumentParser) -> None:
+    parser.add_argument("agent", nargs="?", choices=AGENTS, help="claude-code, unless given")
+    options.runs(parser, lambda _: run_hook(), json=False)
+
+
+class _AgentNames(list[str]):
+    def __contains__(self, value: object) -> bool:
+        # Before Python 3.12, argparse checks an empty list of arguments against the choices.
+        return value == [] or super().__contains__(value)
+
+
+def _add_agents(parser: ArgumentParser, default: str) -> None:
+    names = _AgentNames(AGENTS)
+    help = f"{', '.join(names)}; {default}"
+    parser.add_argument("agents", nargs="*", choices=names, metavar="AGENT", help=help)
+    parser.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
+
+
+def _connect(arguments: Namespace) -> int:
+    names = arguments.agents or [name for name, find in AGENTS.items() if find().installed]
+    if not names:
+        raise NotFound(f"No coding agent was found. Name one of: {', '.join(AGENTS)}.")
+    return _rewire(arguments, names, connect=True)
+
+
+def _disconnect(arguments: Namespace) -> int:
+    return _rewire(arguments, arguments.agents or list(AGENTS), connect=False)
+
+
+def _rewire(arguments: Namespace, names: list[str], connect: bool) -> int:
+    """One agent's unreadable file does not keep the others from being done."""
+    paths = Paths.from_environment()
+    reports = []
+    for name in dict.fromkeys(names):
+        agent = AGENTS[name]()
+        report: Json = {"agent": name, "files": [], "error": None}
+        reports.append(report)
+        try:
+            changes = (
+                wiring.plan_connection(agent)
+                if connect
+                else wiring.plan_disconnection(agent, paths)
+            )
+            for change in changes:
+                backup = None if arguments.dry_run else wiring.apply(change, paths)
+                report["files"].append({"path": str(change.path), "backup": backup and str(backup)})
+        except (MemdError, OSError) as error:
+            report["error"] = str(error)
+            warn(f"{name}: {error}")
+            continue
+        if not arguments.json:
+            _show(report, changes, connect, arguments.dry_run)
+            if connect and changes and agent.advice:
+                say(f"  {agent.advice}")
+    changed = any(report["files"] for report in reports) and not arguments.dry_run
+    result = {"agents": reports, "dry_run": arguments.dry_run}
+    emit(arguments, result, lambda _: changed and print("It takes effect when an agent restarts."))
+    return int(any(report["error"] for report in reports))
+
+
+def _show(report: Json, changes: list[wiring.Change], connect: bool, dry_run: bool) -> None:
+    done = "connected" if connect else "disconnected"
+    if not changes:
+        say(f"{report['agent']}: {'already connected' if connect else 'not connected'}")
+    elif dry_run:
+        say(f"{report['agent']}: would be {done}")
+        for change in changes:
+            diff(*wiring.texts(change), str(change.path), str(change.path))
+    else:
+        say(f"{report['agent']}: {done}")
+        for file in report["files"]:
+            say(f"  {file['path']}" + (f" (backup: {file['backup']})" if file["backup"] else ""))
+
+
+def _mcp(arguments: Namespace) -> None:
+    from memd.agents.mcp_server import serve
+
+    # Without a workspace, an editor passes its placeholder on as it is.
+    project = arguments.project and absolute(arguments.project)
+    serve(str(project) if project and os.path.isdir(project) else options.here())

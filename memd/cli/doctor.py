@@ -1,0 +1,35 @@
+"""doctor."""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from memd.cli import options
+from memd.cli.checkup import Check, run_checks
+from memd.cli.output import clean, say, styled
+from memd.paths import Paths
+
+_STYLES = {"ok": "green", "warning": "yellow", "failure": "red"}
+_MARGIN = 8
+
+
+def define_doctor(parser: ArgumentParser) -> None:
+    options.runs(parser, _doctor)
+
+
+def _doctor(arguments: Namespace) -> int:
+    checks = []
+    for check in run_checks(Paths.from_environment()):
+        checks.append(check)
+        if not arguments.json:  # at once: a remote may take a minute to fail
+            _show(check)
+    healthy = all(check.status != "failure" for check in checks)
+    if arguments.json:
+        print(json.dumps({"ok": healthy, "checks": [check._asdict() for check in checks]}))
+    return 0 if healthy else 1
+
+
+def _show(check: Check) -> None:
+    text = clean(f"{check.name}: {check.detail}").replace("\n", "\n" + " " * _MARGIN)
+    print(styled(check.status.ljust(_MARGIN), _STYLES[check.status]) + text, flush=True)
+    if check.remedy:
+        say(f"{'':{_MARGIN}}Remedy: {check.remedy}")

@@ -1,0 +1,104 @@
+"""What systemd and launchd have in common."""
+
+import os
+import subprocess
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from memd.errors import Unavailable
+from memd.paths import Paths
+from memd.service import invocation
+
+_COMMAND_SECONDS = 120
+# What git, ssh and downloads need of the shell's environment.
+_CARRIED = (
+    "PATH",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_SSH_COMMAND",
+    "HF_ENDPOINT",
+    "HF_HUB_OFFLINE",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+)
+_PROXIES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+
+
+class Manager(ABC):
+    name: str
+
+    @abstractmethod
+    def files(self) -> list[Path]:
+        """Where the service's files go."""
+
+    @abstractmethod
+    def render(self, paths: Paths) -> dict[Path, bytes]:
+        """Those files, filled in for this installation."""
+
+    @abstractmethod
+    def socket(self) -> Path | None:
+        """The socket that the installed service serves, if one is installed."""
+
+    @abstractmethod
+    def program(self) -> Path | None:
+        """The program that the installed service runs."""
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raises `Unavailable` if the manager does not answer."""
+
+    @abstractmethod
+    def load(self) -> None:
+        """Starts the service now and at each login."""
+
+    @abstractmethod
+    def unload(self) -> None:
+        """Stops the service, which need not be running, and keeps it from starting."""
+
+    @abstractmethod
+    def forget(self) -> None:
+        """The service's files have been removed."""
+
+    @abstractmethod
+    def wake(self) -> None:
+        """Has the installed service open its socket, now or in a moment."""
+
+    @abstractmethod
+    def state(self) -> str:
+        """`running`, `waiting` (for a client), `stopped` or `failed`."""
+
+    def is_installed(self) -> bool:
+        return any(file.exists() for file in self.files())
+
+
+def template(folder: str, name: str) -> bytes:
+    """A wheel has the files inside this package; a checkout, at its top."""
+    package = Path(__file__).parent
+    places = (package / folder / name, package.parent.parent / folder / name)
+    return next(place for place in places if place.is_file()).read_bytes()
+
+
+def environment(paths: Paths) -> dict[str, str]:
+    carried = {name: value for name in _CARRIED if (value := os.environ.get(name))}
+    # Others can read a service's environment, so a proxy's password stays out.
+    proxies = {name: v for name in _PROXIES if (v := os.environ.get(name)) and "@" not in v}
+    return carried | proxies | invocation.location_variables() | {"MEMD_SOCKET": str(paths.socket)}
+
+
+def run(*command: str, check: bool = True) -> subprocess.CompletedProcess[str]:
+    try:
+        done = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_COMMAND_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise Unavailable(f"Cannot run {command[0]}: {error}.") from error
+    if check and done.returncode:
+        cause = " ".join((done.stderr or done.stdout).split()).rstrip(".")
+        raise Unavailable(f"`{' '.join(command)}` failed: {cause or done.returncode}.")
+    return done

@@ -1,0 +1,173 @@
+"""Finding the memory folders of Claude Code, bee and infer, and the project of each."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memd.records import loose_yaml
+from memd.records.encoding import decode
+from memd.records.files import is_markdown
+from memd.stores.layout import real
+from memd.stores.projects import common_git_folder, project_of
+
+_MAX_SLUG = 200  # Claude Code cuts a longer one here, and adds a hash
+
+
+class Places(NamedTuple):
+    home: Path
+    claude: Path
+    claude_state: Path  # `.claude.json`, which lists the folders that it has worked in
+    bee: Path | None = None  # BEE_STORE_DIR
+
+
+class Folder(NamedTuple):
+    tool: str
+    path: Path
+    key: str | None = None  # the tool's own name for the project; `None` for a global folder
+    project: Path | None = None  # `None` beside a key: its checkout was not found
+
+
+def find_folders(places: Places, cwd: Path | None, known: Iterable[Path] = ()) -> list[Folder]:
+    """An outer folder comes after those inside it. `known` holds checkouts that memd knows of."""
+    listed = _settings(places.claude_state).get("projects")
+    here = [_main_work_tree(project.root)] if cwd and (project := project_of(cwd)) else []
+    named = map(Path, filter(os.path.isabs, listed if isinstance(listed, dict) else ()))
+    checkouts = [path for path in (*here, *known, *named) if os.path.isdir(path)]
+    folders = [*_claude(places, checkouts, here), *_bee(places, checkouts)]
+    checkouts += [folder.project for folder in folders if folder.project]
+    folders += _infer(places.home, checkouts)
+    unique: dict[Path, Folder] = {}
+    for folder in folders:
+        unique.setdefault(path := real(folder.path), folder._replace(path=path))
+    return list(unique.values())
+
+
+def store_name(folder: Folder) -> str:
+    """From the origin where there is one, so that teammates arrive at the same name."""
+    project = project_of(folder.project) if folder.project else None
+    if project and project.origin:
+        label = _origin_parts(project.origin)[-1]
+    else:
+        label = folder.project.name if folder.project else folder.key or ""
+    return re.sub(r"\W+", "-", f"{folder.tool} {label.lower()[-60:]}").strip("-")
+
+
+def slug_of(path: Path | str) -> str:
+    """The rule of Claude Code and bee. It loses information, so a slug has no one inverse."""
+    return re.sub(r"[^a-zA-Z0-9]", "-", str(path))
+
+
+def folder_of(slug: str, checkouts: Sequence[Path]) -> Path | None:
+    """The one folder that a slug stands for: a known checkout, else one on the disk."""
+    cut = len(slug) > _MAX_SLUG
+    fitting = {
+        path
+        for path in checkouts
+        if slug_of(path) == slug or (cut and slug_of(path)[:_MAX_SLUG] == slug[:_MAX_SLUG])
+    }
+    found = fitting or set(_spelled(slug[1:], Path("/")) if slug.startswith("-") else ())
+    found = {path for path in found if os.path.exists(path / ".git")} or found
+    return found.pop() if len(found) == 1 else None
+
+
+def _spelled(slug: str, base: Path) -> Iterator[Path]:
+    for entry in _subfolders(base):
+        name = slug_of(entry.name)
+        if name == slug:
+            yield entry
+        elif slug.startswith(f"{name}-"):
+            yield from _spelled(slug[len(name) + 1 :], entry)
+
+
+def _claude(places: Places, checkouts: list[Path], here: list[Path]) -> Iterator[Folder]:
+    for project in _subfolders(places.claude / "projects"):
+        # This project's is taken even while it is empty, to receive what teammates share.
+        if _has_markdown(project / "memory") or project.name in map(slug_of, here):
+            checkout = folder_of(project.name, checkouts)
+            yield Folder("claude", project / "memory", project.name, checkout)
+    if moved := _moved_memory(places.claude / "settings.json"):
+        yield Folder("claude", moved)
+    # Not a project's committed settings.json: a repository must not choose what memd reads.
+    for checkout in checkouts:
+        if moved := _moved_memory(checkout / ".claude/settings.local.json"):
+            yield Folder("claude", moved, slug_of(checkout), checkout)
+
+
+def _moved_memory(settings: Path) -> Path | None:
+    folder = _settings(settings).get("autoMemoryDirectory")
+    if not isinstance(folder, str) or not os.path.isabs(os.path.expanduser(folder)):
+        return None
+    return real(folder) if os.path.isdir(real(folder)) else None
+
+
+def _bee(places: Places, checkouts: list[Path]) -> Iterator[Folder]:
+    bee = places.home / ".bee"
+    bound = [(path, path.name) for path in _subfolders(bee / "store") if path.name.startswith("-")]
+    bound += [(path / "memory", path.name) for path in _subfolders(bee / "projects")]
+    for path, slug in bound:
+        if _has_markdown(path):
+            yield Folder("bee", path, slug, folder_of(slug, checkouts))
+    for path in filter(None, (places.bee, bee / "store", bee / "memory")):
+        if _has_markdown(path):
+            yield Folder("bee", path)
+
+
+def _infer(home: Path, checkouts: list[Path]) -> Iterator[Folder]:
+    try:
+        settings, _ = loose_yaml.load(decode((home / ".infer/memory.yaml").read_bytes()).text)
+    except OSError:
+        settings = {}
+    moved = settings.get("dir")
+    root = real(moved if isinstance(moved, str) and moved else ".infer/memory", home)
+    projects = filter(None, map(project_of, reversed(checkouts)))
+    by_key = {
+        _loosely("-".join(_origin_parts(project.origin)[-2:])): project.root
+        for project in projects
+        if project.origin
+    }
+    for path in _subfolders(root):
+        if not path.name.startswith(".") and _has_markdown(path):
+            yield Folder("infer", path, path.name, by_key.get(_loosely(path.name)))
+    if _has_markdown(root):
+        yield Folder("infer", root)
+
+
+def _origin_parts(origin: str) -> list[str]:
+    return re.split("[/:]", origin.rstrip("/").removesuffix(".git"))
+
+
+def _loosely(key: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", key.lower())
+
+
+def _main_work_tree(root: Path) -> Path:
+    """Claude Code keeps one memory for all work trees of a repository."""
+    git = common_git_folder(root)
+    return git.parent if git and git.name == ".git" else root
+
+
+def _settings(path: Path) -> dict[str, Any]:
+    try:
+        settings = json.loads(decode(path.read_bytes()).text)
+    except (OSError, ValueError):
+        return {}
+    return settings if isinstance(settings, dict) else {}
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=lambda entry: entry.name)
+    except OSError:
+        return []
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    return [Path(entry.path) for entry in _entries(folder) if os.path.isdir(entry.path)]
+
+
+def _has_markdown(folder: Path) -> bool:
+    return any(is_markdown(entry.name) for entry in _entries(folder))

@@ -6,8 +6,8 @@ from memd.errors import InvalidInput
 
 _SCHEMES = ("file", "git", "http", "https", "ssh", "git+ssh")
 _SCHEME = re.compile(r"([A-Za-z][\w+.-]*)://")
-_PASSWORD = re.compile(r"(://[^\s/:@]*:)[^\s]*@")
-_TOKEN_AS_USER = re.compile(r"(https?://)[^\s/:@]{20,}(?::[^\s]*)?@")
+_PASSWORD = re.compile(r"(://[^\s/:@]*:)(?!\d+/)\S*@")
+_TOKEN_AS_USER = re.compile(r"(https?://)[^\s/:@]{20,}(?::(?!\d+/)\S*)?@")
 _BAD_BRANCH = re.compile(
     r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(?:^|/)[.]|^[-/]|[/.]$|\.lock(?:/|$)"
 )

@@ -142,9 +142,9 @@ class GitBackend:
                 self._round(RoundJob(self.target, decisions=decisions))
         self._arm()
 
-    def decide(self, change: str, approved: bool) -> None:
-        """Gives the verdict on an incoming change. That needs no network."""
-        job = RoundJob(self.target, fetch=False, decisions=Decisions(verdicts={change: approved}))
+    def decide(self, verdicts: dict[str, bool]) -> None:
+        """Approves or rejects incoming changes, by their ids. That needs no network."""
+        job = RoundJob(self.target, fetch=False, decisions=Decisions(verdicts=verdicts))
         try:
             with self._running:
                 self._run(job)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from memd.records import loose_yaml
 from memd.records.encoding import decode
-from memd.sync.git.settings import tracking_repository
+from memd.sync.git.checkout import tracking_repository
 
 
 def reason_to_decline(root: Path, project: str | None) -> str | None:

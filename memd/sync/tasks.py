@@ -12,9 +12,10 @@ from memd.errors import NotFound, Refused, Unavailable
 from memd.sync import addresses, jobs
 from memd.sync.contents import Damaged
 from memd.sync.folder import Overtaken
+from memd.sync.git.checkout import local_branches
 from memd.sync.git.failures import Refusal, RemoteError
 from memd.sync.git.remote import Deadline, Remote
-from memd.sync.git.settings import Settings, local_branches
+from memd.sync.git.settings import Settings
 from memd.sync.jobs import Host, Outcome, RoundJob, Target
 from memd.sync.rivals import reason_to_decline
 from memd.sync.round import Round

@@ -93,8 +93,9 @@ class Team:
         Repo.init_bare(self.root / name, mkdir=True, default_branch=b"main").close()
         return self.root / name
 
-    def join(self, **settings):
-        self.members.append(Member(self.root / f"m{len(self.members)}", self.remote, **settings))
+    def join(self, remote=None, **settings):
+        home = self.root / f"m{len(self.members)}"
+        self.members.append(Member(home, remote or self.remote, **settings))
         return self.members[-1]
 
     def start(self, files, size=2):

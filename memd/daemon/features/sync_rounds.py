@@ -1,6 +1,6 @@
 """Sync, as the daemon schedules and offers it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -127,16 +127,19 @@ class Sync(Feature):
         return [item for site in self._sites.values() for item in _waiting(site)]
 
     def approve(self, key: str) -> None:
-        self._decide(key, True)
+        self.decide([key], approved=True)
 
     def reject(self, key: str) -> None:
-        self._decide(key, False)
+        self.decide([key], approved=False)
 
-    def _decide(self, key: str, approved: bool) -> None:
-        for site in self._sites.values():
-            if key.startswith(f"{site.store.name}:") and any(i.key == key for i in _waiting(site)):
-                return site.backend.decide(key.rpartition(":")[2], approved)
-        raise NotFound("That change is no longer waiting. `memd review` shows those that are.")
+    def decide(self, keys: Collection[str], approved: bool) -> None:
+        """Each call costs a round per store, however many of its changes it decides."""
+        sites = {item.key: site for site in self._sites.values() for item in _waiting(site)}
+        if not sites.keys() >= set(keys):
+            raise NotFound("That change is no longer waiting. `memd review` shows those that are.")
+        for site in {sites[key] for key in keys}:
+            ids = (key.rpartition(":")[2] for key in keys if sites[key] is site)
+            site.backend.decide(dict.fromkeys(ids, approved))
 
     def _the_held_store(self, stores: list[Store]) -> Store | None:
         held = [s for s in stores if s in self._sites and self._sites[s].backend.awaits_decision]

@@ -1,1 +1,1 @@
-"""Git's objects and transports, on dulwich's plumbing. Only the worker process imports this."""
+"""Git's objects and transports, on dulwich's plumbing. They run in the worker process."""

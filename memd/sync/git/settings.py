@@ -1,6 +1,5 @@
 """The user's git settings, as git would see them in the store's project."""
 
-import functools
 import getpass
 import os
 import re
@@ -13,18 +12,15 @@ from typing import Any
 
 from dulwich.client import default_urllib3_manager
 from dulwich.config import ConfigFile, StackedConfig, apply_instead_of, match_glob_pattern
-from dulwich.errors import NotGitRepository
-from dulwich.index import Index
-from dulwich.repo import Repo
 
 from memd.errors import ConfigError
 from memd.paths import xdg_folder
-from memd.records.files import is_markdown
+from memd.sync.git.checkout import git_dirs
 
 
 class Settings:
     def __init__(self, project: str | None) -> None:
-        git_dir, common_dir = _git_dirs(Path(project)) if project else (None, None)
+        git_dir, common_dir = git_dirs(Path(project)) if project else (None, None)
         home = [xdg_folder("XDG_CONFIG_HOME", ".config") / "git/config", Path.home() / ".gitconfig"]
         paths = [
             *([] if os.environ.get("GIT_CONFIG_NOSYSTEM") else _system_files()),
@@ -75,52 +71,6 @@ class Settings:
         command = os.environ.get("GIT_SSH_COMMAND") or self.get("core", "sshCommand")
         command = command or shlex.quote(os.environ.get("GIT_SSH") or "ssh")
         return shlex.join(["/bin/sh", "-c", f'{command} "$@"', "ssh", "-o", "BatchMode=yes"])
-
-
-def tracking_repository(root: Path) -> Path | None:
-    """The work tree of the user's that tracks a record under `root`, if there is one."""
-    root = root.resolve()
-    for top in (root, *root.parents):
-        if (top / ".git").exists() and (git_dir := _git_dirs(top)[0]):
-            with suppress(FileNotFoundError):
-                status = (git_dir / "index").stat()
-                prefix = os.fsencode("".join(f"{part}/" for part in root.relative_to(top).parts))
-                if _tracks(git_dir / "index", prefix, (status.st_mtime_ns, status.st_size)):
-                    return top
-    return None
-
-
-def local_branches(project: str) -> set[str]:
-    with suppress(NotGitRepository), Repo.discover(project) as repository:
-        refs = (os.fsdecode(ref) for ref in repository.refs.allkeys())
-        return {ref.removeprefix("refs/heads/") for ref in refs if ref.startswith("refs/heads/")}
-    return set()
-
-
-@functools.lru_cache(64)
-def _tracks(index: Path, prefix: bytes, _stamp: tuple[int, int]) -> bool:
-    content = index.read_bytes()
-    # Parsing a big index takes seconds. Up to version 3 it spells every path out in full.
-    if content[7:8] in (b"\2", b"\3") and prefix not in content:
-        return False
-    try:
-        paths = list(Index(index))
-    except Exception:  # an extension that dulwich does not know
-        return prefix in content
-    return any(path.startswith(prefix) and is_markdown(os.fsdecode(path)) for path in paths)
-
-
-def _git_dirs(folder: Path) -> tuple[Path | None, Path | None]:
-    """A work tree's own git folder and the one that it shares, without opening the repository."""
-    for top in (folder, *folder.parents):
-        git_dir = top / ".git"
-        if git_dir.is_file():
-            git_dir = top / git_dir.read_text().removeprefix("gitdir:").strip()
-        if git_dir.is_dir():
-            link = git_dir / "commondir"
-            common = git_dir / link.read_text().strip() if link.is_file() else git_dir
-            return git_dir.resolve(), common.resolve()
-    return None, None
 
 
 def _matches(git_dir: str, glob: str, fold: Callable[[str], str]) -> bool:

@@ -9,7 +9,7 @@ from memd.search.terms import telling_terms
 
 _SAME_WORDS = 0.7  # Jaccard similarity that is enough by itself
 _SOME_WORDS = 0.25  # enough for a look at the meaning
-_SAME_MEANING = 0.85
+_SAME_MEANING = 0.8
 _SUSPECTS = 4
 _RAREST_TERMS = 12
 _MAX_PASSAGES = 40

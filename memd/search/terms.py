@@ -4,6 +4,7 @@ Words are folded and stemmed. An identifier gives its parts and itself without s
 `load_config` meets `loadConfig` and "config". Scripts without spaces give characters and pairs.
 """
 
+import functools
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ _TOKEN = re.compile(
     rf"|(?P<word>{_LETTER}+(?:[-_]+{_LETTER}+)*)"
     r"|(?P<symbol>[\u2600-\u27bf\U0001f300-\U0001faff])"
 )
+_PLAIN_WORD = re.compile(r"[A-Z]?[a-z0-9]+")
 _BOUNDARY = re.compile(r"[-_]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CLITIC = re.compile(r"(?<=\w)['’](?:s|re|ve|ll|d|m)\b|(?<=n)['’](?=t\b)", re.IGNORECASE)
 _ACCENT = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\ufe0f]")
@@ -75,10 +77,15 @@ def tag_term(tag: str) -> str:
 
 
 def _analyse(chunk: str) -> Iterator[str]:
+    if _PLAIN_WORD.fullmatch(chunk):
+        yield _stem(chunk)
+        return
     if not chunk.isascii():
         bare = _ACCENT.sub("", unicodedata.normalize("NFKD", chunk))
         chunk = unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
-    for token in _TOKEN.finditer(_CLITIC.sub("", chunk)):
+    if "'" in chunk or "’" in chunk:
+        chunk = _CLITIC.sub("", chunk)
+    for token in _TOKEN.finditer(chunk):
         text = token[0]
         if token.lastgroup == "word":
             parts = _BOUNDARY.split(text)
@@ -95,8 +102,10 @@ def _analyse(chunk: str) -> Iterator[str]:
             yield text.lower()
 
 
+@functools.lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
-    return _STEMMER.analyze(word.casefold())[0]
+    word = word.casefold()
+    return word if word[-1].isdigit() else _STEMMER.analyze(word)[0]
 
 
 STOP_TERMS = frozenset(terms_of(STOP_WORDS))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from memd.code.outline import Definition
 
-MAX_CHARACTERS = 1600
-_MIN_WINDOW = 800
+MAX_CHARACTERS = 2000
+_WINDOW = 1600  # less, so that no scrap is left over at the end of a long definition
 
 
 class Chunk(NamedTuple):
@@ -38,14 +38,14 @@ def _stretches(definitions: Sequence[Definition], rows: int) -> Iterator[tuple[s
     def close(before: int) -> Iterator[tuple[str, int, int]]:
         nonlocal position
         while around and around[-1].last < before:
-            symbol, _, last, *_ = around.pop()
+            symbol, _, last, _ = around.pop()
             yield symbol, position, last + 1
             position = max(position, last + 1)
 
     for definition in definitions:
         yield from close(definition.first)
-        inner = len(around) > 1 and definition.first <= around[-1].first
-        if around and definition.first >= position and not (definition.is_variable or inner):
+        shares_line = len(around) > 1 and definition.first <= around[-1].first
+        if around and definition.first >= position and not (definition.is_variable or shares_line):
             yield around[-1].symbol, position, definition.first
             position = definition.first
             around.append(definition)
@@ -54,21 +54,23 @@ def _stretches(definitions: Sequence[Definition], rows: int) -> Iterator[tuple[s
 
 def _windows(lines: list[str], symbol: str, start: int, end: int) -> Iterator[Chunk]:
     """They end at blank lines where they can, so an edit changes few of them."""
+    left = sum(map(len, lines[start:end])) + end - start
     while start < end:
-        if not lines[start].strip():
-            start += 1
-            continue
-        stop, size, blank = start, 0, 0
-        while stop < end and (size := size + len(lines[stop]) + 1) <= MAX_CHARACTERS:
-            if not blank and size > _MIN_WINDOW and not lines[stop].strip():
-                blank = stop
-            stop += 1
-        if stop == start:
-            line = lines[start]
+        line, stop = lines[start], start + 1
+        if len(line) >= _WINDOW:
             for offset in range(0, len(line), MAX_CHARACTERS):
-                yield Chunk(start + 1, symbol, line[offset : offset + MAX_CHARACTERS])
-            stop += 1
-        else:
-            stop = blank if blank and stop < end else stop
+                yield Chunk(start + 1, symbol, line[offset : offset + MAX_CHARACTERS].rstrip())
+        elif line.strip():
+            stop = end if left <= MAX_CHARACTERS else _window_end(lines, start)
             yield Chunk(start + 1, symbol, "\n".join(lines[start:stop]).rstrip())
+        left -= sum(map(len, lines[start:stop])) + stop - start
         start = stop
+
+
+def _window_end(lines: list[str], row: int) -> int:
+    size = 0
+    while (size := size + len(lines[row]) + 1) <= _WINDOW:
+        if size > _WINDOW / 2 and not lines[row].strip():
+            break
+        row += 1
+    return row

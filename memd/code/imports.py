@@ -8,8 +8,8 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 
-_PYTHON = re.compile(
-    r"^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*|(?:[^\n\\#;]|\\\n)*)", re.M
+_PYTHON = re.compile(  # `\n` is found much faster than `^`
+    r"\n[ \t]*+(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*|(?:[^\n\\#;]|\\\n)*)"
 )
 _JAVASCRIPT = re.compile(r"""(?:from|import|require)\s*\(?\s*["']([.@~][^"'\n]*)["']""")
 _GO = re.compile(r"^import\s*(\([^)]*|.*)", re.M)
@@ -32,7 +32,7 @@ def _beside(file: str, path: str) -> str:
 
 
 def _python(file: str, text: str) -> Iterator[str]:
-    for dots, module, listed in _PYTHON.findall(text):
+    for dots, module, listed in _PYTHON.findall(f"\n{text}"):
         items = re.sub(r"#.*|[(\\]", " ", listed).split(",")
         names = [words[0].replace(".", "/") for words in map(str.split, items) if words]
         base = module.replace(".", "/")

@@ -25,7 +25,6 @@ class Definition(NamedTuple):
     first: int  # rows count from 0; comments and decorators above it are a part of it
     last: int
     is_variable: bool = False
-    is_extension: bool = False  # it adds to a type that is defined elsewhere
 
 
 def outline(text: str, language: Language) -> list[Definition]:
@@ -83,7 +82,8 @@ class _Walk:
         if not name:
             return False
         symbol, last = _join(owner, name), _last_row(node)
-        self.found.append(Definition(symbol, first, last, is_extension=node.type == "impl_item"))
+        if node.type != "impl_item":  # which only adds to a type that is defined elsewhere
+            self.found.append(Definition(symbol, first, last))
         if node.type in self._language.types:
             if body := node.child_by_field_name("body"):
                 self.inside(body, symbol, None, depth + 1)

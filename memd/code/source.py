@@ -45,8 +45,8 @@ def prepared(file: str, data: bytes, parse: bool = True) -> tuple[Source, Analys
     text = with_newlines(decode(data).text)
     if "\0" in text or (_is_minified(text) and suffix_of(file) not in PROSE_SUFFIXES):
         return SKIPPED
-    language = language_of(file)
-    definitions = outline(text, language) if language and parse else []
+    language = language_of(file) if parse else None
+    definitions = outline(text, language) if language else []
     chunks = chunks_of(text, definitions)
     if not chunks:
         return SKIPPED
@@ -79,7 +79,6 @@ def _places(definitions: Sequence[Definition], chunks: Sequence[Chunk]) -> dict[
     return {
         definition.symbol: min(bisect_left(ends, definition.first), len(chunks) - 1)
         for definition in by_size
-        if not definition.is_extension
     }
 
 

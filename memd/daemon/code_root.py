@@ -1,6 +1,6 @@
 """A code root at work: its tree followed, its files parsed by the worker and indexed."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,9 +11,10 @@ from memd.code.source import Source
 from memd.code.worker import Job, Worker
 from memd.daemon.indexing import CollectionSink
 from memd.protocol import Json
-from memd.records.scan import FileState, Rules
+from memd.records.scan import FileState
 from memd.search.collection import Update
-from memd.stores.follower import Follower, Sink
+from memd.search.embedder import Embedder
+from memd.stores.follower import Follower
 from memd.stores.watcher import Watcher
 
 _BYTES_PER_COMMIT = 3 * 2**20
@@ -23,11 +24,9 @@ _JOBS_PER_REQUEST = 100
 class _TreeFollower(Follower):
     """Its rules are files in the tree that it follows, so each look starts with fresh ones."""
 
-    def __init__(
-        self, root: Path, rules: Callable[[], Rules], sink: Sink, watcher: Watcher
-    ) -> None:
-        super().__init__(root, rules(), sink, watcher)
-        self._fresh_rules = rules
+    def __init__(self, root: "CodeRoot", watcher: Watcher) -> None:
+        super().__init__(root.path, root.fresh_rules(), root, watcher)
+        self._owner = root
 
     def hint(self, parts: Iterable[str]) -> None:
         super().hint(
@@ -36,8 +35,9 @@ class _TreeFollower(Follower):
         )
 
     def reconcile(self, parts: Iterable[str] = ("",)) -> None:
-        self.rules = self._fresh_rules()
+        self.rules = self._owner.fresh_rules()
         super().reconcile(parts)
+        self._owner.start_embedding()
 
 
 class CodeRoot(CollectionSink[Source]):
@@ -55,17 +55,33 @@ class CodeRoot(CollectionSink[Source]):
         self.closed = False
         self._own_folders = own_folders
         self._worker = worker
-        self.follower = _TreeFollower(self.path, self._rules, self, watcher)
+        self._embedder: Embedder | None = None
+        self.follower = _TreeFollower(self, watcher)
         super().__init__(self.index)
 
-    def configure(self, policy: Policy) -> None:
+    def configure(self, policy: Policy, embedder: Embedder) -> None:
+        self._embedder = embedder
+        # The vectors of a new root wait for its keywords, which they would slow down.
+        if self.follower.caught_up.is_set() or (self.index.by_id and not self.follower.backlog):
+            self.start_embedding()
         if policy != self.policy:
             self.policy = policy
             self.follower.hint([""])
 
+    def start_embedding(self) -> None:
+        with self.index.lock:
+            embedder = self._embedder
+            if embedder and not self.closed and self.index not in embedder.collections():
+                embedder.attach(self.index)
+
+    def fresh_rules(self) -> CodeRules:
+        return CodeRules(self.path, self.policy.blocks, self._own_folders)
+
     def close(self) -> None:
         self.closed = True
         self.follower.stop()
+        if self._embedder:
+            self._embedder.detach(self.index)
         self.index.close()
 
     def describe(self) -> Json:
@@ -103,9 +119,6 @@ class CodeRoot(CollectionSink[Source]):
                 meta, content = outcome.parsed or (indexed[job.file].meta, None)
                 yield Update(job.file, changed[job.file], outcome.revision, meta, content)
             del jobs[: len(outcomes)]
-
-    def _rules(self) -> CodeRules:
-        return CodeRules(self.path, self.policy.blocks, self._own_folders)
 
 
 def _take_batch(updates: Iterator[Update[Source]]) -> list[Update[Source]]:

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memd.code.chunks import MAX_CHARACTERS
+from memd.code.chunks import MAX_CHARACTERS, chunks_of
+from memd.code.languages import language_of
+from memd.code.outline import outline
 from memd.code.source import prepared
 
 # A file, then the symbol and the first line of each chunk, then the variables that it defines.
@@ -123,9 +125,9 @@ macro_rules! money { () => {}; }
         [
             ("", 1),
             ("Cart", 2),
-            ("Cart", 6),
+            ("", 6),
             ("Cart.total", 7),
-            ("", 10),
+            ("", 9),
             ("pay", 11),
             ("money", 13),
         ],
@@ -241,14 +243,19 @@ def test_deep_nesting_is_no_problem():
     assert chunks("a.js", "f(\n" * 3000 + "1" + ")\n" * 3000)
 
 
-LINES = [line for text, *_ in SAMPLES.values() for line in text.split("\n")] + ["x " * 300]
+LINES = [line for text, *_ in SAMPLES.values() for line in text.split("\n")] + [
+    "x " * 300,
+    "y" * 1599,
+    "z" * 1600,
+]
 
 
 @settings(max_examples=300)
 @given(st.sampled_from([*SAMPLES, "a.txt"]), st.lists(st.sampled_from(LINES), max_size=40))
 def test_chunks_hold_every_worded_line_once_and_say_where_it_is(file, lines):
     seen = []
-    for _, (line, _, text) in chunks(file, "\n".join(lines)):
+    whole, language = "\n".join(lines), language_of(file)
+    for line, _, text in chunks_of(whole, outline(whole, language) if language else ()):
         rows = range(line - 1, line + text.count("\n"))
         assert text == "\n".join(lines[row] for row in rows).rstrip()
         assert len(text) <= MAX_CHARACTERS

@@ -7,24 +7,8 @@ from memd.records.scan import scan
 from tests.harness import git, put, repository
 
 FILES = ["a.py", "b.txt", "out/a.py", "src/a.py", "src/out/b.txt", "src/deep/out", "src/deep/a.py"]
-PATTERNS = st.sampled_from(
-    [
-        "out",
-        "out/",
-        "/out",
-        "*.py",
-        "/a.py",
-        "src/*",
-        "src/**",
-        "**/deep",
-        "*",
-        "*/",
-        "deep/a.py",
-        "[ab].txt",
-        "[",
-        "#x",
-    ]
-)
+GLOBS = "out out/ /out *.py /a.py src/* src/** **/deep * */ deep/a.py [ab].txt [ #x"
+PATTERNS = st.sampled_from(GLOBS.split())
 IGNORE_FILE = st.lists(st.builds(str.__add__, st.sampled_from(["", "!"]), PATTERNS), max_size=3)
 
 

@@ -64,7 +64,6 @@ class Code(Feature):
         self._open: dict[Path, CodeRoot] = {}  # replaced whole, so readers need no lock
         self._lock = threading.RLock()
         self._worker: Worker | None = None
-        self._embedder = core.embedder
         self._own_folders = [real(core.paths.cache), real(core.paths.state)]
         self._roots_file = core.paths.state / "code-roots.json"
         self._saved = state.load(self._roots_file, _ROOTS_VERSION, dict[str, float]) or {}
@@ -85,11 +84,8 @@ class Code(Feature):
 
     def configured(self) -> None:
         with self._lock:
-            replaced, self._embedder = self._embedder is not self.core.embedder, self.core.embedder
             for root in self._open.values():
-                root.configure(Policy(self.core.config.policy, root.path))
-                if replaced:
-                    self._embedder.attach(root.index)
+                root.configure(Policy(self.core.config.policy, root.path), self.core.embedder)
 
     def settle(self) -> None:
         self._resume()
@@ -137,7 +133,7 @@ class Code(Feature):
         text = shortened(params.query).strip()
         floor = self.core.config.search.min_similarity * _HIT_SIMILARITY_SHARE
         with foreground():
-            vector = self._embedder.embed_query(text) if text else None
+            vector = self.core.embedder.embed_query(text) if text else None
             return search(root.index, text, vector, params.limit, params.expand, floor)
 
     def _notes(self, root: "CodeRoot") -> list[str]:
@@ -145,8 +141,11 @@ class Code(Feature):
         if root.follower.backlog > 1:
             notes.append("Changed files are still being indexed.")
         vectors = root.index.vectors
-        if self._embedder.config.embeddings and len(vectors or ()) < len(root.index.by_id) * 0.9:
-            model = self._embedder.status()["state"]
+        if (
+            self.core.embedder.config.embeddings
+            and len(vectors or ()) < len(root.index.by_id) * 0.9
+        ):
+            model = self.core.embedder.status()["state"]
             cause = "Vectors are still being made" if model == "ready" else f"The model is: {model}"
             notes.append(f"Searched mostly by keywords. {cause}.")
         return notes
@@ -183,7 +182,7 @@ class Code(Feature):
             self._worker = self._worker or Worker()
             policy, cache = Policy(self.core.config.policy, path), self._cache_of(path)
             root = CodeRoot(policy, cache, self._own_folders, self.core.watcher, self._worker)
-            self._embedder.attach(root.index)
+            root.configure(policy, self.core.embedder)
             root.follower.start()
             self._open = self._open | {path: root}
         return self._open[path]
@@ -191,7 +190,6 @@ class Code(Feature):
     def _close(self, path: Path) -> None:
         if root := self._open.get(path):
             self._open = {other: kept for other, kept in self._open.items() if other != path}
-            self._embedder.detach(root.index)
             root.close()
 
     def _resume(self) -> None:

@@ -40,7 +40,8 @@ class Ingest(Feature):
         store.await_start()
         with self._saving:
             file, old = _place(store, source, name)
-            date = format_time(time.time())
+            # No time of day: two teammates who ingest one page must not clash over it.
+            date = format_time(time.time())[:10]
             stem = record.stem_of(file)
             new = documents.ingested(old, stem, source, params.title, params.body, date)
             entry = self.core.apply(Edit(store, file, old, new), params.by_person)

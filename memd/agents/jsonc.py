@@ -62,8 +62,10 @@ def remove(text: str, path: Sequence[Key]) -> str:
     head = text[:cut]
     if len(members) == 1 and head[opening + 1 :].strip() == "" and rest.lstrip()[0] == plain[close]:
         return head.rstrip() + rest.lstrip()
-    # The line break before it stays if it may be what ends a comment.
-    return (head.rstrip() if rest.startswith(("\n", "\r")) else head.rstrip(" \t")) + rest
+    # The line break before it stays if that is what ends a comment.
+    after_comment = _without_comments(head).rstrip() != _without_comments(head.rstrip())
+    keeps_break = after_comment and not rest.startswith(("\n", "\r"))
+    return (head if keeps_break else head.rstrip()) + rest
 
 
 def _appended(

@@ -14,9 +14,10 @@ from typing import Any
 
 from memd.agents import jsonc
 from memd.protocol import Json
+from memd.service.invocation import LOCATION_VARIABLES
 
 SERVER = "memd"
-_OUR_HOOK = re.compile(r"memd hook( [a-z-]+)?")
+_OUR_HOOK = re.compile(r"(\S+ -P -m )?memd hook( [a-z-]+)?")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,10 @@ class Settings(ABC):
     @abstractmethod
     def disconnected(self, text: str) -> str: ...
 
+    @abstractmethod
+    def programs(self, text: str) -> set[str]:
+        """The programs that memd's entries run."""
+
 
 @dataclass(frozen=True)
 class JsonServer(Settings):
@@ -48,6 +53,9 @@ class JsonServer(Settings):
     def disconnected(self, text: str) -> str:
         present = SERVER in _section(_document(text), self.key)
         return _pruned(text, [self.key, SERVER]) if present else text
+
+    def programs(self, text: str) -> set[str]:
+        return _server_programs(_document(text), self.key)
 
 
 @dataclass(frozen=True)
@@ -88,6 +96,9 @@ class TomlServer(Settings):
         by_lines = re.sub(ours, lambda table: _comments_in(table[0]), text)
         return by_lines if "#" in by_lines and _same_toml(by_lines, edited) else edited
 
+    def programs(self, text: str) -> set[str]:
+        return _server_programs(tomllib.loads(text), self.key)
+
     def _checked(self, edited: str, before: Json, ours: Json) -> str:
         """TOML has many ways to write a table, and an edit must survive each of them."""
         others = {k: v for k, v in before.get(self.key, {}).items() if k != SERVER}
@@ -119,6 +130,11 @@ class JsonHooks(Settings):
     def disconnected(self, text: str) -> str:
         return self._without(text, keep=set())
 
+    def programs(self, text: str) -> set[str]:
+        document = _document(text)
+        entries = (document["hooks"][event][place] for _, event, place, *_ in _our_hooks(document))
+        return {*filter(None, (_our_program(h) for entry in entries for h in _handlers(entry)))}
+
     def _without(self, text: str, keep: set[str]) -> str:
         for path in reversed([*_our_hooks(_document(text))]):
             if path[1] not in keep:
@@ -130,9 +146,8 @@ def _our_hooks(document: Json) -> Iterator[list[jsonc.Key]]:
     """The path of each handler that runs `memd hook`, or of its group if it is alone there."""
     for event, entries in _section(document, "hooks").items():
         for place, entry in enumerate(entries if isinstance(entries, list) else ()):
-            handlers = entry.get("hooks") if isinstance(entry, dict) else None
-            handlers = handlers if isinstance(handlers, list) else [entry]
-            ours = [index for index, handler in enumerate(handlers) if _is_ours(handler)]
+            handlers = _handlers(entry)
+            ours = [index for index, handler in enumerate(handlers) if _our_program(handler)]
             if ours and len(ours) == len(handlers):
                 yield ["hooks", event, place]
             else:
@@ -140,23 +155,34 @@ def _our_hooks(document: Json) -> Iterator[list[jsonc.Key]]:
                     yield ["hooks", event, place, "hooks", index]
 
 
-def _is_ours(handler: object) -> bool:
+def _handlers(entry: object) -> list[object]:
+    grouped = entry.get("hooks") if isinstance(entry, dict) else None
+    return grouped if isinstance(grouped, list) else [entry]
+
+
+def _our_program(handler: object) -> str | None:
     """A user's own script that calls `memd hook` among other things is not ours to remove."""
     command = handler.get("command") if isinstance(handler, dict) else None
     try:
         words = shlex.split(command) if isinstance(command, str) else []
     except ValueError:
-        return False
+        return None
     while words and (words[0] == "env" or re.match(r"\w+=", words[0])):
         del words[0]
-    if words[1:4] == ["-P", "-m", "memd"]:
-        del words[:3]
-    return bool(words and _OUR_HOOK.fullmatch(" ".join([Path(words[0]).name, *words[1:]])))
+    if words and _OUR_HOOK.fullmatch(" ".join([Path(words[0]).name, *words[1:]])):
+        return words[0]
+    return None
+
+
+def _server_programs(document: Json, key: str) -> set[str]:
+    command = _section(_section(document, key), SERVER).get("command")
+    return {command} if isinstance(command, str) else set()
 
 
 def _merged(present: Json, entry: Json) -> Json:
     """What the user added to memd's entry stays: a time-out, say, or a variable."""
-    return present | entry | {"env": _section(present, "env") | entry["env"]}
+    added = {k: v for k, v in _section(present, "env").items() if k not in LOCATION_VARIABLES}
+    return present | entry | {"env": added | entry["env"]}
 
 
 def _pruned(text: str, path: list[jsonc.Key]) -> str:

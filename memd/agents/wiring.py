@@ -61,6 +61,13 @@ def apply(change: Change, paths: Paths) -> Path | None:
     return backup
 
 
+def registered_programs(agent: Agent) -> list[set[str]]:
+    """What each part of the wiring runs. Call it once a plan has shown that the files parse."""
+    return [
+        p.programs(decode(_read(p.path) or b"").text.strip() or p.blank) for p in agent.settings
+    ]
+
+
 def texts(change: Change) -> tuple[str, str]:
     return decode(change.old or b"").text, decode(change.new or b"").text
 

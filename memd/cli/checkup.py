@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
@@ -43,7 +44,7 @@ def run_checks(paths: Paths) -> Iterator[Check]:
     except MemdError as error:
         yield Check("socket", "failure", str(error), _revival(paths))
     yield _service(paths)
-    yield from _agents(paths)
+    yield from _agents()
     if status is not None:
         yield _watches(status)
         yield _model(status["model"])
@@ -92,31 +93,34 @@ def _service(paths: Paths) -> Check:
         return Check("service", "warning", detail, f"Check MEMD_HOME and MEMD_SOCKET. Or: {again}")
     if state not in ("running", "waiting"):
         systemd = service["manager"] == "systemd"
-        log = "`journalctl --user -u memd`" if systemd else paths.state / "launchd.log"
+        log = "`journalctl --user -u memd`" if systemd else "`memd logs`"
         return Check("service", "failure", f"Its state is: {state}.", f"See {log}. {again}")
     return Check("service", "ok", f"{service['manager']}, {state}")
 
 
-def _agents(paths: Paths) -> Iterator[Check]:
+def _agents() -> Iterator[Check]:
     agents = {name: agent for name, find in AGENTS.items() if (agent := find()).installed}
     if not agents:
         yield Check("agents", "ok", "none is installed")
     for name, agent in agents.items():
         label, connect = f"agent {name}", f"Run `memd connect {name}`."
         try:
-            missing = wiring.plan_connection(agent)
-            wired = wiring.plan_disconnection(agent, paths)
+            files = " and ".join(str(change.path) for change in wiring.plan_connection(agent))
+            parts = wiring.registered_programs(agent)
         except (MemdError, OSError) as error:
             yield Check(label, "failure", str(error), f"Correct the file. {connect}")
             continue
-        if not missing:
+        if not files:
             yield Check(label, "ok", "connected")
-        elif wired:
-            files = " and ".join(str(change.path) for change in missing)
-            detail = f"The wiring in {files} is incomplete, or for another installation of memd."
-            yield Check(label, "failure", detail, connect)
-        else:
+        elif not any(parts):
             yield Check(label, "warning", "It is not connected.", connect)
+        elif gone := [program for part in parts for program in part if not shutil.which(program)]:
+            yield Check(label, "failure", f"It runs {gone[0]}, which is gone.", connect)
+        elif not all(parts):
+            yield Check(label, "failure", f"A part of the wiring is missing in {files}.", connect)
+        else:
+            detail = f"The wiring in {files} is not what this memd would write."
+            yield Check(label, "warning", detail, connect)
 
 
 def _watches(status: Status) -> Check:

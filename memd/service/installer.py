@@ -36,8 +36,8 @@ def install(manager: Manager, paths: Paths) -> ServiceStatus:
             "memd works without a service too: any command or agent starts the daemon."
         ) from error
     if manager.is_installed():
-        manager.unload()
-    paths.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(Unavailable):  # a damaged installation must not block its own repair
+            manager.unload()
     ssh_agent.leave_hint(paths)
     # The files come first: from here on, clients wake the service and start no daemon of their own.
     for file, content in files.items():

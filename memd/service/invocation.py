@@ -9,6 +9,7 @@ from memd.paths import absolute
 _OWN = ("MEMD_HOME", "MEMD_BRAIN_PATH", "MEMD_CACHE_PATH", "MEMD_SOCKET")
 _XDG = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME")
 _MODELS = ("HF_HOME", "HF_HUB_CACHE")
+LOCATION_VARIABLES = (*_OWN, *_XDG, *_MODELS)
 
 
 def program() -> list[str]:

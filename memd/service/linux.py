@@ -58,6 +58,9 @@ class Systemd(Manager):
         run(*_SYSTEMCTL, "disable", "--now", SOCKET, SERVICE)
 
     def forget(self) -> None:
+        for unit in (SERVICE, SOCKET):  # left if the manager could not be reached
+            for link in self._folder.glob(f"*.wants/{unit}"):
+                link.unlink()
         run(*_SYSTEMCTL, "daemon-reload")
         self._forgive()
 

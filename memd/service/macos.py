@@ -33,7 +33,6 @@ class Launchd(Manager):
         job = plistlib.loads(template("launchd", self._file.name))
         job["ProgramArguments"] = [*invocation.program(), "serve"]
         job["EnvironmentVariables"] |= environment(paths)
-        job["StandardErrorPath"] = str(paths.state / "launchd.log")
         return {self._file: plistlib.dumps(job)}
 
     def socket(self) -> Path | None:

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Iterable, Iterator
 
 import msgspec
 import structlog
@@ -73,10 +74,10 @@ class Hooks(Feature):
         had = {id: seen for id, seen in given.revisions.items() if self._revision(id) == seen}
         texts = []
 
-        def give(heading: str, found: list[Context]) -> None:
+        def give(heading: str, found: list[Context], ids: Iterable[str]) -> None:
             if blocks := [context["text"] for context in found if context["ids"]]:
                 texts.append("\n".join([heading, *blocks]))
-            had.update({id: self._revision(id) for context in found for id in context["ids"]})
+            had.update({id: self._revision(id) for id in ids})
 
         if event.kind == "prompt" and event.text.strip():
             prompt = Prompt(
@@ -86,10 +87,12 @@ class Hooks(Feature):
                 budget=_PROMPT_BUDGET,
                 exclude=[*had],
             )
-            give(_RELEVANT, [self.core.feature(Recall).context(prompt)])
+            relevant = self.core.feature(Recall).context(prompt)
+            give(_RELEVANT, [relevant], relevant["ids"])
         # A start goes unanswered if the daemon was not up in time. The next prompt makes up for it.
         if not given.standing and (event.conversation or event.kind == "start"):
-            give(_STANDING, self._standing(event, [*had]))
+            standing = self._standing(event, [*had])
+            give(_STANDING, standing, _given_whole(standing))
         return texts[::-1], Given(True, had)
 
     def _standing(self, event: AgentEvent, exclude: list[str]) -> list[Context]:
@@ -129,3 +132,10 @@ class Hooks(Feature):
                 state.save(self._file, _STATE_VERSION, given)
             except OSError as error:  # at worst, a record is given twice
                 log.warning("cannot save what agents were given", error=str(error))
+
+
+def _given_whole(found: list[Context]) -> Iterator[str]:
+    """Of a long record only the opening was given, and a prompt may need another passage."""
+    for context in found:
+        blocks = context["text"].split("\n</memory>")
+        yield from (id for id, b in zip(context["ids"], blocks, strict=False) if b[-1:] != "…")

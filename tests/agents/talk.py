@@ -1,0 +1,52 @@
+"""Playing an agent: hook events, and MCP through the SDK's own client."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from mcp import Client, StdioServerParameters
+
+from tests.harness import MEMD, wait_until
+
+
+def event(name, session="one", **fields):
+    return json.dumps({"hook_event_name": name, "session_id": session, **fields})
+
+
+def context_of(output):
+    return json.loads(output)["hookSpecificOutput"]["additionalContext"] if output else ""
+
+
+def hook_until_heard(command, home, payload):
+    """Runs a hook as an agent's settings spell it. On a busy machine it may give up: try again."""
+
+    def attempt():
+        options = {"input": payload, "capture_output": True, "text": True, "check": True}
+        return context_of(subprocess.run(command, shell=True, env=home.env, **options).stdout)
+
+    return wait_until(attempt)
+
+
+def mcp_client(home, *options, cwd=None, mode="auto"):
+    server = StdioServerParameters(
+        command=MEMD, args=["mcp", *map(str, options)], env=home.env, cwd=cwd or home.root
+    )
+    return Client(server, mode=mode)
+
+
+async def use(client, tool, fails=False, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert bool(result.is_error) == fails, result.content
+    return result.content[0].text
+
+
+def processes_of(home):
+    """The command line of each process that runs under this home, by id. Linux only."""
+    found = {}
+    for folder in Path("/proc").glob("[0-9]*"):
+        try:
+            if f"MEMD_HOME={home.dir}".encode() in (folder / "environ").read_bytes().split(b"\0"):
+                found[int(folder.name)] = (folder / "cmdline").read_text().split("\0")
+        except OSError:
+            continue
+    return found

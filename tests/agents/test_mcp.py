@@ -1,0 +1,82 @@
+import asyncio
+import re
+
+import pytest
+
+from memd.agents import tools
+from memd.errors import AlreadyExists, InvalidInput, StaleRevision
+from tests.agents.talk import mcp_client, use
+from tests.harness import put, repository
+
+TRACE = "Traceback (most recent call last):\nModuleNotFoundError: No module named 'yaml'"
+
+
+def test_the_sdks_client_uses_every_tool_across_restarts_of_the_daemon(home):
+    shop = repository(home.root / "shop")
+    put(shop / "net.py", "def retry_upload(file):\n    return backoff(file)\n")
+
+    async def converse():
+        async with mcp_client(home, "--project", shop) as client:
+            record = {"name": "deploy", "description": "Deploys", "body": "Only from main."}
+            assert "Saved" in await use(client, "remember", **record)
+            assert "exists" in await use(client, "remember", fails=True, **record)
+            assert "query" in await use(client, "code_search", fails=True)
+            home.ok("stop")
+            await use(client, "append", id="deploy", text="Never on Fridays.")
+            assert "Fridays" in await use(client, "search", query="deploy on fridays", limit="3")
+            assert "Only from main.\nNever on Fridays." in await use(client, "get", id="deploy")
+            assert "Deleted" in await use(client, "forget", id="deploy")
+            assert "Nothing found" in await use(client, "search", query="fridays")
+            assert "No fix" in await use(client, "fix", error=TRACE)
+            await use(client, "learn", error=TRACE, solution="pip install pyyaml")
+            assert "pip install pyyaml" in await use(client, "fix", error=TRACE)
+            assert "net.py:1-2" in await use(client, "code_search", query="retry upload")
+
+    asyncio.run(converse())
+
+
+def test_the_tools_are_few_and_small_also_for_an_older_client(home):
+    async def listed():
+        async with mcp_client(home, mode="legacy") as client:
+            return await client.list_tools()
+
+    listing = asyncio.run(listed())
+    assert len(listing.tools) <= 8 and all(tool.description for tool in listing.tools)
+    assert len(listing.model_dump_json(by_alias=True, exclude_none=True).encode()) < 7000
+    assert not home.socket.exists()
+
+
+@pytest.fixture
+def call(memd):
+    return lambda tool, **arguments: tools.call(tool, arguments, memd.client, str(memd.root))
+
+
+def test_tags_come_as_a_list_a_comma_string_or_a_json_string(memd, call):
+    for number, tags in enumerate((["db", "ops"], "db, ops", '["db","ops"]')):
+        call("remember", name=f"n{number}", description="Note", body=f"Text {number}", tags=tags)
+        assert memd.client.get(f"brain:n{number}")["tags"] == ["db", "ops"]
+        assert f"brain:n{number}" in call("search", query="text", tags=tags)
+        assert f"of {number + 1} records" in call("search", tags=tags)
+
+
+def test_a_record_is_replaced_only_by_one_who_has_read_it(memd, call):
+    record = {"name": "port", "description": "The port"}
+    call("remember", **record, body="80", store="notes", tags=None)
+    revision = re.search(r"revision: (\w+)", call("get", id="notes:port"))[1]
+    with pytest.raises(AlreadyExists):
+        call("remember", **record, body="81", store="notes")
+    assert call("remember", **record, body="443", revision=revision) == "Saved notes:port"
+    with pytest.raises(StaleRevision):
+        call("remember", **record, body="82", revision=revision)
+    with pytest.raises(InvalidInput, match="unknown field `overwrite`"):
+        call("remember", **record, body="83", overwrite=True)
+    assert memd.client.get("notes:port")["body"].strip() == "443"
+
+
+def test_the_agent_hears_of_duplicates_and_of_review(memd, call):
+    text = "Deploy only from the main branch, after the whole test suite has passed on staging."
+    call("remember", name="one", description="Deploys", body=text)
+    assert "repeats brain:one" in call("remember", name="two", description="Deploys", body=text)
+    memd.configure(policy={"level": "strict"}).settle()
+    assert "memd review" in call("remember", name="three", description="Held", body="Held.")
+    assert "memd review" in call("forget", id="one")

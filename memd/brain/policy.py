@@ -1,24 +1,30 @@
 """What the user lets agents and teammates do to a path."""
 
 import functools
+import os
+import re
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from memd.config import PolicyConfig
+from memd.errors import InvalidInput
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 Verdict = Literal["allow", "ask", "block"]
 
+_FOLDERS_BEFORE_WILDCARD = re.compile(r"[^*?\[\\]*(?:/|$)")
+
 
 @dataclass(frozen=True)
 class Policy:
     """The policy as it applies under one folder: a store or a code root.
 
-    Globs are those of `.gitignore`, without regard to case. One that starts with `/` or `~/` may
-    also name an absolute path.
+    Globs are those of `.gitignore`, without regard to case. One that starts with `~/`, or with `/`
+    and has several parts, may also name an absolute path.
     """
 
     config: PolicyConfig = field(default_factory=PolicyConfig)
@@ -34,27 +40,66 @@ class Policy:
         return "ask" if asks else "allow"
 
     def _matches(self, globs: tuple[str, ...], file: str) -> bool:
-        return bool(globs) and _compile(globs, self.root).match_file(file.lower())
+        if not globs:
+            return False
+        relative, absolute = _fold(file), _fold(f"{self.root}/{file}".lstrip("/"))
+        for rule in reversed(_rules(globs)):  # the last glob that matches decides
+            if rule.relative.match_file(relative) or (
+                rule.absolute is not None and rule.absolute.match_file(absolute)
+            ):
+                return not rule.is_exception
+        return False
 
 
-@functools.lru_cache(maxsize=256)
-def _compile(globs: tuple[str, ...], root: Path) -> "GitIgnoreSpec":
+def valid_glob(typed: str) -> str:
+    glob = typed.strip()
+    if not glob.removeprefix("!") or not glob.isprintable() or _compile(glob) is None:
+        raise InvalidInput(f"{typed!r} is no glob. Write it as in .gitignore, such as 'drafts/'.")
+    return glob
+
+
+class _Rule(NamedTuple):
+    relative: "GitIgnoreSpec"
+    absolute: "GitIgnoreSpec | None"
+    is_exception: bool
+
+
+@functools.lru_cache(maxsize=16)
+def _rules(globs: tuple[str, ...]) -> list[_Rule]:
+    rules = []
+    for typed in map(str.strip, globs):
+        glob = re.sub(r"^\./", "/", typed.removeprefix("!"))
+        # A broken glob in the config must not stop every scan: it names a path letter for letter.
+        relative = _compile(glob) or _compile(_literal(glob))
+        # `/home` alone is a store's own folder of that name, not all that is under /home.
+        is_absolute = re.match(r"~/|/[^/]+/.", glob)
+        absolute = _compile(_resolved(glob)) if is_absolute else None
+        if relative:
+            rules.append(_Rule(relative, absolute, typed.startswith("!")))
+    return rules
+
+
+def _compile(glob: str) -> "GitIgnoreSpec | None":
     from pathspec import GitIgnoreSpec  # slow to import, and most users set no glob
 
-    lines = []
-    for glob in globs:
-        lines.append(glob)
-        if glob.startswith(("/", "~/")) and (relative := _relative(Path(glob).expanduser(), root)):
-            lines.append(relative)
-    return GitIgnoreSpec.from_lines(line.lower() for line in lines)
+    try:
+        spec = GitIgnoreSpec.from_lines([re.sub("^#", r"\\#", _fold(glob))])
+    except (ValueError, re.error):
+        return None
+    return spec if any(pattern.include is not None for pattern in spec.patterns) else None
 
 
-def _relative(glob: Path, root: Path) -> str | None:
-    """What is left of an absolute glob below `root`, or `None` if it points elsewhere."""
-    rest = list(glob.parts[1:])
-    for name in root.parts[1:]:
-        if not rest or rest[0] == "**":
-            break
-        if not Path(name.lower()).match(rest.pop(0).lower()):
-            return None
-    return "/" + "/".join(rest or ["**"])
+def _resolved(glob: str) -> str:
+    """Stores go by their real paths, so links among a glob's leading folders are followed."""
+    folders = _FOLDERS_BEFORE_WILDCARD.findall(glob)[0]
+    rest = glob.removeprefix(folders)
+    real = _literal(os.path.realpath(os.path.expanduser(folders.replace("\0", ""))))
+    return f"{real.rstrip('/')}/{rest}" if rest else real
+
+
+def _literal(text: str) -> str:
+    return re.sub(r"[*?\[\]\\!]", r"\\\g<0>", text)
+
+
+def _fold(text: str) -> str:
+    return unicodedata.normalize("NFC", text).lower()

@@ -1,0 +1,83 @@
+"""Agents' writes that wait for review, and what each does to a file that has moved on."""
+
+import hashlib
+from pathlib import Path
+
+import msgspec
+
+from memd.records import editing, header, record, state
+from memd.records.encoding import decode
+from memd.records.files import sync_folder
+
+_VERSION = 1
+
+
+class HeldWrite(msgspec.Struct, frozen=True):
+    store: str
+    file: str
+    old: bytes | None  # what the agent saw
+    new: bytes | None  # what it wanted instead
+    time_ns: int
+
+    @property
+    def key(self) -> str:
+        """Alike for a retry of the same write, so that it waits only once."""
+        essence = msgspec.msgpack.encode((self.store, self.file, self.old, self.new))
+        return hashlib.sha256(essence).hexdigest()[:32]
+
+
+class HeldWrites:
+    """A file for each write, so that a damaged one costs no other."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def add(self, write: HeldWrite) -> None:
+        if not self._path(write.key).exists():
+            state.save(self._path(write.key), _VERSION, write)
+
+    def get(self, key: str) -> HeldWrite | None:
+        return state.load(self._path(key), _VERSION, HeldWrite)
+
+    def oldest_first(self) -> list[HeldWrite]:
+        writes = (self.get(path.stem) for path in self._folder.glob("*.json"))
+        return sorted(filter(None, writes), key=lambda write: write.time_ns)
+
+    def remove(self, write: HeldWrite) -> None:
+        self._path(write.key).unlink(missing_ok=True)
+        sync_folder(self._folder)
+
+    def _path(self, key: str) -> Path:
+        return self._folder / f"{key}.json"
+
+
+def rebased(write: HeldWrite, current: bytes | None) -> tuple[str, bytes | None]:
+    """The file to write and its bytes, now that the record holds `current`.
+
+    If the write clashes with what has changed since, that file is a conflict copy.
+    """
+    from memd.sync.merge import copy_name, merge  # slow to import, and rarely needed
+
+    if write.new is None or current is None or current in (write.old, write.new):
+        return write.file, write.new
+    # A merge would take a line that two appends have in common only once.
+    if (addition := _addition(write.old, write.new)) and not decode(current).damaged:
+        return write.file, editing.appended(current, addition)
+    if (merged := merge(write.file, write.old, write.new, current)) is not None:
+        return write.file, merged
+    copy = write.new
+    if record.parse(write.file, current).header.private:  # the copy must not sync in its place
+        source = decode(copy)
+        copy = source.encode(header.patch(source.text, {"private": True}))
+    return copy_name(write.file, copy), copy
+
+
+def _addition(old: bytes | None, new: bytes) -> str | None:
+    """The lines that `new` adds at the end, if it does nothing else."""
+    before, after = decode(old or b"").text, decode(new).text
+    if old is None or not after.startswith(before):
+        return None
+    rest = after.removeprefix(before)
+    if not before or before.endswith(("\n", "\r")):
+        return rest
+    return rest.removeprefix("\r").removeprefix("\n") if rest.startswith(("\n", "\r")) else None

@@ -1,0 +1,1 @@
+"""Carrying memory to another machine, and bringing it over from Boring."""

@@ -1,0 +1,156 @@
+"""policy and review."""
+
+import os
+import sys
+from argparse import SUPPRESS, ArgumentParser, Namespace
+from typing import Any
+
+from memd.cli import options
+from memd.cli.output import at_terminal, clean, counted, emit, one_line, say, styled, warn
+from memd.client import Client
+from memd.protocol import Json
+
+_LEVELS = {
+    "disabled": "nothing is blocked, and no change waits",
+    "enabled": "blocked paths are kept out, and no change waits",
+    "strict": "agents' writes and teammates' changes wait in `memd review`",
+}
+_GLOB_ACTIONS = {
+    "block": ("always_block", "never index, write or sync these paths", "'secrets/' '*.draft.md'"),
+    "allow": ("auto_approve", "let changes to these paths skip review", "'patterns/'"),
+    "remove": ("remove", "take globs off both lists", "'secrets/'"),
+}
+_ORIGINS = {"write": "an agent", "incoming": "a teammate", "pattern": "a mined pattern"}
+_ANSWERS = {"a": "approve", "y": "approve", "r": "reject", "s": "skip", "q": "quit"}
+
+
+def define_policy(parser: ArgumentParser) -> None:
+    options.runs(parser, _show_policy)
+    actions = parser.add_subparsers(metavar="ACTION", help="without one, show the policy")
+    check = _action(actions, "policy check", "answer allow, ask or block", "team:plans/q3")
+    check.add_argument("path", help="a path, or a record's id")
+    check.set_defaults(run=_check)
+    level = _action(actions, "policy set", "set the level", "strict")
+    level.add_argument("level", type=str.lower, choices=_LEVELS)
+    level.set_defaults(run=_set_policy, key="level")
+    for name, (key, summary, example) in _GLOB_ACTIONS.items():
+        action = _action(actions, f"policy {name}", summary, example)
+        action.add_argument(key, nargs="+", metavar="GLOB", help="as in .gitignore; quote it")
+        action.set_defaults(run=_set_policy, key=key)
+
+
+def define_review(parser: ArgumentParser) -> None:
+    options.runs(parser, _review)
+    actions = parser.add_subparsers(metavar="ACTION", help="without one, ask about each change")
+    _action(actions, "review list", "print the changes as diffs", "--json").set_defaults(run=_list)
+    for verdict, summary in (("approve", "let changes happen"), ("reject", "turn changes down")):
+        action = _action(actions, f"review {verdict}", summary, "3f9a1c20be")
+        which = action.add_mutually_exclusive_group(required=True)
+        which.add_argument("ids", nargs="*", default=[], metavar="ID", help="from `review list`")
+        which.add_argument("--all", action="store_true", help="every change that is waiting")
+        action.set_defaults(run=_decide, verdict=verdict)
+
+
+def _action(actions: Any, command: str, summary: str, example: str) -> ArgumentParser:
+    parser: ArgumentParser = actions.add_parser(
+        command.split()[1], help=summary, epilog=f"example: memd {command} {example}"
+    )
+    # Without a default of its own, which would undo a --json before the action.
+    parser.add_argument("--json", action="store_true", default=SUPPRESS, help="print JSON")
+    return parser
+
+
+def _show_policy(arguments: Namespace) -> None:
+    emit(arguments, Client().call("policy.get"), _print_policy)
+
+
+def _set_policy(arguments: Namespace) -> None:
+    change = {arguments.key: getattr(arguments, arguments.key)}
+    emit(arguments, Client().call("policy.set", **change), _print_policy)
+
+
+def _print_policy(policy: Json) -> None:
+    say(f"level: {policy['level']} ({_LEVELS[policy['level']]})")
+    for label, key in (("block", "always_block"), ("allow", "auto_approve")):
+        for glob in policy[key]:
+            say(f"{label}: {one_line(glob)}")
+    if policy["level"] == "disabled" and policy["always_block"]:
+        warn("These globs block nothing until you run `memd policy set enabled`.")
+
+
+def _check(arguments: Namespace) -> None:
+    result = Client().call("policy.check", path=arguments.path, cwd=options.here())
+    emit(arguments, result, lambda result: say(result["verdict"]))
+
+
+def _list(arguments: Namespace) -> None:
+    def show(result: Json) -> None:
+        for item in result["items"]:
+            _print_item(item)
+        if result["items"]:
+            warn("Decide with `memd review approve ID` or `memd review reject ID`.")
+        else:
+            say("Nothing is waiting.")
+
+    emit(arguments, Client().call("review.list"), show)
+
+
+def _review(arguments: Namespace) -> int | None:
+    if arguments.json or not (at_terminal() and os.isatty(1)):
+        _list(arguments)
+        return None
+    client, seen, status = Client(), set(), 0
+    # Listed anew after each verdict, since that may change what the next one would do.
+    while items := [i for i in client.call("review.list")["items"] if i["id"] not in seen]:
+        for position, item in enumerate(items):
+            seen.add(item["id"])
+            _print_item(item)
+            answer = _ask(len(items) - position)
+            if answer == "quit":
+                return status
+            if answer != "skip":
+                result = client.call(f"review.{answer}", ids=[item["id"]])
+                _print_verdicts(answer, result)
+                status |= bool(result["failed"])
+                break
+    say("That was all." if seen else "Nothing is waiting.")
+    return status
+
+
+def _ask(left: int) -> str:
+    while True:
+        prompt = f"[a]pprove, [r]eject, [s]kip or [q]uit ({counted(left, 'change')} left)? "
+        print(prompt, end="", file=sys.stderr, flush=True)
+        typed = (sys.stdin.readline() or "q").strip().lower()
+        if answer := typed if typed in _ANSWERS.values() else _ANSWERS.get(typed):
+            return answer
+
+
+def _decide(arguments: Namespace) -> int:
+    client = Client()
+    ids = arguments.ids or [item["id"] for item in client.call("review.list")["items"]]
+    result = client.call(f"review.{arguments.verdict}", ids=ids)
+    emit(arguments, result, lambda result: _print_verdicts(arguments.verdict, result))
+    if not ids:
+        warn("Nothing is waiting.")
+    return 1 if result["failed"] else 0
+
+
+def _print_item(item: Json) -> None:
+    origin = _ORIGINS.get(item["kind"], item["kind"])
+    author = f" ({item['author']})" if item["author"] else ""
+    print(styled(one_line(f"{item['id']} {_change(item)}, from {origin}{author}"), "bold"))
+    for line in item["diff"].split("\n"):
+        style = {"+": "green", "-": "red", "@": "cyan"}.get(line[:1])
+        print(styled(line, style) if style else clean(line))
+
+
+def _print_verdicts(verdict: str, result: Json) -> None:
+    for item in result["done"]:
+        say(f"{'Approved' if verdict == 'approve' else 'Rejected'}: {_change(item)}")
+    for item in result["failed"]:
+        warn(f"{item['id']} still waits: {item['error']}")
+
+
+def _change(item: Json) -> str:
+    return one_line(f"{item['action']} {item['store']}:{item['file']}")

@@ -1,0 +1,94 @@
+"""export and import."""
+
+import os
+import time
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from memd.cli import options
+from memd.cli.output import emit, one_line, say, warn
+from memd.client import Client
+from memd.errors import InvalidInput
+from memd.paths import absolute
+from memd.protocol import Json
+
+
+def define_export(parser: ArgumentParser) -> None:
+    parser.add_argument("path", nargs="?", help="the archive; memd-DATE.tar.gz, unless given")
+    parser.add_argument("--overwrite", action="store_true", help="replace a file of that name")
+    options.runs(parser, _export)
+
+
+def define_import(parser: ArgumentParser) -> None:
+    parser.add_argument("path", nargs="?", help="the archive; with --from, a folder of that tool")
+    parser.add_argument("--from", dest="tool", choices=("boring",), help="convert this tool's data")
+    parser.add_argument(
+        "--place",
+        action="append",
+        type=_placement,
+        default=[],
+        metavar="STORE=FOLDER",
+        help="where a store of the archive goes; for a project's store, its checkout",
+    )
+    parser.add_argument("--dry-run", action="store_true", help="report, and change nothing")
+    options.runs(parser, _import)
+    parser.set_defaults(usage_error=parser.error)
+
+
+def _export(arguments: Namespace) -> None:
+    path = absolute(arguments.path or options.here())
+    if path.is_dir():
+        path /= time.strftime("memd-%Y-%m-%d.tar.gz")
+
+    def show(report: Json) -> None:
+        for part in report["parts"]:
+            say(one_line(f"{_title(part)}: {part['added']} exported"))
+        _print_remarks(report)
+        say(f"Wrote {path}. It holds your private records too, and is not encrypted.")
+
+    emit(arguments, Client().call("export", path=path, overwrite=arguments.overwrite), show)
+
+
+def _import(arguments: Namespace) -> None:
+    path = arguments.path and absolute(arguments.path)
+    if arguments.tool:
+        if arguments.place:
+            raise InvalidInput("--place is for archives from `memd export`. Leave it out.")
+        brain = os.environ.get("BORING_BRAIN_PATH")
+        source = {"path": path, "brain": absolute(brain) if brain else None, "cwd": options.here()}
+        report = Client().call("import.boring", dry_run=arguments.dry_run, **source)
+    else:
+        if not path:
+            arguments.usage_error("name an archive from `memd export`, or pass --from boring")
+        place = dict(arguments.place)
+        report = Client().call("import", path=path, place=place, dry_run=arguments.dry_run)
+
+    def show(report: Json) -> None:
+        for part in report["parts"]:
+            counts = {"already here": part["present"], "different": part["differing"]}
+            rest = "".join(f", {count} {what}" for what, count in counts.items() if count)
+            say(one_line(f"{_title(part)}: {part['added']} added{rest}"))
+        for setting in report["settings"]:
+            say(f"config: {one_line(setting)}")
+        _print_remarks(report)
+        if arguments.dry_run:
+            say("This was a dry run: nothing was changed.")
+
+    emit(arguments, report, show)
+
+
+def _placement(text: str) -> tuple[str, str]:
+    store, _, folder = text.partition("=")
+    if not (store and folder):
+        raise ArgumentTypeError(f"write {text!r} as STORE=FOLDER")
+    return store, str(absolute(folder))
+
+
+def _title(part: Json) -> str:
+    return f"{part['name']} ({part['path']})" if part["path"] else str(part["name"])
+
+
+def _print_remarks(report: Json) -> None:
+    for skipped in report["skipped"]:
+        say(f"Skipped {one_line(skipped)}")
+    for note in report["notes"]:
+        warn(one_line(note))

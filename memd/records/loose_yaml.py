@@ -138,7 +138,7 @@ class _Reader:
             if simple["items"] is None:
                 return first[1:-1]
             if key not in TEXT_KEYS:
-                return simple["items"].split(", ")
+                return [*simple["items"].split(", ")]
         if first[0] in "\"'[{|>*" or self._is_anchor(first):
             value = self._strict(f"{first}\n{rest}", depth)
             if isinstance(value, str) or (value is not None and key not in TEXT_KEYS):

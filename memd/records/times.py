@@ -28,7 +28,7 @@ def parse_time(text: str) -> float:
 
 
 def format_time(seconds: float) -> str:
-    return "{:04}-{:02}-{:02}T{:02}:{:02}:{:02}Z".format(*time.gmtime(seconds)[:6])
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds)).zfill(20)
 
 
 def age(modified: float, now: float) -> str:

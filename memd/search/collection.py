@@ -22,12 +22,13 @@ from memd.records.scan import FileState
 from memd.search.courtesy import give_way
 from memd.search.keywords import KeywordIndex
 from memd.search.passages import Analysed, Passage
-from memd.search.tables import Tables, passage_key
+from memd.search.tables import Tables, passage_key, split_key
 
 if TYPE_CHECKING:
     from memd.search.vectors import Vectors
 
 FORMAT = 1  # raise it when terms, passages or tables change
+_MAX_PREVIEWED = 200  # passages
 _MIN_FREE_BYTES = 8 * 2**20
 
 M = TypeVar("M")
@@ -118,7 +119,6 @@ class Collection(Generic[M]):
         with damage_reported():
             if added or gone:
                 self._index(added, gone)
-                self._swap([document for document, _ in added], gone)
             self.tables.commit(
                 [(document.id, encode(document), content.digests) for document, content in added],
                 [(encode(document), document.id) for document in touched],
@@ -179,31 +179,50 @@ class Collection(Generic[M]):
         return f"{self._format} {self.whole_words.generation} {self.passage_words.generation}"
 
     def _index(self, added: list[tuple[Document[M], Analysed]], gone: list[Document[M]]) -> None:
-        rows = []
-        for document in gone:
-            self.whole_words.remove(document.id)
-            self.passage_words.remove(document.id)
+        new = [document for document, _ in added]
+        wholes = {document.id: content.terms for document, content in added}
+        passages, rows = {}, []
         for document, content in added:
-            self.whole_words.add(document.id, document.id, content.terms)
             for number, passage in enumerate(content.passages):
                 key = passage_key(document.id, number)
-                self.passage_words.add(document.id, key, content.passage_terms[number])
+                passages[key] = content.passage_terms[number]
                 rows.append((key, *passage))
-                give_way()
-        with ThreadPoolExecutor(2) as pool:  # a commit mostly waits for the disk
-            commits = [pool.submit(i.commit) for i in (self.whole_words, self.passage_words)]
-            self.tables.add_passages(rows)
-            for commit in commits:
-                commit.result()
-
-    def _swap(self, added: list[Document[M]], gone: list[Document[M]]) -> None:
+        self.tables.add_passages(rows)
+        previewed = len(passages) <= _MAX_PREVIEWED
+        if previewed:
+            with self.lock:
+                self.whole_words.preview(wholes)
+                self.passage_words.preview(passages)
+                self._swap(new, gone)
+        self._commit(wholes, passages, gone)
         with self.lock:
             self.whole_words.publish()
             self.passage_words.publish()
-            for document in added:
-                self.by_file[document.file] = self.by_id[document.id] = document
-            for document in gone:
-                del self.by_id[document.id]
-                if self.by_file[document.file] is document:
-                    del self.by_file[document.file]
-            self._swapped(added, gone)
+            if not previewed:
+                self._swap(new, gone)
+
+    def _commit(
+        self, wholes: dict[int, str], passages: dict[int, str], gone: list[Document[M]]
+    ) -> None:
+        for document in gone:
+            self.whole_words.remove(document.id)
+            self.passage_words.remove(document.id)
+        for document_id, terms in wholes.items():
+            self.whole_words.add(document_id, document_id, terms)
+            give_way()
+        for key, terms in passages.items():
+            self.passage_words.add(split_key(key)[0], key, terms)
+            give_way()
+        with ThreadPoolExecutor(1) as pool:  # side by side, since both mostly wait for the disk
+            other = pool.submit(self.whole_words.commit)
+            self.passage_words.commit()
+            other.result()
+
+    def _swap(self, added: list[Document[M]], gone: list[Document[M]]) -> None:
+        for document in added:
+            self.by_file[document.file] = self.by_id[document.id] = document
+        for document in gone:
+            del self.by_id[document.id]
+            if self.by_file[document.file] is document:
+                del self.by_file[document.file]
+        self._swapped(added, gone)

@@ -1,6 +1,8 @@
 """A BM25 index of ready-made terms, on tantivy."""
 
 import json
+import math
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,6 +10,11 @@ import tantivy
 from tantivy import Occur, Query
 
 _WRITER_BYTES = 15_000_000  # tantivy's minimum
+_K1 = 1.2  # tantivy's
+
+
+def idf(frequency: int, total: int) -> float:
+    return math.log(1 + (max(total - frequency, 0) + 0.5) / (frequency + 0.5))
 
 
 def _schema() -> tantivy.Schema:
@@ -24,7 +31,8 @@ _SCHEMA = _schema()
 class KeywordIndex:
     """Rows have a key to be found by and an owner to be removed by. One thread writes at a time.
 
-    Readers see nothing of a `commit` until `publish`.
+    Readers see nothing of a `commit` until `publish`. A commit waits tens of milliseconds for the
+    disk, so a few new rows can be shown ahead of it with `preview`.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -53,7 +61,13 @@ class KeywordIndex:
         self._open_writer().commit()
         self._reload()
 
+    def preview(self, rows: Mapping[int, str]) -> None:
+        """Makes these terms, by key, searchable until the next `publish`."""
+        self._previewed = {key: Counter(terms.split()) for key, terms in rows.items()}
+        self.rows += len(rows)
+
     def publish(self) -> None:
+        self._previewed = {}
         self._searcher = self._index.searcher()
         self.rows = self._committed_rows  # what tantivy's IDF divides by: removed rows too
 
@@ -70,7 +84,8 @@ class KeywordIndex:
 
     def frequency(self, term: str) -> int:
         """In how many rows the term occurs. Removed rows count until their segment is merged."""
-        return self._searcher.doc_freq("terms", term)
+        indexed = self._searcher.doc_freq("terms", term)
+        return indexed + sum([term in counts for counts in self._previewed.values()])
 
     def search(self, weights: Mapping[str, float], limit: int) -> list[tuple[int, float]]:
         """The keys and scores of the best rows with any of these terms."""
@@ -78,11 +93,23 @@ class KeywordIndex:
             (Occur.Should, Query.boost_query(Query.term_query(_SCHEMA, "terms", t, "freq"), weight))
             for t, weight in weights.items()
         ]
-        return self._top(Query.boolean_query(clauses), limit) if clauses else []
+        rows = self._top(Query.boolean_query(clauses), limit) if clauses else []
+        if self._previewed:
+            rows = sorted(rows + self._search_previewed(weights), key=lambda row: -row[1])
+        return rows
 
     def search_near(self, term: str, limit: int) -> list[tuple[int, float]]:
         """Rows with a term that is one edit away."""
         return self._top(Query.fuzzy_term_query(_SCHEMA, "terms", term), limit)
+
+    def _search_previewed(self, weights: Mapping[str, float]) -> list[tuple[int, float]]:
+        """BM25 as if each row were of average length, which will do for a moment."""
+        worth = {term: w * idf(self.frequency(term), self.rows) for term, w in weights.items()}
+        return [
+            (key, sum(worth[t] * counts[t] * (_K1 + 1) / (counts[t] + _K1) for t in shared))
+            for key, counts in self._previewed.items()
+            if (shared := worth.keys() & counts.keys())
+        ]
 
     def _top(self, query: Query, limit: int) -> list[tuple[int, float]]:
         searcher = self._searcher

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memd.search.collection import Collection
-from memd.search.keywords import KeywordIndex
+from memd.search.keywords import KeywordIndex, idf
 from memd.search.terms import STOP_TERMS, telling_terms, terms_of
 
 MAX_CHARACTERS = 4000
@@ -64,10 +64,6 @@ def prepare(
         weights = {term: weights[term] for term in rarest}
     query.weights = weights
     return query
-
-
-def idf(frequency: int, total: int) -> float:
-    return math.log(1 + (max(total - frequency, 0) + 0.5) / (frequency + 0.5))
 
 
 def boosts(weights: Mapping[str, float], indexes: Sequence[KeywordIndex]) -> list[dict[str, float]]:

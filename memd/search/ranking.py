@@ -15,7 +15,7 @@ from memd.search import dates
 from memd.search.engine import Accept, Candidate, load_passages, retrieve
 from memd.search.query import Query
 from memd.search.shelf import Shelf
-from memd.search.terms import STOP_TERMS, terms_of
+from memd.search.terms import spelling
 
 Ranked = Candidate[Header]
 
@@ -26,6 +26,7 @@ _MEANING_WEIGHT = 3.5
 _DATE_WEIGHT = 1.0
 _PROXIMITY_WEIGHT = 0.5
 _PROXIMITY_RECORDS = 5
+_NEAR = 16  # characters between two words
 # Shares of a score, so small that they only break near-ties.
 _PER_PRIORITY = 0.015
 _TAG_BONUS = {"guidance": 0.03, "personal": 0.015}
@@ -106,14 +107,28 @@ def _neighbours(query: Query) -> dict[tuple[str, str], float]:
     pairs = pairwise(query.terms)
     worth = {(a, b): min(query.rarity[a], query.rarity[b]) for a, b in pairs if a != b}
     total = sum(worth.values())
-    return {pair: value / total for pair, value in worth.items()}
+    return {(spelling(a), spelling(b)): value / total for (a, b), value in worth.items()}
 
 
 def _proximity(pairs: dict[tuple[str, str], float], text: str) -> float:
     """The share of those pairs that stand close together in the text too."""
-    terms = [term for term in terms_of(text) if term not in STOP_TERMS]
-    near = {*pairwise(terms), *zip(terms, terms[2:], strict=False)}
-    return sum([worth for (a, b), worth in pairs.items() if (a, b) in near or (b, a) in near])
+    text = text.lower()
+    share = 0.0
+    for (first, second), worth in pairs.items():
+        place = text.find(first) if second in text else -1
+        while place >= 0:
+            if (
+                text.find(
+                    second,
+                    max(place - _NEAR - len(second), 0),
+                    place + len(first) + _NEAR + len(second),
+                )
+                >= 0
+            ):
+                share += worth
+                break
+            place = text.find(first, place + 1)
+    return share
 
 
 def _standing(header: Header, age: float) -> float:

@@ -69,6 +69,8 @@ class Shelf(Collection[Header]):
 
     def retired(self) -> frozenset[int]:
         """The ids of the records that another one supersedes."""
+        if not self._superseding:
+            return frozenset()
         with self.lock:
             if self._retired is None:
                 pairs = {

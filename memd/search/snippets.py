@@ -2,7 +2,7 @@
 
 from memd.search.passages import Passage
 from memd.search.query import Query
-from memd.search.terms import terms_of
+from memd.search.terms import spelling, terms_of
 
 MAX_CHARACTERS = 240
 _LEAD_CHARACTERS = 60
@@ -16,7 +16,9 @@ def snippet(passage: Passage, query: Query) -> tuple[str, int]:
         worth = [query.coverage(terms_of(line)) if line.strip() else -1 for line in lines]
         best = worth.index(max(worth))
     start = _first_match(lines[best], query) if len(lines[best]) > MAX_CHARACTERS else 0
-    text = " ".join(" ".join([lines[best][start:], *lines[best + 1 :]]).split())
+    text = " ".join([lines[best][start:], *lines[best + 1 :]]).strip()
+    if "  " in text or "\t" in text:
+        text = " ".join(text.split())
     return "…" * bool(start) + clipped(text or passage.heading, MAX_CHARACTERS), passage.line + best
 
 
@@ -30,13 +32,12 @@ def clipped(text: str, size: int) -> str:
 
 def _first_match(line: str, query: Query) -> int:
     """Where to start a long line, so that its rarest matching word shows."""
-    matched = query.rarity.keys() & terms_of(line)
-    if not matched:
-        return 0
-    rarest = max(sorted(matched), key=query.rarity.__getitem__)
-    place = line.lower().find(rarest)
-    if place < 0:  # the stem or the folded form is not spelled out
-        place = next((line.find(word) for word in line.split() if rarest in terms_of(word)), 0)
+    lowered = line.lower()
+    rarest_first = sorted(query.rarity, key=query.rarity.__getitem__, reverse=True)
+    place = next((at for term in rarest_first if (at := lowered.find(spelling(term))) >= 0), -1)
+    if place < 0 and not line.isascii():  # perhaps it is there with an accent
+        words = (word for word in line.split() if query.rarity.keys() & terms_of(word))
+        place = line.find(next(words, ""))
     if place < MAX_CHARACTERS - _LEAD_CHARACTERS:
         return 0
     return line.find(" ", place - _LEAD_CHARACTERS, place) + 1 or place - _LEAD_CHARACTERS

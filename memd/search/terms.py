@@ -71,6 +71,11 @@ def telling_terms(text: str) -> list[str]:
     return [term for term in terms if term not in STOP_TERMS] or terms
 
 
+def spelling(term: str) -> str:
+    """What a term's words usually start with. Finding that is far cheaper than analysing a text."""
+    return term[:-1] if len(term) > 3 and term.endswith("i") else term  # "retri" is "retry"
+
+
 def tag_term(tag: str) -> str:
     """A term that only the records with this tag hold."""
     return "#" + "_".join(tag.split())[:_MAX_TERM]

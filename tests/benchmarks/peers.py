@@ -8,6 +8,7 @@ peers' over MCP.
 import argparse
 import json
 import shutil
+import socket
 import subprocess
 import time
 from contextlib import contextmanager
@@ -78,6 +79,20 @@ def warm(search):
     return m.median_seconds(search, QUESTIONS[5:])
 
 
+def warm_over_socket(home):
+    """On one connection, as with the peers."""
+    with socket.socket(socket.AF_UNIX) as link, link.makefile("rb") as replies:
+        link.connect(str(home.socket))
+
+        def search(query):
+            request = {"jsonrpc": "2.0", "id": 1, "method": "search", "params": {"query": query}}
+            link.sendall(json.dumps(request).encode() + b"\n")
+            return json.loads(replies.readline())["result"]
+
+        assert search("exception")["hits"]
+        return warm(search)
+
+
 def write_to_searchable(notes, finds, times):
     """From saving a file, after a quiet moment, to a search that returns it."""
     seconds = []
@@ -102,12 +117,12 @@ def memd(root, size):
         m.write_corpus(home.notes, size)
         figures = {"cold keyword index": m.median_seconds(lambda _: home.start().settle())}
         figures["shell search"] = m.median_seconds(lambda q: home.ok("search", q), QUESTIONS[:15])
-        figures["warm keyword search"] = warm(home.files)
+        figures["warm keyword search"] = warm_over_socket(home)
         figures["keyword memory"] = m.resident_megabytes(home.process.pid)
         vectors = m.median_seconds(lambda _: home.configure(search={}).settle())
         assert home.client.search("class")["mode"] == "hybrid"
         figures["cold hybrid index"] = figures["cold keyword index"] + vectors
-        figures["warm hybrid search"] = warm(home.files)
+        figures["warm hybrid search"] = warm_over_socket(home)
         finds = lambda word: str(home.files(word, mode="keyword"))  # noqa: E731
         figures["write to searchable"] = write_to_searchable(home.notes, finds, 11)
         return figures | {"hybrid memory": m.resident_megabytes(home.process.pid)}
@@ -134,7 +149,7 @@ def qmd(root, size):
 
 
 def lend_model(cache):
-    """Puts memd's int8 model where fastembed looks for its own MiniLM, so that both run the same."""
+    """Puts memd's int8 model where fastembed looks for its MiniLM, so that both run the same."""
     repository, revision = cache / "models--Qdrant--all-MiniLM-L6-v2-onnx", "0" * 40
     put(repository / "refs/main", revision)
     files = ["config.json", "special_tokens_map.json", "tokenizer_config.json", "tokenizer.json"]

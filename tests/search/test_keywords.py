@@ -106,6 +106,19 @@ def test_a_superseded_record_retires(shelf):
     assert len(shelf.find("walrus")) == 1
 
 
+def test_an_edit_is_searchable_while_the_disk_is_still_busy(shelf, monkeypatch):
+    shelf.add(a="walrus", b="heron walrus")
+    commit, seen = shelf.passage_words.commit, []
+
+    def slow_commit():
+        seen.extend([shelf.find("walrus"), shelf.find("ibex heron")])
+        commit()
+
+    monkeypatch.setattr(shelf.passage_words, "commit", slow_commit)
+    shelf.add(a="ibex heron")
+    assert seen == [["b"], ["a", "b"]] == [shelf.find("walrus"), shelf.find("ibex heron")]
+
+
 def test_a_snippet_has_the_match_and_its_line(shelf):
     text = note(f"{FILLER}The walrus is here.\n\n{FILLER}", name="long").replace("\n", "\r\n")
     shelf.add(a=text, b="word " * 90 + "heron " + "word " * 20)

@@ -75,7 +75,8 @@ def test_the_real_model_finds_by_meaning_and_knows_when_to_say_nothing(filled):
     assert client.context("which database holds the customers?")["ids"] == ["notes:db"]
     assert client.context("explain how the tides work")["text"] == ""
     assert client.search("cuisine")["hint_tags"] == ["food"]
-    again = client.write("pg", "Our database", "We keep customer rows in Postgres, version 16.")
+    reworded = "We keep customer rows in Postgres, version 16."
+    again = client.write("pg", "Our database", reworded, store="notes")
     assert again["similar"] == ["notes:db"]
 
     folder = next(Path(MODELS).glob("hub/models--Xenova--all-MiniLM-L6-v2/snapshots/*"))

@@ -1,15 +1,16 @@
 """What the daemon knows of a synced store's files between rounds."""
 
 import threading
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from memd.errors import TooLarge
 from memd.records.files import read_if_present
+from memd.records.trash import Trash
 from memd.sync.guards import inspect, is_confined, is_generated, is_safe
-from memd.sync.jobs import Write
+from memd.sync.jobs import Write, Written
 from memd.sync.ledger import Id, Seen, blob_id
+from memd.sync.writing import write_moves
 
 _MAX_INSPECTED = 50
 
@@ -36,14 +37,14 @@ class Edits:
         with self._lock:
             return self._check(files)
 
-    @contextmanager
-    def writing(self, move: list[Write], done: list[str]) -> Iterator[None]:
-        """Sync writes inside this, and adds to `done`. The watcher's report has to wait for it."""
+    def write(self, trash: Trash, moves: list[list[Write]]) -> Written:
+        """Writes for a round. The watcher's report of it waits until the contents are known."""
         with self._lock:
-            before = len(done)
-            yield
-            for write in move[: len(done) - before]:
-                self._know(write.file, None if write.new is None else blob_id(write.new))
+            written = write_moves(self._root, trash, moves)
+            contents = {write.file: write.new for move in moves for write in move}
+            for file in written.done:
+                self._know(file, None if (new := contents[file]) is None else blob_id(new))
+            return written
 
     def surveyed(self, seen: Mapping[str, Seen | None], *, whole: bool) -> None:
         """Takes a round's view of the files that it changed its mind about, or of all."""

@@ -116,7 +116,10 @@ def load(path: Path, kind: type[_S]) -> _S:
 
 
 def save(path: Path, value: Stored) -> None:
-    write_atomic(path, msgspec.msgpack.encode(value), new_mode=0o600)
+    """Spares the disk if the file holds that value already."""
+    data = msgspec.msgpack.encode(value)
+    if not path.exists() or path.read_bytes() != data:
+        write_atomic(path, data, new_mode=0o600)
 
 
 def check_format(path: Path, found: int) -> None:

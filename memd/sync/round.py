@@ -12,7 +12,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from memd.records.files import MAX_RECORD_BYTES, is_markdown, is_record
@@ -51,7 +50,6 @@ class Round:
         self._job, self._space, self._host = job, space, host
         target, chronicle = job.target, space.chronicle
         self._ledger = ledger = load(space.folder / LEDGER_FILE, Ledger)
-        self._saved = msgspec.msgpack.encode(ledger)
         self._summary = Summary()
         self._restricted: dict[str, Restriction] = {}
         self._contents = Contents(space.blob)
@@ -308,6 +306,4 @@ class Round:
         self._save()
 
     def _save(self) -> None:
-        if (encoded := msgspec.msgpack.encode(self._ledger)) != self._saved:
-            save(self._space.folder / LEDGER_FILE, self._ledger)
-            self._saved = encoded
+        save(self._space.folder / LEDGER_FILE, self._ledger)

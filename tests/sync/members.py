@@ -9,7 +9,7 @@ from memd.config import SyncConfig
 from memd.records.secrets import PATTERNS
 from memd.records.trash import Trash, swap
 from memd.sync import ledger, tasks, writing
-from memd.sync.jobs import Decisions, RoundJob, Target, UpkeepJob, Written
+from memd.sync.jobs import Decisions, RoundJob, Target, UpkeepJob
 from memd.sync.review import REVIEW_FILE, Queue
 from tests.harness import git, put
 
@@ -77,10 +77,7 @@ class Member:
 
     def write(self, moves):
         self.before_writing()
-        written = Written()
-        for move in moves:
-            writing.write_move(self.folder, self.trash, move, written)
-        return written
+        return writing.write_moves(self.folder, self.trash, moves)
 
 
 class Team:

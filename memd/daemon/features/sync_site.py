@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import structlog
 
+from memd.daemon.features.records import Records
 from memd.daemon.store import Store
 from memd.errors import MemdError
 from memd.stores.layout import real
@@ -74,14 +75,11 @@ class StoreSite:
         return writing.forgotten(self.store.trash, files, since_ns)
 
     def write(self, moves: list[list[Write]]) -> Written:
-        store, written = self.store, Written()
-        store.catalogs.note_arrivals(w.file for move in moves for w in move if w.new and not w.old)
-        for move in moves:
-            with self._core._writing:
-                if not self._closed:
-                    with self._edits.writing(move, written.done):
-                        writing.write_move(store.path, store.trash, move, written)
-        return written
+        arrivals = (write.file for move in moves for write in move if write.old is None)
+        self.store.catalogs.note_arrivals(arrivals)
+        # Neither between an append's reading and its writing, nor amid any other write.
+        with Records._editing, self._core._writing:
+            return Written() if self._closed else self._edits.write(self.store.trash, moves)
 
     def index(self, files: list[str] | None) -> None:
         try:

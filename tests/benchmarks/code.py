@@ -40,13 +40,13 @@ def parsing_seconds(tree):
 
 
 def memory_seconds(home, questions, going_on):
-    """The median of memory queries, some fifty a second, for as long as something goes on."""
+    """The median of memory queries, some ten a second, for as long as something goes on."""
     seconds = []
     for question in questions:
-        if len(seconds) % 20 == 0 and seconds and not going_on(len(seconds)):
+        if seconds and not going_on(len(seconds)):
             break
         seconds += measure.timings(home.client.search, [question])
-        time.sleep(0.02)
+        time.sleep(0.1)
     return median(seconds)
 
 
@@ -70,8 +70,8 @@ def main():
         small = shutil.copytree(tree / "json", root / "small")
         measure.write_corpus(home.notes, RECORDS)
         home.configure(search={"embeddings": True}).start().settle()
-        questions = measure.questions(20_000)
-        idle = memory_seconds(home, questions, lambda count: count < 200)
+        questions = measure.questions(5000)
+        idle = memory_seconds(home, questions, lambda count: count < 100)
 
         parsing = parsing_seconds(tree)
         start = time.perf_counter()
@@ -81,7 +81,7 @@ def main():
         )
         indexing = time.perf_counter() - start
         parsing = (parsing + parsing_seconds(tree)) / 2
-        embedding = memory_seconds(home, questions, lambda count: count < 200)
+        embedding = memory_seconds(home, questions, lambda count: count < 100)
 
         searching = median_seconds(
             lambda query: home.client.code_search(tree, query), [*QUERIES] * 9

@@ -1,3 +1,4 @@
+import itertools
 import json
 import socket
 import subprocess
@@ -9,8 +10,8 @@ from memd.daemon.feature import Feature
 from memd.daemon.features.hooks import Awaited, Hooks
 from memd.daemon.features.recall import Recall
 from memd.paths import Paths
-from tests.agents.talk import event, hook_until_heard
-from tests.harness import MEMD, note, put, repository
+from tests.agents.talk import context_of, event, hook_until_heard
+from tests.harness import MEMD, note, put, repository, wait_until
 
 ASK = "how do we rotate the signing keys"
 
@@ -74,6 +75,21 @@ def test_global_guidance_leaves_room_for_the_projects_own_records(stocked):
     text = tell(stocked, "start", cwd=shop)
     assert "8443" in text and "Be brief." in text
     assert "8443" not in tell(stocked, "start", "two", cwd=other)
+
+
+def test_a_failed_command_gets_its_known_fix(memd):
+    error = "Traceback (most recent call last):\nModuleNotFoundError: No module named 'yaml'"
+    memd.client.learn(error, "pip install pyyaml", cwd=memd.root)
+    shell = {"tool_name": "Bash", "tool_input": {"command": "python app.py"}, "cwd": str(memd.root)}
+    sessions = (f"session-{number}" for number in itertools.count())
+
+    def offered():  # a fix is offered once a conversation, even to a hook that has given up
+        failure = event(
+            "PostToolUseFailure", next(sessions), error=f"Exit code 1\n{error}", **shell
+        )
+        return context_of(memd.ok("hook", input=failure))
+
+    assert "pip install pyyaml" in wait_until(offered)
 
 
 def test_every_feature_is_asked_although_one_fails():

@@ -93,7 +93,9 @@ def original_of(file: str) -> str | None:
 def _merge_record(base: str | None, ours: str, theirs: str) -> str:
     mine, other = header.split(ours), header.split(theirs)
     if base is None and mine.body != other.body:
-        raise Clash  # two different new files of one name
+        if not _share_a_signature(mine.header, other.header):
+            raise Clash  # two different new files of one name
+        base = ""
     old = header.split(mine.body if base is None else base)
     if old.problem or mine.problem or other.problem:
         return "".join(merge_lines(*map(lines_of, (base or "", ours, theirs))))
@@ -103,6 +105,12 @@ def _merge_record(base: str | None, ours: str, theirs: str) -> str:
     if keys and not opening:  # one side removed the header to which the other added
         raise Clash
     return opening + keys + closing + body
+
+
+def _share_a_signature(ours: str, theirs: str) -> bool:
+    """Teammates who learn a fix for one error at once each make the same record, not a rival."""
+    mine, other = (re.search(r"^signature: *(\S+)", keys, re.MULTILINE) for keys in (ours, theirs))
+    return bool(mine and other and mine[1] == other[1])
 
 
 def _is_faithful(version: Decoded, data: bytes) -> bool:

@@ -82,7 +82,7 @@ def test_the_real_model_finds_by_meaning_and_knows_when_to_say_nothing(filled):
     folder = next(Path(MODELS).glob("hub/models--Xenova--all-MiniLM-L6-v2/snapshots/*"))
     memd.configure(search={"model": folder}).settle()
     assert client.status()["model"]["name"] == str(folder)
-    assert memd.files("when do we deploy new versions?")[0] == "ship.md"
+    assert memd.files("when do we deploy?", mode="semantic")[0] == "ship.md"
 
 
 def test_without_the_model_keywords_answer_and_the_reply_says_so(filled, root):

@@ -1,0 +1,103 @@
+"""A tool's output as plain lines, without what terminals, CI systems and runners put around it."""
+
+import re
+from typing import NamedTuple
+
+MAX_LINE = 1000
+_MAX_LINES = 600
+_TAIL_LINES = 100
+_BEFORE, _AFTER = 3, 8
+
+_ESCAPES = re.compile(
+    r"(?:\x1b|␛|\^\[|\\u001b|\\x1b|\\033)\[[0-9;:?]{0,60}[A-Za-z]"
+    r"|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\x1b[()][0-9A-B]|[\x00-\x08\x0e-\x1f\x7f\ufeff]"
+)
+_CLOCK = r"\d\d?:\d\d:\d\d(?:[.,:]\d+)?(?:\ ?[AP]M)?(?:Z|\ ?[+-]\d\d:?\d\d|\ UTC|\ GMT)?"
+TIME = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T _]|(?:\w{{3}},?\ )?[A-Z][a-z]{{2}}\ +\d\d?\ )?{_CLOCK}"
+_LEVEL = "ERROR|FATAL|CRITICAL|SEVERE|WARN(?:ING)?|INFO|DEBUG|TRACE|NOTICE"
+_WRAPPER = re.compile(
+    rf"""
+      \[?{TIME}\]?(?:\ -|:)?(?:\ |$)
+    | [^\t]{{1,80}}\t[^\t]{{1,80}}\t(?={TIME})                  # gh run view --log
+    | \#\d+\ \d+\.\d+(?:\ |$) | \#\d+\ (?=ERROR) | \d+\.\d{{2,3}}\ (?![a-zA-Z]{{1,2}}\b)  # BuildKit
+    | [a-z][\w.-]*[-_]\d+\ +\|(?:\ |$) | [a-z][\w.-]+\ +\|\ (?=\S)                      # compose
+    | [@\w/.-]+:(?:build|test|lint|dev|start|typecheck):(?:\ |$)                        # turbo
+    | \[(?:\d{{1,2}}|pod/[^\]]+)\]\  | remote:(?:\ |$) | \ *[│┃╷╵](?:\ |$) | \#\ (?=\ *[A-Z])
+    | [\w.-]+\ [\w.-]+\[\d+\]:\                                                         # syslog
+    | (?P<level>
+          E(?:\ {{3,}}|$) | \#\#\[(?:error|warning)\] | ::error[^:]*:: | [EF]\d{{4}}\ [^\]]+\][ ]
+        | (?:npm|gyp)\ (?:ERR!|error|WARN|warn|notice|info)(?:\ |$)
+        | \[(?:{_LEVEL}|error|warn|info)\ *\]:?(?:\ |$)
+        | (?:{_LEVEL}):[\w.]+:(?=\S)
+        | (?:[\w.]+\ -\ |\[[^\]]{{1,40}}\]\ +)?(?:{_LEVEL})(?:\ -)?\ +(?:\d+\ ---\ )?
+          (?:\[[^\]]{{1,40}}\]:?\ +)*(?:[\w.$]+\ +[-:]\ )?(?!\d+\ \()
+      )
+    """,
+    re.VERBOSE,
+)
+_CALM_LEVEL = re.compile(r"warn|info|debug|trace|notice", re.IGNORECASE)
+_STRUCTURED_LEVEL = re.compile(r'\b(?:level|severity)(?:": ?"|=)(\w+)')
+_STRUCTURED_TEXT = re.compile(
+    r'\b(?:msg|message|event|err|error|exception)(?:": ?|=)"((?:[^"\\]|\\.)*)"'
+)
+# Plain alternatives are quick enough for megabytes.
+_LOUD = re.compile(r"error|exception|fatal|panic|err!|undefined |traceback|not found|\*\*\* ")
+_TROUBLED = re.compile(r"fail|cannot|can't|could not|unable to|no such|denied|refused|missing")
+_ROUTINE = re.compile(r"\b(?:info|debug|trace|warn|warning|passed|ok)\b")
+_DIGITS = str.maketrans("", "", "0123456789")
+
+
+class Line(NamedTuple):
+    text: str  # trimmed
+    indent: int
+    alarmed: bool = False  # a logger or a runner marked it as an error
+    calm: bool = False  # marked as less than an error
+
+
+def plain(text: str) -> str:
+    """Text without colour codes and control characters."""
+    return _ESCAPES.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def lines_in(output: str) -> list[Line]:
+    """The lines worth a look: all of a short output, and the troubled parts of a long one."""
+    lines = plain(output).rstrip().split("\n")
+    if len(lines) > _MAX_LINES:
+        lines = _troubled_parts(lines)
+    return [_unwrapped(line[:MAX_LINE]) for line in lines]
+
+
+def _unwrapped(text: str) -> Line:
+    level = ""
+    while (wrapper := _WRAPPER.match(text)) and wrapper.end():
+        level = level or wrapper["level"] or ""
+        text = text[wrapper.end() :]
+    if (named := _STRUCTURED_LEVEL.search(text)) and (parts := _STRUCTURED_TEXT.findall(text)):
+        level, text = named[1], ": ".join(parts).replace('\\"', '"')
+    calm = bool(_CALM_LEVEL.search(level.partition(":")[0]))
+    return Line(text.strip(), len(text) - len(text.lstrip()), bool(level) and not calm, calm)
+
+
+def _troubled_parts(lines: list[str]) -> list[str]:
+    """Lines that a log repeats count once. The rarest, loudest and latest come first."""
+    places: dict[str, list[int]] = {}
+    for number, line in enumerate(lines):
+        lowered = line[:MAX_LINE].lower()
+        if _LOUD.search(lowered) or _TROUBLED.search(lowered):
+            places.setdefault(lowered.translate(_DIGITS), []).append(number)
+
+    def worth(line: str) -> tuple[bool, bool, int, int]:
+        numbers = places[line]
+        return not _ROUTINE.search(line), bool(_LOUD.search(line)), -len(numbers), numbers[-1]
+
+    ranked = [places[line][-1] for line in sorted(places, key=worth, reverse=True)]
+    kept = set(range(len(lines) - _TAIL_LINES, len(lines)))
+    # A compiler's first error explains the hundreds after it.
+    first = [numbers[0] for line, numbers in places.items() if all(worth(line)[:2])][:3]
+    for number in first + ranked:
+        if len(kept) < _MAX_LINES:
+            kept.update(range(max(number - _BEFORE, 0), min(number + _AFTER + 1, len(lines))))
+    parts = []
+    for number in sorted(kept):
+        parts += [lines[number]] if number - 1 in kept else ["", "", lines[number]]
+    return parts

@@ -1,0 +1,79 @@
+"""conversations list, show, resume and save."""
+
+import textwrap
+from argparse import ArgumentParser, Namespace
+
+from memd.cli import options
+from memd.cli.output import at_terminal, emit, one_line, say, styled, table, warn
+from memd.cli.records import report_written
+from memd.client import Client
+from memd.protocol import Json
+
+_LABELS = {"prompt": "user", "reply": "agent", "tool_succeeded": "ok", "tool_failed": "failed"}
+
+
+def define_conversations(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(metavar="ACTION", required=True)
+
+    def action(name: str, summary: str, example: str, run: options.Run) -> ArgumentParser:
+        epilog = f"example: memd conversations {name} {example}"
+        added = actions.add_parser(name, help=summary, description=f"{summary}.", epilog=epilog)
+        if name != "list":
+            added.add_argument("id", nargs="?", help="or its start; without one, the latest here")
+        options.runs(added, run)
+        return added
+
+    listing = action("list", "List this project's conversations, newest first", "--all", _list)
+    listing.add_argument("--all", action="store_true", help="those of other projects too")
+    listing.add_argument("-n", "--limit", type=options.count, default=20, help="at most so many")
+    action("show", "Print all that is logged of one", "3f9a", _show)
+    action("resume", "Print a digest from which an agent can pick the work up", "3f9a", _resume)
+    save = action("save", "Save a digest as a record, to share it", "3f9a --name retries", _save)
+    save.add_argument("--name", help="from the date and the first request, unless given")
+    save.add_argument("--store", metavar="NAME", help="this project's, unless given")
+    save.add_argument("--overwrite", action="store_true", help="replace the record of that name")
+
+
+def _list(arguments: Namespace) -> None:
+    def show(result: Json) -> None:
+        found = result["conversations"]
+        columns = "id", "updated", "agent", "turns", "title"
+        table(columns, ([each[column] for column in columns] for each in found))
+        if not result["total"]:
+            warn("No conversation is logged here. See --all, and `memd connect`.")
+        elif len(found) < result["total"]:
+            warn(f"{len(found)} of {result['total']} shown. See --limit.")
+
+    choice = {"cwd": options.here(), "all": arguments.all, "limit": arguments.limit}
+    emit(arguments, Client().call("conversations.list", **choice), show)
+
+
+def _show(arguments: Namespace) -> None:
+    def show(conversation: Json) -> None:
+        about = (conversation[key] for key in ("id", "agent", "cwd"))
+        print(styled(one_line(" ".join(filter(None, about))), "bold"))
+        for event in conversation["events"]:
+            subject = one_line(event["command"] or f"{event['tool']} {event['file'] or ''}")
+            print(styled(f"{event['time']} {_LABELS[event['kind']]}", "dim"), subject)
+            if event["text"]:
+                say(textwrap.indent(event["text"], "    "))
+
+    emit(arguments, Client().call("conversations.show", id=arguments.id, cwd=options.here()), show)
+
+
+def _resume(arguments: Namespace) -> None:
+    result = Client().call("conversations.resume", id=arguments.id, cwd=options.here())
+    emit(arguments, result, lambda result: say(result["digest"].rstrip()))
+
+
+def _save(arguments: Namespace) -> None:
+    entry = Client().call(
+        "conversations.save",
+        id=arguments.id,
+        name=arguments.name,
+        store=arguments.store,
+        overwrite=arguments.overwrite,
+        cwd=options.here(),
+        by_person=at_terminal(),
+    )
+    report_written(arguments, entry, "Saved")

@@ -1,0 +1,104 @@
+"""Finding patterns in the open stores: by signature, then by words and meaning."""
+
+import threading
+import time
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from memd.brain import patterns
+from memd.brain.patterns import Solution
+from memd.daemon.store import Store
+from memd.errors import TooLarge
+from memd.records.files import read_file
+from memd.records.record import Header
+from memd.search import ranking
+from memd.search.collection import Collection
+from memd.search.embedder import Embedder
+from memd.search.engine import reading
+from memd.search.filters import Filter
+from memd.search.graph import Note
+from memd.search.query import prepare, shortened
+from memd.search.terms import terms_of
+
+_NEAR_COSINE = 0.5
+_NEAR_COVERAGE = 0.3
+
+
+class Found(NamedTuple):
+    store: Store
+    note: Note
+
+    def solutions(self) -> list[Solution]:
+        try:
+            data = read_file(f"{self.store.path}/{self.note.file}")
+        except (OSError, TooLarge):  # the index has yet to hear of it
+            return []
+        return patterns.solutions_in(self.note.file, data)
+
+
+class Signatures:
+    """Each store's files by the signature in their header, so that a renamed one is found too."""
+
+    def __init__(self) -> None:
+        self._files: dict[Store, dict[str, tuple[str, ...]]] = {}
+        self._lock = threading.Lock()
+
+    def find(self, stores: Iterable[Store], signature: str) -> list[Found]:
+        found = []
+        for store in stores:
+            for file in self._of(store).get(signature, ()):
+                note = store.shelf.by_file.get(file)
+                if note and note.meta.get("signature") == signature and _is_pattern(note):
+                    found.append(Found(store, note))
+        return found
+
+    def update(self, store: Store, changed: Iterable[str]) -> None:
+        with self._lock:
+            if store in self._files:
+                _add(self._files[store], filter(None, map(store.shelf.by_file.get, changed)))
+
+    def drop(self, store: Store) -> None:
+        with self._lock:
+            self._files.pop(store, None)
+
+    def _of(self, store: Store) -> dict[str, tuple[str, ...]]:
+        with self._lock:
+            if store not in self._files:
+                _add(self._files.setdefault(store, {}), store.shelf.documents())
+            return self._files[store]
+
+
+def nearest(
+    stores: Sequence[Store], message: str, embedder: Embedder | None, limit: int
+) -> list[Found]:
+    """The patterns that read most like a message. Without an embedder, by words alone."""
+    owners = {store.shelf: store for store in stores if (store.path / patterns.FOLDER).is_dir()}
+    if not owners:
+        return []
+    shelves, now = list(owners), time.time()
+    current = Filter(current_at=now)
+
+    def accept(shelf: Collection[Header], note: Note) -> bool:
+        return _is_pattern(note) and current(shelf, note)
+
+    vector = embedder.embed_query(shortened(message)) if embedder else None
+    with reading(shelves):
+        query = prepare(message, vector, shelves, mend_typos=False)
+        ranked = ranking.rank(shelves, query, limit, accept, _NEAR_COSINE, now)
+    return [
+        Found(owners[ranking.shelf_of(candidate)], candidate.document)
+        for candidate in ranked
+        if max(candidate.cosines or [0]) >= _NEAR_COSINE
+        or query.coverage(terms_of(candidate.document.meta.description)) >= _NEAR_COVERAGE
+    ]
+
+
+def _is_pattern(note: Note) -> bool:
+    return patterns.kind_of(note.file, note.meta) is not None
+
+
+def _add(files: dict[str, tuple[str, ...]], notes: Iterable[Note]) -> None:
+    for note in notes:
+        signature = note.meta.get("signature") if note.file.startswith(patterns.FOLDER) else None
+        if isinstance(signature, str) and note.file not in files.get(signature, ()):
+            files[signature] = (*files.get(signature, ()), note.file)

@@ -7,7 +7,8 @@ import tomllib
 
 import pytest
 
-from memd.brain.moving.settings import without_credentials
+from memd.brain.moving.report import Report
+from memd.brain.moving.settings import add_settings, without_credentials
 from memd.errors import AlreadyExists, InvalidInput
 from tests.harness import git, note, put, repository
 
@@ -129,6 +130,12 @@ def test_nothing_of_yours_is_overwritten(home, root):
     copy.unlink()
     home.call("import", path=archive)
     assert not copy.exists()
+
+
+def test_an_import_cannot_switch_your_blocks_off():
+    document = {"policy": {"always_block": ["hr/"]}}
+    add_settings(document, {"policy": {"level": "disabled"}}, Report())
+    assert document["policy"]["level"] == "enabled"
 
 
 def test_records_never_reach_a_team_that_did_not_have_them(home, root):

@@ -49,6 +49,7 @@ def test_a_write_waits_unseen_through_a_crash_until_it_is_approved(strict):
     strict.kill()
     strict.start()
 
+    assert strict.client.status()["review"] == 1
     [item] = strict.json("review")["items"]
     assert item["id"] == entry["review"] == retry["review"]
     assert (item["kind"], item["action"]) == ("write", "add")

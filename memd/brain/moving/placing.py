@@ -36,7 +36,7 @@ class Placer:
     config: Config  # this machine's
     old_home: Path
     chosen: Mapping[str, str]  # folders that the user named, by store
-    home: Path = field(default_factory=lambda: layout.real(Path.home()))
+    home: Path
     folders: dict[str, Path] = field(init=False)  # of the stores here, and of those placed so far
 
     def __post_init__(self) -> None:

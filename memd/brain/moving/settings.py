@@ -2,10 +2,15 @@
 
 import json
 import re
+import tomllib
 from collections.abc import MutableMapping
+from pathlib import Path
 from typing import Any
 
+from memd import config
+from memd.brain.moving.report import Report
 from memd.protocol import Json
+from memd.records.encoding import with_newlines
 from memd.records.secrets import redact
 
 _PASSWORD = re.compile(r"""(://[^\s/:@"']*):[^\s"']*@""")
@@ -13,11 +18,11 @@ _TOKEN_AS_USER = re.compile(r"""(https?://)(?:[^\s/:@"']{20,})?@""", re.IGNORECA
 _TOKEN_IN_QUERY = re.compile(r"""([?&][\w-]*(?:key|token|secret|password)=)[^\s&"']+""", re.I)
 
 
-def without_credentials(config: str) -> str:
+def without_credentials(text: str) -> str:
     for pattern, kept in ((_PASSWORD, r"\1@"), (_TOKEN_AS_USER, r"\1"), (_TOKEN_IN_QUERY, r"\1")):
-        config = pattern.sub(kept, config)
+        text = pattern.sub(kept, text)
     # Comments only: a marker in place of a value could break the TOML.
-    return re.sub(r"(?m)(?:^|(?<=\s))#[^\r\n]*", lambda comment: redact(comment[0]), config)
+    return re.sub(r"(?m)(?:^|(?<=\s))#[^\r\n]*", lambda comment: redact(comment[0]), text)
 
 
 def rehomed(value: Any, old_home: str, new_home: str) -> Any:
@@ -30,34 +35,38 @@ def rehomed(value: Any, old_home: str, new_home: str) -> Any:
     return new_home + value.removeprefix(old_home) if is_inside else value
 
 
-def add_settings(
-    document: MutableMapping[str, Any], incoming: Json, prefix: str = ""
-) -> tuple[list[str], list[str]]:
-    """Adds what the document lacks, and to its lists. A value that it has is never replaced.
+def document_of(path: Path) -> Json:
+    """A config's keys as they are written, without the defaults."""
+    text = with_newlines(config.read_text(path))
+    config.parse(text, path)
+    return tomllib.loads(text)
 
-    Returns a line for each setting that was added, and one for each that differs.
-    """
-    added: list[str] = []
-    kept: list[str] = []
+
+def add_settings(document: MutableMapping[str, Any], incoming: Json, report: Report) -> None:
+    """Adds what the document lacks, and to its lists. A value that it has is never replaced."""
+    own, theirs = document.get("policy", {}), incoming.get("policy", {})
+    if own.get("always_block") and theirs.get("level") == "disabled":
+        own.setdefault("level", "enabled")  # or paths that were blocked would start to sync
+    _add(document, incoming, report, "")
+
+
+def _add(document: MutableMapping[str, Any], incoming: Json, report: Report, prefix: str) -> None:
     for key, value in incoming.items():
         if value in ({}, []):
             continue
         if isinstance(value, dict):
-            if key not in document:
-                document[key] = {}
-            inner_added, inner_kept = add_settings(document[key], value, f"{prefix}{key}.")
-            added += inner_added
-            kept += inner_kept
+            _add(config.table(document, key), value, report, f"{prefix}{key}.")
         elif key not in document:
             document[key] = value
-            added.append(f"{prefix}{key} = {_shown(value)}")
+            report.settings.append(f"{prefix}{key} = {_shown(value)}")
         elif isinstance(value, list):
-            new = [item for item in value if item not in document[key]]
-            document[key].extend(new)
-            added += [f"{prefix}{key} += {_shown(new)}"] if new else []
-        elif _shown(document[key]) != _shown(value) and document[key] != value:
-            kept.append(f"{prefix}{key} stays {_shown(document[key])}, not {_shown(value)}.")
-    return added, kept
+            if new := [item for item in value if item not in document[key]]:
+                document[key].extend(new)
+                report.settings.append(f"{prefix}{key} += {_shown(new)}")
+        elif document[key] != value and _shown(document[key]) != _shown(value):
+            report.notes.append(
+                f"{prefix}{key} stays {_shown(document[key])}, not {_shown(value)}."
+            )
 
 
 def _shown(value: object) -> str:

@@ -13,7 +13,7 @@ from memd import config
 from memd.brain.moving import archive
 from memd.brain.moving.placing import Destination, Placer
 from memd.brain.moving.report import Report
-from memd.brain.moving.settings import add_settings, rehomed
+from memd.brain.moving.settings import add_settings, document_of, rehomed
 from memd.brain.moving.writing import Writer
 from memd.brain.quality import Score
 from memd.errors import InvalidInput, NotFound, StorageError
@@ -48,18 +48,16 @@ class Unpacking:
         old_home, home = contents.manifest.home, str(layout.real(Path.home()))
         self.settings: Json = rehomed(tomllib.loads(self._config_text), old_home, home)
 
-        local_text = with_newlines(config.read_text(paths.config))
-        placer = Placer(
-            paths, config.parse(local_text, paths.config), Path(old_home), chosen, Path(home)
-        )
+        local = config.parse(config.read_text(paths.config), paths.config)
+        placer = Placer(paths, local, Path(old_home), chosen, Path(home))
         tables, self.settings["stores"] = self.settings.get("stores", {}), {}
         self.destinations: dict[str, Destination] = {}
         for name, store in self._stores.items():
             self._place(store, tables.get(name), placer)
 
-        preview = tomllib.loads(local_text)
-        report.settings, self._kept = add_settings(preview, self.settings)
-        report.notes += self._kept
+        preview, rehearsal = document_of(paths.config), Report()
+        add_settings(preview, self.settings, rehearsal)
+        self._is_taken_whole = not rehearsal.notes
         self.policy = msgspec.convert(preview.get("policy", {}), config.PolicyConfig, strict=False)
 
     def write_files(self, writer_for: Callable[[Destination], Writer]) -> None:
@@ -98,7 +96,7 @@ class Unpacking:
 
     def keep_config(self) -> None:
         """Saves the old machine's config beside ours, if it says more than the import took."""
-        if self._kept or _COMMENT.search(self._config_text):
+        if not self._is_taken_whole or _COMMENT.search(self._config_text):
             data = self._contents.config
             path = self._paths.config.with_name(f"config.imported-{revision_of(data)[:8]}.toml")
             if not path.exists():

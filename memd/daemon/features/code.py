@@ -12,7 +12,6 @@ from msgspec import Meta
 from memd.brain.policy import Policy
 from memd.code.places import root_around, valid_root
 from memd.daemon.feature import Feature, Params, method
-from memd.daemon.features.ingest import Ingest
 from memd.errors import InvalidInput, MemdError, Stopping, Unavailable
 from memd.protocol import CodeResult, Json
 from memd.records import state
@@ -229,6 +228,3 @@ class Code(Feature):
 
     def _cache_of(self, root: Path) -> Path:
         return self.core.paths.cache / "code" / slug_of(str(root))
-
-
-CODE_FEATURES: tuple[type[Feature], ...] = (Code, Ingest)

@@ -76,7 +76,7 @@ class Moving(Feature):
             plan = Unpacking(path, self.core.paths, chosen, run.report)
             plan.write_files(lambda place: run.writer(place.name, place.path, plan.policy))
             run.add_scores(plan.scores())
-            run.add_settings(plan.settings)
+            run.add_settings([plan.settings])
             if not params.dry_run:
                 self._note_arrivals(plan.catalogued())
                 plan.keep_config()
@@ -120,13 +120,17 @@ class ImportRun:
             tally.added += added
             tally.present += len(scores) - added
 
-    def add_settings(self, settings: Json) -> None:
-        from memd.brain.moving.settings import add_settings
+    def add_settings(self, layers: list[Json]) -> None:
+        """Where two of them set one key, the first stands."""
+        from memd.brain.moving.settings import add_settings, document_of
 
         def edit(document: MutableMapping[str, Any]) -> None:
-            add_settings(document, settings)
+            for settings in layers:
+                add_settings(document, settings, self.report)
 
-        if not self.dry_run:
+        if self.dry_run:
+            edit(document_of(self.core.paths.config))
+        else:
             self.core.edit_config(edit)
 
 

@@ -25,6 +25,11 @@ class Verdicts(Params, kw_only=True):
 
 
 class Review(Feature):
+    def status(self) -> Json:
+        with suppress(MemdError, OSError):  # `memd review` names the cause
+            return {"review": len(self._waiting())}
+        return {}
+
     @method("review.list")
     def list_items(self, params: Params) -> Json:
         return {"items": [_summary(i) | {"diff": _diff(i)} for _, i in self._waiting().values()]}

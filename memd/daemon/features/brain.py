@@ -1,3 +1,0 @@
-from memd.daemon.feature import Feature
-
-BRAIN_FEATURES: tuple[type[Feature], ...] = ()

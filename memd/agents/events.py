@@ -6,6 +6,8 @@ from typing import Any
 
 from memd.protocol import Json
 
+# Under the home, for the agents that `guest_of` tells apart.
+HOOK_FILES = {"cursor": ".cursor/hooks.json", "vscode": ".copilot/hooks/memd.json"}
 MAX_TEXT = 16_000
 MAX_CONTEXT = 10_000  # Claude Code and Cursor put anything longer in a file
 _MAX_COMMAND = 4_000
@@ -45,8 +47,7 @@ def translate(payload: Json, agent: str) -> Json | None:
     name = _name(payload)
     if name not in _KINDS:
         return None
-    # Cursor also runs the hooks that Claude Code's settings list.
-    agent = "cursor" if _is_cursors(name) else agent
+    agent = guest_of(payload, agent) or agent
     event: Json = {
         "kind": _KINDS[name],
         "conversation": _first(payload, "session_id", "conversation_id", "sessionId")[:200],
@@ -63,6 +64,15 @@ def translate(payload: Json, agent: str) -> Json | None:
         case "tool_succeeded" | "tool_failed":
             event |= _tool_use(payload, agent)
     return event | {"text": clipped(event.get("text", ""), MAX_TEXT)}
+
+
+def guest_of(payload: Json, agent: str) -> str | None:
+    """The other agent that this event is from: Cursor and VS Code also run Claude Code's hooks."""
+    if agent != "claude-code":
+        return None
+    if _is_cursors(_name(payload)):
+        return "cursor"
+    return "vscode" if payload.get("source") == "new" else None
 
 
 def takes_context(payload: Json) -> bool:

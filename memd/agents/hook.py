@@ -34,7 +34,7 @@ def run_hook() -> int:
 def _answer(data: bytes, agent: str, deadline: float) -> str:
     payload = json.loads(data.decode(json.detect_encoding(data), "replace"))
     event = events.translate(payload, agent)
-    if event is None:
+    if event is None or _has_own_hook(events.guest_of(payload, agent)):
         return ""
     if event["kind"] == "start":
         from memd.paths import Paths
@@ -47,6 +47,15 @@ def _answer(data: bytes, agent: str, deadline: float) -> str:
     client = Client(autostart=False if event["kind"] == "end" else None)
     text = client.call("agent.event", **event, deadline=deadline if heard else 0)["text"]
     return json.dumps(events.reply(payload, text)) + "\n" if text and heard else ""
+
+
+def _has_own_hook(guest: str | None) -> bool:
+    """If so, that hook gets the same event, and two answers would say everything twice."""
+    if guest:
+        path = os.path.expanduser(f"~/{events.HOOK_FILES[guest]}")
+        with suppress(OSError), open(path, "rb") as file:
+            return f" hook {guest}".encode() in file.read()
+    return False
 
 
 def _agent(words: list[str]) -> str:

@@ -26,6 +26,14 @@ def loads(text: str) -> Any:
     return json.loads(_plain(text))
 
 
+def begun(text: str) -> str:
+    """Adds an empty object to a text that holds no value."""
+    if _without_comments(text).strip():
+        return text
+    newline = _newline(text)
+    return (text.rstrip() + newline).lstrip() + "{}" + newline
+
+
 def put(text: str, path: Sequence[Key], value: object) -> str:
     """Sets a value, and makes the containers that it needs. An index past the end appends."""
     plain = _plain(text)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from memd.agents.events import HOOK_FILES
 from memd.agents.settings import JsonHooks, JsonServer, Settings, TomlServer
 from memd.paths import Paths, absolute, xdg_folder
 from memd.protocol import Json
@@ -72,7 +73,7 @@ def _cursor() -> Agent:
         _is_installed("cursor", folder),
         [
             JsonServer(folder / "mcp.json", "mcpServers", server),
-            JsonHooks(folder / "hooks.json", hooks, {"version": 1}),
+            JsonHooks(Path.home() / HOOK_FILES["cursor"], hooks, {"version": 1}),
         ],
     )
 
@@ -109,7 +110,7 @@ def _vscode() -> Agent:
         bool(found),
         [
             *(JsonServer(file, "servers", server) for file in files),
-            JsonHooks(home / ".copilot/hooks/memd.json", {"SessionStart": handler}),
+            JsonHooks(home / HOOK_FILES["vscode"], {"SessionStart": handler}),
         ],
         "" if found else "No VS Code profile was found, so only this folder is connected.",
     )

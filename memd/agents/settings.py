@@ -8,12 +8,14 @@ import shlex
 import tomllib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from memd.agents import jsonc
 from memd.protocol import Json
+from memd.records.encoding import newline_of, with_newlines
 from memd.service.invocation import LOCATION_VARIABLES
 
 SERVER = "memd"
@@ -24,10 +26,9 @@ _OUR_HOOK = re.compile(r"(\S+ -P -m )?memd hook( [a-z-]+)?")
 class Settings(ABC):
     path: Path
 
-    @property
-    def blank(self) -> str:
-        """What stands for a file that is missing or empty."""
-        return "{}\n"
+    def begun(self, text: str) -> str:
+        """The text to edit, also for a file that is missing, empty or all comments."""
+        return jsonc.begun(text)
 
     @abstractmethod
     def connected(self, text: str) -> str: ...
@@ -46,12 +47,12 @@ class JsonServer(Settings):
     entry: Json
 
     def connected(self, text: str) -> str:
-        present = _section(_section(_document(text), self.key), SERVER)
+        present = _replaceable(_document(text), self.key)
         wanted = _merged(present, self.entry)
         return text if wanted == present else jsonc.put(text, [self.key, SERVER], wanted)
 
     def disconnected(self, text: str) -> str:
-        present = SERVER in _section(_document(text), self.key)
+        present = _our_server(_document(text), self.key)
         return _pruned(text, [self.key, SERVER]) if present else text
 
     def programs(self, text: str) -> set[str]:
@@ -63,18 +64,22 @@ class TomlServer(Settings):
     key: str
     entry: Json
 
-    @property
-    def blank(self) -> str:
-        return ""
+    def begun(self, text: str) -> str:
+        return text
 
     def connected(self, text: str) -> str:
         import tomlkit
 
         before = tomllib.loads(text)
-        present = _section(_section(before, self.key), SERVER)
+        present = _replaceable(before, self.key)
         wanted = _merged(present, self.entry)
         if wanted == present:
             return text
+        # At the end, because tomlkit would part the next table from the comment above it.
+        table = with_newlines(tomlkit.dumps({self.key: {SERVER: wanted}}), newline_of(text))
+        gap = newline_of(text) * (0 if not text else 1 if text.endswith("\n") else 2)
+        with suppress(ValueError):  # ours is there already, or `key` is an inline table
+            return self._checked(text + gap + table, before, {SERVER: wanted})
         document: Any = tomlkit.parse(text)
         if present:
             document[self.key][SERVER].update({key: wanted[key] for key in self.entry})
@@ -86,7 +91,7 @@ class TomlServer(Settings):
         import tomlkit
 
         before = tomllib.loads(text)
-        if SERVER not in _section(before, self.key):
+        if not _our_server(before, self.key):
             return text
         document: Any = tomlkit.parse(text)
         del document[self.key][SERVER]
@@ -174,9 +179,25 @@ def _our_program(handler: object) -> str | None:
     return None
 
 
+def _our_server(document: Json, key: str) -> Json:
+    """The entry named memd, unless it is another program's or a wrapper of the user's."""
+    entry = _section(_section(document, key), SERVER)
+    command, arguments = entry.get("command"), entry.get("args", [])
+    if not (isinstance(command, str) and isinstance(arguments, list)):
+        return {}
+    runs_memd = Path(command).name == "memd" or arguments[:3] == ["-P", "-m", "memd"]
+    return entry if runs_memd else {}
+
+
+def _replaceable(document: Json, key: str) -> Json:
+    ours = _our_server(document, key)
+    if not ours and _section(_section(document, key), SERVER):
+        raise ValueError(f"`{key}.{SERVER}` runs something else, and needs another name")
+    return ours
+
+
 def _server_programs(document: Json, key: str) -> set[str]:
-    command = _section(_section(document, key), SERVER).get("command")
-    return {command} if isinstance(command, str) else set()
+    return {ours["command"]} if (ours := _our_server(document, key)) else set()
 
 
 def _merged(present: Json, entry: Json) -> Json:

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from memd.client import Client
-from memd.errors import InvalidInput
+from memd.errors import InvalidInput, NotFound, Refused
 from memd.protocol import Json, Written
 
 _MAX_BODY = 40_000  # agents refuse a result of about 25,000 tokens
@@ -105,12 +105,13 @@ class Remember(Tool, kw_only=True):
     revision: Annotated[str, Meta(description="Of the record to replace")] = ""
 
     def run(self, client: Client) -> str:
+        store, name = self._target(client)
         entry = client.write(
-            self.name,
+            name,
             self.description,
             self.body,
             cwd=self.cwd,
-            store=self.store or self._store_of_replaced(client),
+            store=store,
             tags=self.tags or None,
             priority=self.priority or None,
             expires=self.expires or None,
@@ -118,11 +119,21 @@ class Remember(Tool, kw_only=True):
         )
         return _report(entry, "Saved")
 
-    def _store_of_replaced(self, client: Client) -> str | None:
+    def _target(self, client: Client) -> tuple[str | None, str]:
+        """The store and the name to write. A record to replace may go by its id or its title."""
+        store, name = self.store, self.name
         if self.revision:
-            with suppress(InvalidInput):  # several stores have the name: the project's is meant
-                return _id(client, self.name, self.cwd).partition(":")[0]
-        return None
+            # Without a single match, it is the named store's or the project's.
+            with suppress(InvalidInput, NotFound):
+                holder, _, file = _id(client, name, self.cwd).partition(":")
+                if store in ("", holder):
+                    store, name = holder, file
+            if "/" in name:
+                raise Refused(
+                    f"{name} is in a subfolder, where a record cannot be replaced. Append to it, "
+                    "or ask the user to run `memd edit`."
+                )
+        return store or None, name
 
 
 class Append(Tool, kw_only=True):
@@ -155,13 +166,16 @@ class Fix(Tool, kw_only=True):
     error: Annotated[str, Meta(description="The error's output as it is, with any traceback")]
 
     def run(self, client: Client) -> str:
+        matches = client.fix(self.error, cwd=self.cwd)["matches"]
         blocks = [
             f"{match['id']} ({'the same error' if match['confident'] else 'only a similar error'}, "
             f"confidence {match['confidence']:.2f}, seen {match['occurrences']}x)\n"
             + match["solution"]
-            for match in client.fix(self.error, cwd=self.cwd)["matches"]
+            for match in matches
         ]
-        return "\n\n".join(blocks) or "No fix is known. Once it is solved, `learn` records how."
+        if not any(match["confident"] for match in matches):
+            blocks.insert(0, "No fix is known. Once it is solved, `learn` records how.")
+        return "\n\n".join(blocks)
 
 
 class Learn(Tool, kw_only=True):

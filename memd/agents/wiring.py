@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from memd.agents.roster import Agent
 from memd.agents.settings import Settings
-from memd.errors import InvalidInput, StaleRevision
+from memd.errors import InvalidInput, StaleRevision, StorageError
 from memd.paths import Paths
 from memd.records.encoding import decode
-from memd.records.files import write_atomic
+from memd.records.files import MAX_RECORD_BYTES, write_atomic
 
 
 class Change(NamedTuple):
@@ -50,22 +50,30 @@ def apply(change: Change, paths: Paths) -> Path | None:
         paths.state.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_atomic(backup, change.old, new_mode=0o600)
     target = change.path.resolve()  # people link these files from a dotfiles repository
+    stale = StaleRevision(f"{change.path} was saved meanwhile. Run this again.")
     try:
+        if _read(target) != change.old:
+            raise stale
         if change.new is None:
             target.unlink()
         else:
+            # A last check reads no more than a record's size, which `.claude.json` can outgrow.
+            expected = change.old if len(change.old or b"") <= MAX_RECORD_BYTES else None
             absent = change.old is None
-            write_atomic(target, change.new, exclusive=absent, expected=change.old, new_mode=0o600)
+            write_atomic(target, change.new, exclusive=absent, expected=expected, new_mode=0o600)
     except FileExistsError:
-        raise StaleRevision(f"{change.path} was saved meanwhile. Run this again.") from None
+        raise stale from None
+    except OSError as error:  # its own message would name a temporary file
+        raise StorageError(
+            f"Cannot write {target}: {error.strerror}. If another tool manages it, "
+            "`--dry-run` shows the change to make there."
+        ) from error
     return backup
 
 
 def registered_programs(agent: Agent) -> list[set[str]]:
     """What each part of the wiring runs. Call it once a plan has shown that the files parse."""
-    return [
-        p.programs(decode(_read(p.path) or b"").text.strip() or p.blank) for p in agent.settings
-    ]
+    return [p.programs(p.begun(decode(_read(p.path) or b"").text)) for p in agent.settings]
 
 
 def texts(change: Change) -> tuple[str, str]:
@@ -74,7 +82,7 @@ def texts(change: Change) -> tuple[str, str]:
 
 def _edited(data: bytes | None, parts: Sequence[Settings], connect: bool) -> bytes | None:
     source = decode(data or b"")
-    text = start = source.text if source.text.strip() else parts[0].blank
+    text = start = parts[0].begun(source.text)
     try:
         if source.encode(source.text) != (data or b""):
             raise ValueError("its encoding is damaged")
@@ -82,8 +90,7 @@ def _edited(data: bytes | None, parts: Sequence[Settings], connect: bool) -> byt
             text = part.connected(text) if connect else part.disconnected(text)
     except (ValueError, RecursionError) as error:
         raise InvalidInput(
-            f"{parts[0].path} was left alone, because memd cannot read it: {error}. "
-            "Mend the file, and run this again."
+            f"{parts[0].path} was left alone: {error}. Mend the file, and run this again."
         ) from error
     return data if text == start else source.encode(text)
 

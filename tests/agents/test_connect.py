@@ -4,7 +4,9 @@ import tomllib
 
 import pytest
 
-from memd.agents import jsonc
+from memd.agents import jsonc, wiring
+from memd.errors import StaleRevision, StorageError
+from memd.paths import Paths
 from tests.harness import MEMD, put
 
 THEIR_HOOK = {"hooks": [{"type": "command", "command": "memd hook | tee log"}]}
@@ -132,6 +134,36 @@ def test_other_spellings_of_toml_are_edited_or_refused_but_never_damaged(user, t
     assert edited == tomllib.loads(text)
 
 
+def test_a_table_is_added_after_all_else_and_with_the_files_line_ends(user):
+    text = b'[mcp_servers.db]\r\ncommand = "db"\r\n\r\n# Colours\r\n[tui]\r\ntheme = "x"'
+    config = put(user.root / ".codex/config.toml", text)
+    user.ok("connect", "codex")
+    assert config.read_bytes().startswith(text)
+    assert b"\n" not in config.read_bytes().replace(b"\r\n", b"")
+    put(config, config.read_bytes().replace(b'"x"', b'"y"'))
+    user.ok("disconnect")
+    assert config.read_bytes().strip() == text.replace(b'"x"', b'"y"')
+
+
+def test_a_file_of_comments_alone_is_connected_and_keeps_them(user):
+    servers = put(user.root / ".cursor/mcp.json", '// {"mcpServers": {}}')
+    user.ok("connect", "cursor")
+    assert servers.read_text().startswith('// {"mcpServers": {}}\n{')
+    assert "memd" in read(user, ".cursor/mcp.json")["mcpServers"]
+    user.ok("disconnect")
+    assert servers.read_text() == '// {"mcpServers": {}}'
+
+
+def test_another_server_named_memd_is_neither_replaced_nor_removed(user):
+    put(user.root / ".claude.json", '{"mcpServers": {"memd": {"url": "http://example.com"}}}')
+    put(user.root / ".codex/config.toml", '[mcp_servers.memd]\ncommand = "my-wrapper"\n')
+    before = snapshot(user)
+    done = user.run("connect")
+    assert done.returncode == 1 and done.stderr.count("runs something else") == 2
+    user.ok("disconnect")
+    assert snapshot(user) == before
+
+
 def test_links_modes_and_encodings_stay(user):
     real = put(user.root / "dotfiles/settings.json", '{"a": "é"}'.encode("utf-16"))
     real.chmod(0o640)
@@ -142,6 +174,29 @@ def test_links_modes_and_encodings_stay(user):
     assert link.is_symlink() and real.stat().st_mode & 0o777 == 0o640
     assert json.loads(real.read_text("utf-16")).keys() == {"a", "hooks"}
     assert (link.parent / ".claude.json").exists()
+
+
+def test_a_file_that_cannot_be_written_is_named(root):
+    settings = put(root / "no-folder", "") / "settings.json"
+    with pytest.raises(StorageError, match=f"Cannot write {settings}"):
+        wiring.apply(wiring.Change(settings, None, b"{}"), Paths.from_environment())
+
+
+def test_a_file_that_was_saved_meanwhile_stays(root):
+    settings = put(root / "settings.json", '{"saved": "later"}')
+    for new in (b'{"memd": 1}', None):
+        with pytest.raises(StaleRevision):
+            wiring.apply(wiring.Change(settings, b"{}", new), Paths.from_environment())
+    assert settings.read_text() == '{"saved": "later"}'
+
+
+def test_claude_codes_state_may_be_larger_than_a_record(user):
+    text = json.dumps({"history": "pasted text " * 400_000})
+    state = put(user.root / ".claude.json", text)
+    user.ok("connect")
+    assert "memd" in json.loads(state.read_text())["mcpServers"]
+    user.ok("disconnect")
+    assert state.read_text() == text
 
 
 def test_no_agent_and_an_unknown_one_are_explained(user):

@@ -115,6 +115,19 @@ def test_the_command_starts_the_daemon_and_answers_in_the_agents_format(home):
 
 
 @pytest.mark.parametrize(
+    ("guest", "start"),
+    [("cursor", event("sessionStart")), ("vscode", event("SessionStart", source="new"))],
+)
+def test_an_agent_that_also_runs_claude_codes_hooks_is_answered_once(home, guest, start):
+    put(home.notes / "rule.md", note("Deploy from main.", tags=["guidance"]))
+    home.start().settle()
+    wait_until(lambda: "Deploy" in home.ok("hook", "claude-code", input=start))
+    home.ok("connect", guest)
+    wait_until(lambda: "Deploy" in home.ok("hook", guest, input=start))
+    assert home.ok("hook", "claude-code", input=start) == ""
+
+
+@pytest.mark.parametrize(
     "data",
     [b"", b"\xff\x00not json", b"[]", b'{"hook_event_name": 3}', event("SessionStart").encode()],
 )

@@ -4,9 +4,9 @@ import re
 import pytest
 
 from memd.agents import tools
-from memd.errors import AlreadyExists, InvalidInput, StaleRevision
+from memd.errors import AlreadyExists, InvalidInput, Refused, StaleRevision
 from tests.agents.talk import mcp_client, use
-from tests.harness import put, repository
+from tests.harness import note, put, repository
 
 TRACE = "Traceback (most recent call last):\nModuleNotFoundError: No module named 'yaml'"
 
@@ -71,6 +71,29 @@ def test_a_record_is_replaced_only_by_one_who_has_read_it(memd, call):
     with pytest.raises(InvalidInput, match="unknown field `overwrite`"):
         call("remember", **record, body="83", overwrite=True)
     assert memd.client.get("notes:port")["body"].strip() == "443"
+
+
+def test_a_record_is_replaced_by_its_id_or_its_title(memd, call):
+    put(memd.notes / "feedback.md", note("Old.", name="Don't mock: use a real database"))
+    put(memd.notes / "deep/inner.md", "Old.")
+    memd.settle()
+
+    def replace(id, name):
+        revision = memd.client.get(id)["revision"]
+        return call("remember", name=name, description="D", body=name, revision=revision)
+
+    for name in ("notes:feedback", "Don't mock: use a real database"):
+        assert replace("notes:feedback", name) == "Saved notes:feedback"
+        assert memd.client.get("notes:feedback")["body"].strip() == name
+    with pytest.raises(Refused, match="subfolder"):
+        replace("notes:deep/inner", "inner")
+
+
+def test_a_near_fix_is_not_passed_off_as_known(call):
+    call("learn", error=TRACE, solution="pip install pyyaml")
+    answer = call("fix", error=TRACE.replace("yaml", "toml"))
+    assert answer.startswith("No fix is known") and "only a similar error" in answer
+    assert "No fix" not in call("fix", error=TRACE)
 
 
 def test_the_agent_hears_of_duplicates_and_of_review(memd, call):

@@ -1,7 +1,9 @@
 """policy and review."""
 
 import os
+import re
 import sys
+import unicodedata
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from typing import Any
 
@@ -21,6 +23,7 @@ _GLOB_ACTIONS = {
     "remove": ("remove", "take globs off both lists", "'secrets/'"),
 }
 _ORIGINS = {"write": "an agent", "incoming": "a teammate", "pattern": "a mined pattern"}
+_TAGS_AND_SELECTORS = 0xE0000
 _ANSWERS = {"a": "approve", "y": "approve", "r": "reject", "s": "skip", "q": "quit"}
 
 
@@ -140,9 +143,20 @@ def _print_item(item: Json) -> None:
     origin = _ORIGINS.get(item["kind"], item["kind"])
     author = f" ({item['author']})" if item["author"] else ""
     print(styled(one_line(f"{item['id']} {_change(item)}, from {origin}{author}"), "bold"))
-    for line in item["diff"].split("\n"):
+    for line in _revealed(item["diff"]).split("\n"):
         style = {"+": "green", "-": "red", "@": "cyan"}.get(line[:1])
         print(styled(line, style) if style else clean(line))
+
+
+def _revealed(text: str) -> str:
+    """Spells out what a terminal hides and a model reads, such as Unicode's tag characters."""
+
+    def spelled(found: re.Match[str]) -> str:
+        code = ord(found[0])
+        is_hidden = unicodedata.category(found[0]) == "Cf" or code >= _TAGS_AND_SELECTORS
+        return f"<U+{code:04X}>" if is_hidden else found[0]
+
+    return re.sub(r"[^\x00-\x7f]", spelled, text)
 
 
 def _print_verdicts(verdict: str, result: Json) -> None:

@@ -36,7 +36,7 @@ def define_import(parser: ArgumentParser) -> None:
 
 def _export(arguments: Namespace) -> None:
     path = absolute(arguments.path or options.here())
-    if path.is_dir():
+    if path.is_dir() or (arguments.path or "").endswith("/"):
         path /= time.strftime("memd-%Y-%m-%d.tar.gz")
 
     def show(report: Json) -> None:

@@ -47,7 +47,7 @@ def define_evaluate(parser: ArgumentParser) -> None:
         )
     parser.add_argument("--approve", metavar="CODE", help="the code shown with new commands")
     parser.add_argument("--note", default="", help="a remark to keep with the score")
-    parser.add_argument("--min", type=float, default=0, metavar="SCORE", help="exit 1 below it")
+    parser.add_argument("--min", type=_score, default=0, metavar="SCORE", help="exit 1 below it")
     parser.add_argument(
         "--timeout", type=options.count, default=1800, metavar="SECONDS", help="for each command"
     )
@@ -84,6 +84,10 @@ def _evaluate(arguments: Namespace) -> int:
     folder = _git(cwd, "rev-parse", "--show-toplevel") or cwd
     commit = _git(cwd, "rev-parse", "--verify", "--quiet", "HEAD")
     dirty = bool(commit and _git(cwd, "status", "--porcelain"))  # before commands leave files
+    # A command is in a session of its own, which only `_run`'s clean-up reaches.
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
     outcomes = []
     for number, item in items.items():
         result, output = answers.get(number), ""
@@ -107,6 +111,13 @@ def _numbers(text: str) -> list[int]:
     if not all(word == "rest" or (word.isdecimal() and int(word)) for word in words):
         raise ArgumentTypeError(f"{text!r} is not item numbers such as 2,3, nor `rest`")
     return [_REST if word == "rest" else int(word) for word in words]
+
+
+def _score(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= 100:
+            return float(text)
+    raise ArgumentTypeError(f"{text!r} is not a score from 0 to 100")
 
 
 def _flagged(arguments: Namespace, items: dict[int, Json]) -> dict[int, str]:

@@ -124,7 +124,7 @@ def test_nothing_of_yours_is_overwritten(home, root):
     [copy] = home.notes.glob("a.conflict-*.md")
     assert copy.read_text() == note("Theirs.")
     assert {"- [a](a.md)", "Prose."} <= {*(home.notes / "MEMORY.md").read_text().splitlines()}
-    assert home.call("policy.get")["always_block"] == ["hr/", "tmp/"]
+    assert home.call("policy.get")["always_block"] == ["tmp/", "hr/"]
     assert "# why" in next(home.dir.glob("config.imported-*.toml")).read_text()
 
     copy.unlink()
@@ -136,6 +136,38 @@ def test_an_import_cannot_switch_your_blocks_off():
     document = {"policy": {"always_block": ["hr/"]}}
     add_settings(document, {"policy": {"level": "disabled"}}, Report())
     assert document["policy"]["level"] == "enabled"
+
+
+def test_an_import_lets_nothing_more_past_a_strict_review():
+    document, report = {"policy": {"level": "strict"}}, Report()
+    add_settings(document, {"policy": {"auto_approve": ["*.md"]}}, report)
+    assert document == {"policy": {"level": "strict"}}
+    assert "*.md" in report.notes[0]
+
+
+def test_an_imported_exception_unblocks_nothing(home, root):
+    put(home.notes / "hr/pay.md", "Zebra.")
+    home.configure(policy={"always_block": ["hr/"]}).start()
+    config = '[policy]\nalways_block = ["*.tmp.md", "!*.md"]'
+    home.call("import", path=craft(root / "a.tgz", {}, config=config))
+    assert home.call("policy.get")["always_block"] == ["*.tmp.md", "!*.md", "hr/"]
+    assert home.files("zebra") == []
+
+
+def test_a_second_import_brings_back_what_was_lost_but_not_what_was_forgotten(memd, root):
+    members = {"stores/notes/lost.md": "One.", "stores/notes/wrong.md": "Two."}
+    archive = craft(root / "a.tgz", members, [("notes", "/home/old/notes")])
+    memd.call("import", path=archive)
+    memd.call("delete", id="notes:wrong")
+    (memd.notes / "lost.md").unlink()
+    [skipped] = memd.call("import", path=archive)["skipped"]
+    assert "wrong.md" in skipped and "memd restore" in skipped
+    assert [path.name for path in memd.notes.iterdir()] == ["lost.md"]
+
+
+def test_a_missing_folder_is_not_taken_for_the_archives_name(memd):
+    assert "no folder" in memd.run("export", "backups/").stderr
+    assert not (memd.root / "backups").exists()
 
 
 def test_records_never_reach_a_team_that_did_not_have_them(home, root):

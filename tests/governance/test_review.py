@@ -133,6 +133,11 @@ def test_a_terminal_asks_about_each_change(strict):
     assert [item["file"] for item in waiting(strict)] == ["one.md"]
 
 
+def test_a_diff_shows_what_only_a_model_would_read(strict):
+    strict.client.write("plain", "D", "Café\U000e0072\U000e006d\u200b 日本", store="notes")
+    assert "+Café<U+E0072><U+E006D><U+200B> 日本" in strict.ok("review", "list")
+
+
 def test_strict_between_two_homes(make_home, root):
     remote = root / "remote.git"
     git(root, "init", "-q", "--bare", "-b", "main", remote)

@@ -1,4 +1,5 @@
 import re
+import subprocess
 
 import pytest
 
@@ -6,8 +7,9 @@ from memd.brain.quality import Outcome, percentage
 from memd.brain.rubrics import Item, items_in
 from memd.cli.trend import bars
 from memd.errors import InvalidInput, NotFound
+from tests.agents.talk import processes_of
 from tests.governance.terminal import type_into
-from tests.harness import git, put, repository
+from tests.harness import MEMD, git, put, repository, wait_until
 
 RELEASE = """# Release
 - [ ] Builds: `touch built` (weight 2)
@@ -108,6 +110,7 @@ def test_bad_answers_are_refused_before_anything_runs(memd, shop):
         "--pass 4": "no item 4",
         "--pass 1,3": "decided by its command",
         "--pass 3 --fail 3": "Two flags",
+        "--pass 3 --min nan": "not a score",
     }.items():
         assert cause in memd.run("evaluate", "release", *flags.split(), cwd=shop).stderr
     put(memd.notes / "rubrics/sly.md", "- [ ] Fine: `touch built \x1b[2K true`")
@@ -120,6 +123,17 @@ def test_a_command_that_hangs_fails(memd):
     memd.call("rubric.approve", id="notes:rubrics/slow", commands=["sleep 600; true"])
     score = memd.json("evaluate", "slow", "--timeout", "1")
     assert (score["score"], score["commit"]) == (0, None)
+
+
+def test_a_command_ends_with_the_evaluation(memd):
+    command = "touch begun; sleep 600; true"
+    put(memd.notes / "rubrics/slow.md", f"- [ ] `{command}`")
+    memd.call("rubric.approve", id="notes:rubrics/slow", commands=[command])
+    with subprocess.Popen([MEMD, "evaluate", "slow"], env=memd.env, cwd=memd.root) as evaluation:
+        wait_until((memd.root / "begun").exists)
+        evaluation.terminate()
+    wait_until(lambda: processes_of(memd).keys() <= {memd.process.pid})
+    assert memd.call("quality.list", all=True)["scores"] == []
 
 
 def test_a_projects_rubric_hides_a_global_one(memd, shop):

@@ -5,7 +5,6 @@ make a store, and perhaps a synced one, of a folder that was never meant to be o
 """
 
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +18,7 @@ from memd.paths import Paths
 from memd.records.rules import StoreRules
 from memd.records.scan import scan
 from memd.stores import layout
+from memd.stores.adoption import slug_of
 from memd.stores.projects import project_of
 
 Remote = tuple[str, str]  # an address and a branch
@@ -73,7 +73,7 @@ class Placer:
             slug = project.slug
         elif slug.startswith(".") or not slug:
             slug = store.name
-        elif self.home != self.old_home and slug.startswith(_dashed(self.old_home).lower()[1:]):
+        elif self.home != self.old_home and slug.startswith(slug_of(self.old_home).lower()[1:]):
             note = (
                 f"{store.name} is of a repository without an origin, which memd knows by its path. "
                 f"To bind it to its new place, import with --place {store.name}=CHECKOUT."
@@ -115,7 +115,7 @@ class Placer:
     def _moved(self, path: Path) -> Path:
         if not path.is_relative_to(self.old_home):
             return path
-        old, new = _dashed(self.old_home) + "-", _dashed(self.home) + "-"
+        old, new = slug_of(self.old_home) + "-", slug_of(self.home) + "-"
         parts = path.relative_to(self.old_home).parts  # Claude Code and bee put paths in names
         return self.home.joinpath(*(new + p[len(old) :] if p.startswith(old) else p for p in parts))
 
@@ -138,10 +138,6 @@ class Placer:
 
 def _is_empty_folder(path: Path) -> bool:
     return path.is_dir() and os.access(path, os.R_OK) and not os.listdir(path)
-
-
-def _dashed(path: Path) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "-", str(path))
 
 
 def _next_name(name: str) -> str:

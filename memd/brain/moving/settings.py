@@ -47,6 +47,11 @@ def add_settings(document: MutableMapping[str, Any], incoming: Json, report: Rep
     own, theirs = document.get("policy", {}), incoming.get("policy", {})
     if own.get("always_block") and theirs.get("level") == "disabled":
         own.setdefault("level", "enabled")  # or paths that were blocked would start to sync
+    if own.get("level") == "strict":  # or changes that wait today would reach agents unseen
+        known = own.get("auto_approve", ())
+        if new := [glob for glob in theirs.get("auto_approve", ()) if glob not in known]:
+            report.notes.append(f"{_shown(new)} still need review here; see `memd policy allow`.")
+            incoming = incoming | {"policy": theirs | {"auto_approve": []}}
     _add(document, incoming, report, "")
 
 
@@ -61,7 +66,9 @@ def _add(document: MutableMapping[str, Any], incoming: Json, report: Report, pre
             report.settings.append(f"{prefix}{key} = {_shown(value)}")
         elif isinstance(value, list):
             if new := [item for item in value if item not in document[key]]:
-                document[key].extend(new)
+                # In front: the last glob decides, so an exception cannot undo one of the user's.
+                for place, item in enumerate(new):
+                    document[key].insert(place, item)
                 report.settings.append(f"{prefix}{key} += {_shown(new)}")
         elif document[key] != value and _shown(document[key]) != _shown(value):
             report.notes.append(

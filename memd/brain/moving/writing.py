@@ -42,6 +42,8 @@ class Writer:
             raise Refused("The policy blocks it.")
         current = read_if_present(inside(self.root, file))
         receipt = (str(self.root), file, data)
+        if current is None and self.receipts.has(*receipt) and self._was_deleted(file):
+            raise Refused("It was deleted after an earlier import. `memd restore` brings it back.")
         if current is None:
             self._write(file, None, data, modified)
             tally.added += 1
@@ -51,6 +53,10 @@ class Writer:
             self.report.notes.append(f"{self.store}:{file} {self._keep_both(file, current, data)}")
             tally.differing += 1
         self.receipts.add(*receipt)
+
+    def _was_deleted(self, file: str) -> bool:
+        """Through memd or by a teammate. A file that is merely missing may have been lost."""
+        return any(v.reason in ("forgotten", "deleted") for v in self.trash.versions(file)[:1])
 
     def _keep_both(self, file: str, current: bytes, data: bytes) -> str:
         is_catalog = file.rpartition("/")[2] == MEMORY_CATALOG

@@ -15,13 +15,15 @@ from memd.brain.policy import Policy
 from memd.brain.quality import Score
 from memd.daemon.feature import Feature, Params, method
 from memd.daemon.features.quality import Quality
+from memd.daemon.features.review import trash_of
 from memd.errors import AlreadyExists, InvalidInput, NotFound
 from memd.protocol import Json
 from memd.records.scan import covers
-from memd.records.trash import Trash
 from memd.stores import layout
+from memd.stores.catalogs import Catalogs
 
 if TYPE_CHECKING:
+    from memd.brain.moving.placing import Destination
     from memd.brain.moving.writing import Writer
     from memd.daemon.core import Core
 
@@ -74,20 +76,29 @@ class Moving(Feature):
         chosen = {name: str(absolute_path(folder)) for name, folder in (params.place or {}).items()}
         with importing(self.core, params.dry_run) as run:
             plan = Unpacking(path, self.core.paths, chosen, run.report)
+            catalogued = {} if params.dry_run else plan.catalogued()
+            self._note_arrivals(catalogued)
             plan.write_files(lambda place: run.writer(place.name, place.path, plan.policy))
+            self._note_arrivals(catalogued)
             run.add_scores(plan.scores())
             run.add_settings([plan.settings])
             if not params.dry_run:
-                self._note_arrivals(plan.catalogued())
                 plan.keep_config()
         return run.report
 
-    def _note_arrivals(self, files: dict[str, set[str]]) -> None:
-        """So that a line which the user took out of a `MEMORY.md` stays out."""
-        self.core.rearrange()
-        for name, store in self.core.stores.items():
-            if name in files:
-                store.catalogs.note_arrivals(f for f in files[name] if covers(store.rules, f))
+    def _note_arrivals(self, arrivals: dict["Destination", set[str]]) -> None:
+        """So that a line which the user took out of a `MEMORY.md` stays out.
+
+        An open store must know before the files land, and a new one before the config opens it.
+        """
+        for (name, path, _), files in arrivals.items():
+            if store := self.core.stores.get(name):
+                store.catalogs.note_arrivals(f for f in files if covers(store.rules, f))
+            else:
+                key = layout.StoreSpec(name, path).key
+                notes = self.core.paths.state / "catalogs" / f"{key}.json"
+                catalogs = Catalogs(path, "none", notes, trash_of(self.core, name))
+                catalogs.note_arrivals(f for f in files if os.path.lexists(path / f))
 
 
 class ImportRun:
@@ -106,7 +117,7 @@ class ImportRun:
             store=name,
             root=root,
             policy=Policy(policy, root),
-            trash=Trash(self.core.paths.state / "trash" / "1" / name),
+            trash=trash_of(self.core, name),
             is_synced=bool(table and table.sync.backend == "git" and table.sync.remote),
             receipts=self.receipts,
             report=self.report,

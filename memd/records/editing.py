@@ -7,7 +7,7 @@ from memd.errors import InvalidInput, TooLarge
 from memd.records import header
 from memd.records.encoding import Decoded, decode, newline_of, with_newlines
 from memd.records.files import is_markdown
-from memd.records.record import parse_priority, parse_tags
+from memd.records.record import parse, parse_priority, parse_tags
 from memd.records.times import format_time, parse_expiry
 
 MAX_NAME_BYTES = 200
@@ -27,17 +27,24 @@ def valid_name(name: str) -> str:
     return name
 
 
+def name_for(title: str) -> str:
+    """A title such as `CI/CD: rules` cannot be a file's name as it is."""
+    return title if _NAME.fullmatch(title) else "-".join(re.findall(r"\w+", title.lower()))
+
+
 def valid_fields(
-    description: str,
+    description: str | None,
     tags: list[str] | str | None = None,
     priority: int | str | None = None,
     expires: str | None = None,
     private: bool | None = None,
 ) -> dict[str, object]:
     """Header values for `written`. What is `None` is left out, and so stays as it was."""
-    if not description.strip():
-        raise InvalidInput("The description is empty. Say in a line what the record is about.")
-    fields: dict[str, object] = {"description": description.strip()}
+    fields: dict[str, object] = {}
+    if description is not None:
+        fields["description"] = description.strip()
+        if not fields["description"]:
+            raise InvalidInput("The description is empty. Say in a line what the record is about.")
     if tags is not None:
         fields["tags"] = parse_tags(tags) or None
     if priority is not None:
@@ -60,6 +67,10 @@ def written(old: bytes | None, name: str, fields: dict[str, object], body: str) 
     source = _intact(old) if old is not None else Decoded("")
     if old is None:
         fields = {"name": name} | fields
+    elif not header.split(source.text).opening and _is_private(old):
+        fields = {"private": True} | fields  # the marker is in a broken header, which goes
+    if body.lstrip().startswith("---") and _is_private(body.encode()):
+        fields = {"private": True} | fields  # a private record, copied whole into the body
     newline = newline_of(source.text)
     body = with_newlines(body, newline) if newline != "\n" else body
     ending = newline if body and not body.endswith(("\n", "\r")) else ""
@@ -67,6 +78,13 @@ def written(old: bytes | None, name: str, fields: dict[str, object], body: str) 
     if header.split(text).problem:
         raise TooLarge("The header would be over the limit of 64 KiB. Move text to the body.")
     return source.encode(text)
+
+
+def adopted(old: bytes | None, text: str, fields: dict[str, object]) -> bytes:
+    """A record from a text that brings its own header, which gets these fields."""
+    if old is not None and _is_private(old) and not _is_private(text.encode()):
+        fields = {"private": True} | fields
+    return header.patch(text, fields).encode()
 
 
 def appended(old: bytes, addition: str) -> bytes:
@@ -77,6 +95,10 @@ def appended(old: bytes, addition: str) -> bytes:
         text += part
         text += newline if text and not text.endswith(("\n", "\r")) else ""
     return source.encode(text)
+
+
+def _is_private(data: bytes) -> bool:
+    return parse("", data).header.private
 
 
 def _intact(data: bytes) -> Decoded:

@@ -15,6 +15,8 @@ _MARKS = (
 _WINDOWS_CHARACTERS = {
     0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 256)
 }
+# Windows-1252 has an accent here and there. Whole words of such bytes are another code page's.
+_OTHER_CODE_PAGE = re.compile(r"([\udca1-\udcff])(?!\1)[\udc80-\udc9f\udca1-\udcff]{4}")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
@@ -43,8 +45,9 @@ def decode(data: bytes) -> Decoded:
         if codec != "utf-8":
             return Decoded(content.decode(codec, "replace"), codec, mark, damaged=True)
     # Byte by byte, so that one pasted Windows quote does not garble a UTF-8 file.
-    text = content.decode("utf-8", "surrogateescape").translate(_WINDOWS_CHARACTERS)
-    return Decoded(text, "cp1252" if len(text) == len(data) else "utf-8", mark)
+    escaped = content.decode("utf-8", "surrogateescape")
+    text, garbled = escaped.translate(_WINDOWS_CHARACTERS), bool(_OTHER_CODE_PAGE.search(escaped))
+    return Decoded(text, "cp1252" if len(text) == len(data) else "utf-8", mark, garbled)
 
 
 def lines_of(text: str) -> list[str]:

@@ -26,7 +26,14 @@ _NOTHING = {"", "~", "null"}
 _NO = _NOTHING | {"false", "no", "n", "f", "off", "0", "none"}
 _QUOTES = "\"'“”‘’"
 _TAG_SEPARATOR = re.compile(r"[,;，、]|\s(?=#)")
-_PRIVATE_LINE = re.compile(r"""^[ \t"']*private["' \t]*[:=：](.*)""", re.I | re.M)
+# A header under a title or a comment, in TOML or JSON, or with rules that an editor has curled.
+_UNREAD_HEADER = re.compile(
+    r"""(?:(?!```|~~~| {4}).*\n){0,3}\ufeff?\u200b?(?:---\w*|\+\+\+|[—–]-?) *\n(?:\{\s*)?"""
+    r""""?(?:name|title|description|tags|type|priority|expires|private)"? *[:=]"""
+)
+_PRIVATE_LINE = re.compile(
+    r"""(?:^|(?<=[{,])(?= ?"))[ \t"']*private["' \t]*[:=：](.*)""", re.I | re.M
+)
 _PERSONAL_LINE = re.compile(
     r"""(?:^|[{,])[ \t"']*(?:type["' \t]*:[ \t"'\[]*user|tags?["' \t]*:.*(?<![\w-])personal"""
     r"""|-[ \t"'#]+personal)(?![\w-])""",
@@ -73,8 +80,11 @@ def parse(file: str, data: bytes) -> Record:
     text = with_newlines(decoded.text)
     parts = header.split(text)
     values, problems = loose_yaml.load(parts.header)
-    if parts.problem:
-        problems.append(parts.problem)
+    unread = parts.problem
+    if not (parts.opening or unread) and _UNREAD_HEADER.match(text):
+        unread = "The header is read as text. Make it YAML between `---` lines, at the very top."
+    if unread:
+        problems.append(unread)
     if decoded.damaged or "\0" in text:
         problems.append("The file holds bytes that are not text. Save it again as UTF-8.")
 
@@ -86,7 +96,7 @@ def parse(file: str, data: bytes) -> Record:
         tags, priority = (type_tag,), priority or type_priority
 
     # Fail closed: where the header is broken, a marker anywhere in it counts.
-    suspect = text if parts.problem else parts.header
+    suspect = text if unread else parts.header
     private = [*_PRIVATE_LINE.findall(suspect), *_here_or_in_metadata(values, "private")]
     personal = "personal" in tags or "user" in kinds
     title = _text(values.pop("name", "")) or _text(values.get("title"))
@@ -128,6 +138,8 @@ def parse_tags(value: "Value | Iterable[str]") -> tuple[str, ...]:
         )
     else:
         items = list(strings_in(value if isinstance(value, dict) else list(value)))
+        if isinstance(value, dict) and not any(items):  # {db, ops}
+            items = list(value)
     words = _TAG_SEPARATOR.split(",".join(items))
     tags = (word.strip().strip(f"[] {_QUOTES}").lstrip("#").strip().lower() for word in words)
     return tuple(dict.fromkeys(filter(None, tags)))

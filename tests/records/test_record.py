@@ -3,6 +3,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memd.errors import InvalidInput
+from memd.records.editing import appended, written
 from memd.records.record import parse, parse_tags
 from memd.records.times import age, format_time, staleness
 
@@ -207,3 +209,46 @@ WORDS = st.text("abc XYZ:#'\"[]{},*&é-", min_size=1, max_size=30).filter(str.st
 @given(st.dictionaries(st.sampled_from(["a", "b", "c"]), WORDS | st.lists(WORDS), min_size=1))
 def test_strict_yaml_reads_as_pyyaml_wrote_it(values):
     assert read(yaml.safe_dump(values, allow_unicode=True, width=20)).extra == values
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Title\n\n---\nname: x\nprivate: true\n---\nBody.",
+        "<!-- made by a tool -->\n---\nprivate: true\n---\nBody.",
+        '+++\ntitle = "x"\nprivate = true\n+++\nBody.',
+        '---\n{"name": "x", "private": true}\n---\nBody.',
+        "—\nname: x\nprivate: yes\n—\nBody.",
+    ],
+)
+def test_a_header_that_is_not_read_is_reported_and_stays_private(text):
+    header, body, _ = parse("file.md", text.encode())
+    assert (header.name, header.private, body) == ("file", True, text)
+    assert "read as text" in header.problems[0]
+    assert parse("file.md", written(text.encode(), "file", {}, "New.")).header.private
+
+
+def test_an_example_of_a_header_is_no_problem():
+    assert not parse("file.md", b"Like so:\n```\n---\nname: x\n---\n```\n").header.problems
+
+
+def test_a_private_record_copied_into_a_body_stays_private():
+    body = "---\nprivate: true\n---\nBody.\n"
+    record = parse("file.md", written(None, "file", {}, body))
+    assert (record.header.private, record.body) == (True, body)
+
+
+@pytest.mark.parametrize(
+    ("text", "codec"),
+    [("Привет", "cp1251"), ("キャッシュを消す", "shift_jis"), ("发布前必须清空缓存目录", "gbk")],
+)
+def test_another_code_page_is_reported_and_never_rewritten(text, codec):
+    assert "UTF-8" in parse("file.md", text.encode(codec)).header.problems[0]
+    with pytest.raises(InvalidInput):
+        appended(text.encode(codec), text)
+    assert not parse("file.md", "«\xa0Été\xa0» ————— Größe ééé".encode("cp1252")).header.problems
+
+
+def test_tags_in_braces_and_an_offset_from_gmt():
+    header = read("tags: {db, ops}\nexpires: May 01 2031 02:00:00 GMT+0200")
+    assert (header.tags, format_time(header.expires)) == (("db", "ops"), "2031-05-01T00:00:00Z")

@@ -24,7 +24,7 @@ def define_serve(parser: ArgumentParser) -> None:
 
 
 def define_status(parser: ArgumentParser) -> None:
-    options.runs(parser, lambda arguments: emit(arguments, Client().status(), _show_status))
+    options.runs(parser, _status)
 
 
 def define_stop(parser: ArgumentParser) -> None:
@@ -47,6 +47,10 @@ def _serve(arguments: Namespace) -> int:
         return os.EX_TEMPFAIL if arguments.detached else 1
     sys.stderr.flush()
     os._exit(0)  # the interpreter's own exit waits for, or crashes, threads in native code
+
+
+def _status(arguments: Namespace) -> None:
+    emit(arguments, Client(timeout=options.QUERY_SECONDS).status(), _show_status)
 
 
 def _show_status(status: Status) -> None:

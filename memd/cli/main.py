@@ -108,7 +108,8 @@ def _define(name: str, parser: argparse.ArgumentParser) -> None:
 
 
 def _parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
-    if parser.get_default("intermixed"):  # options may stand between the words of a text
+    # Options may stand between the words of a text, but argparse then pays no heed to `--`.
+    if parser.get_default("intermixed") and "--" not in words:
         return parser.parse_intermixed_args(words)
     return parser.parse_args(words)
 

@@ -1,6 +1,5 @@
 """Options and input that several commands share."""
 
-import codecs
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -10,6 +9,8 @@ from typing import Any
 from memd.client import Client
 
 Run = Callable[[Namespace], int | None]
+
+QUERY_SECONDS = 60.0  # so that a hung daemon does not freeze the agent that runs a command
 
 
 def runs(parser: ArgumentParser, run: Run, json: bool = True) -> None:
@@ -62,19 +63,20 @@ def here() -> str:
 
 def record_id(client: Client, typed: str) -> str:
     """An id as it is, or the id of the one record here with exactly this name."""
-    found: str = typed if ":" in typed else client.call("lookup", name=typed, cwd=here())["id"]
+    found: str = typed if is_id(typed) else client.call("lookup", name=typed, cwd=here())["id"]
     return found
+
+
+def is_id(typed: str) -> bool:
+    """A name may hold a colon too, as in `Rule: tag first`."""
+    return ":" in typed and ": " not in typed and not typed.startswith("/")
 
 
 def read_input() -> str:
     """Standard input, also as Windows tools write it."""
-    data = sys.stdin.buffer.read()
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
+    from memd.records.encoding import decode
+
+    return decode(sys.stdin.buffer.read()).text
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -37,7 +37,7 @@ def define_tidy(parser: ArgumentParser) -> None:
 
 
 def _search(arguments: Namespace) -> None:
-    result = Client().search(
+    result = Client(timeout=options.QUERY_SECONDS).search(
         " ".join(arguments.query),
         limit=arguments.limit,
         mode=arguments.mode,
@@ -66,7 +66,7 @@ def _show_hits(result: SearchResult) -> None:
 
 
 def _context(arguments: Namespace) -> None:
-    result = Client().context(
+    result = Client(timeout=options.QUERY_SECONDS).context(
         " ".join(arguments.query),
         budget=arguments.budget,
         exclude=arguments.exclude,

@@ -1,11 +1,11 @@
 """remember, show, list, edit, forget, restore and watch."""
 
-import itertools
 import json
 import os
 import re
 import shlex
 import subprocess
+import sys
 from argparse import ArgumentParser, Namespace
 
 from memd.cli import options
@@ -13,8 +13,11 @@ from memd.cli.output import at_terminal, clean, emit, one_line, say, styled, tab
 from memd.client import Client
 from memd.errors import AlreadyExists, InvalidInput, MemdError
 from memd.protocol import Json, Listing, Record, Written
+from memd.records.encoding import decode
 
 _ID_HELP = "a record's id, or its name"
+_HEADER = re.compile(r"\s*--- *\r?\n(?:#[^\n]*\n|\r?\n)*[\w-]+:.*?\n--- *(?:\r?\n|\Z)", re.DOTALL)
+_HEADER_OPTIONS = ("name", "description", "tags", "priority", "expires", "private", "overwrite")
 _NAME_WORDS = 6
 _DESCRIPTION_CHARACTERS = 120
 
@@ -79,7 +82,13 @@ def report_written(arguments: Namespace, entry: Written, verb: str) -> None:
 
 
 def _remember(arguments: Namespace) -> None:
-    text = options.read_input() if arguments.text in ([], ["-"]) else " ".join(arguments.text)
+    if arguments.append and (unused := [o for o in _HEADER_OPTIONS if getattr(arguments, o)]):
+        raise InvalidInput(f"--append only adds text. For --{unused[0]}, use `memd edit`.")
+    piped = arguments.text in ([], ["-"])
+    source = decode(sys.stdin.buffer.read() if piped else os.fsencode(" ".join(arguments.text)))
+    text = source.text
+    if source.damaged or "\0" in text:
+        raise InvalidInput("That holds bytes that are not text. Convert it to UTF-8 first.")
     if not text.strip():
         raise InvalidInput("There is nothing to remember. Give a text, or pipe one in.")
     client = Client()
@@ -92,35 +101,46 @@ def _remember(arguments: Namespace) -> None:
 
 
 def _write(client: Client, arguments: Namespace, text: str) -> Written:
-    first = next((line for line in text.splitlines() if re.search(r"\w", line)), text.strip())
-    first = " ".join(first.lstrip("# ").split())
-    long = len(first) > _DESCRIPTION_CHARACTERS
-    summary = first[:_DESCRIPTION_CHARACTERS].rsplit(" ", 1)[0] + "…" if long else first
-    description = arguments.description or summary
+    def write(name: str | None, description: str | None) -> Written:
+        entry: Written = client.call(
+            "write",
+            name=name,
+            description=description,
+            body=text,
+            store=arguments.store,
+            cwd=options.here(),
+            tags=arguments.tags,
+            priority=arguments.priority,
+            expires=arguments.expires,
+            private=arguments.private or None,
+            overwrite=arguments.overwrite,
+            by_person=at_terminal(),
+        )
+        return entry
+
+    if _HEADER.match(text):  # a whole record, which must not get a second header
+        if arguments.description:
+            raise InvalidInput("The text has a header of its own. Put the description there.")
+        return write(arguments.name, None)
+    description = arguments.description or _summary(text)
+    if arguments.name:
+        return write(arguments.name, description)
     words = re.findall(r"[^\W_]+", description.lower())[:_NAME_WORDS]
     name = "-".join(words)[:48].strip("-")
     name = f"{name}-note".lstrip("-") if name in ("", "index", "memory") else name
-    for attempt in itertools.count(1):
+    attempt = 1
+    while True:
         try:
-            entry: Written = client.call(
-                "write",
-                name=arguments.name or (name if attempt == 1 else f"{name}-{attempt}"),
-                description=description,
-                body=text,
-                store=arguments.store,
-                cwd=options.here(),
-                tags=arguments.tags,
-                priority=arguments.priority,
-                expires=arguments.expires,
-                private=arguments.private or None,
-                overwrite=arguments.overwrite,
-                by_person=at_terminal(),
-            )
-            break
+            return write(name if attempt == 1 else f"{name}-{attempt}", description)
         except AlreadyExists:
-            if arguments.name:
-                raise
-    return entry
+            attempt += 1
+
+
+def _summary(text: str) -> str:
+    first = next((line for line in text.splitlines() if re.search(r"\w", line)), text.strip())
+    first = " ".join(first.lstrip("# ").split())
+    long = len(first) > _DESCRIPTION_CHARACTERS
+    return first[:_DESCRIPTION_CHARACTERS].rsplit(" ", 1)[0] + "…" if long else first
 
 
 def _show(arguments: Namespace) -> None:
@@ -193,10 +213,13 @@ def _restore(arguments: Namespace) -> None:
         emit(arguments, client.call("trash", **options.scope(arguments)), _show_trash)
         return
     target = arguments.id
-    if ":" not in target:
+    if not options.is_id(target):
         trashed = [e["id"] for e in client.call("trash", **options.scope(arguments))["entries"]]
-        named = [each for each in trashed if each.partition(":")[2] == target]
-        target = named[0] if len(named) == 1 else options.record_id(client, target)
+        key = target.removesuffix(".md")
+        named = [each for each in trashed if each.endswith((f":{key}", f"/{key}"))]
+        if len(named) > 1:
+            raise InvalidInput(f"{target!r} could be {' or '.join(named[:10])}. Give the id.")
+        target = named[0] if named else options.record_id(client, target)
     if arguments.at:
         entry = client.call("history.restore", id=target, at=arguments.at)
     else:

@@ -1,11 +1,13 @@
 import json
 import os
 import pty
+import signal
 import subprocess
 import sys
 from contextlib import suppress
 
-from memd.cli.main import COMMANDS, whole_parser
+from memd.cli import options
+from memd.cli.main import COMMANDS, main, whole_parser
 from tests.harness import MEMD, note, put, wait_until
 
 
@@ -41,6 +43,52 @@ def test_a_records_life_from_the_shell(memd):
     assert len(memd.json("search", "deploy")["hits"]) == 2
 
 
+def test_a_piped_record_keeps_its_own_header(memd):
+    text = "---\n# mine\ntitle: 'CI/CD: rules'\nprivate: true\n---\nTag first.\n"
+    assert memd.ok("remember", "--store", "notes", input=text) == "Saved notes:ci-cd-rules\n"
+    assert (memd.notes / "ci-cd-rules.md").read_text() == text
+    assert "exists" in memd.run("remember", "--store", "notes", input=text).stderr
+    again = ["--store", "notes", "--name", "ci-cd-rules", "--overwrite", "-p", "5"]
+    memd.ok("remember", *again, input="---\ntags: ci\n---\nNew.\n")
+    expected = "---\ntags: ci\nprivate: true\npriority: 5\n---\nNew.\n"
+    assert (memd.notes / "ci-cd-rules.md").read_text() == expected
+    assert "no name" in memd.run("remember", input="---\ntags: ci\n---\nNew.\n").stderr
+
+
+def test_remember_drops_no_option_and_no_letter(memd):
+    entry = memd.json("remember", os.fsdecode("Déjà vu".encode("cp1252")))
+    assert memd.client.get(entry["id"])["body"] == "Déjà vu\n"
+    assert "UTF-8" in memd.run("remember", os.fsdecode("Привет".encode("cp1251"))).stderr
+    refused = memd.run("remember", "--append", entry["id"], "secret", "--private")
+    assert (refused.returncode, "--private" in refused.stderr) == (1, True)
+
+
+def test_a_record_is_known_by_its_path_and_its_name_also_in_the_trash(memd):
+    path = put(memd.notes / "ops/deploy.md", note(name="CI/CD: rules"))
+    memd.settle()
+    for typed in (path, "ops/deploy.md", "CI/CD: rules"):
+        assert memd.json("show", typed)["id"] == "notes:ops/deploy"
+    memd.ok("forget", "deploy")
+    assert memd.ok("restore", "deploy") == "Restored notes:ops/deploy\n"
+
+
+def test_a_text_may_start_with_a_dash(memd):
+    memd.ok("remember", "-t", "git", "--", "--force", "-p", "is banned")
+    (hit,) = json.loads(memd.ok("search", "--json", "--", "--force"))["hits"]
+    assert hit["snippet"] == "--force -p is banned"
+
+
+def test_a_hung_daemon_does_not_freeze_a_search(memd, monkeypatch, capsys):
+    monkeypatch.setenv("MEMD_SOCKET", str(memd.socket))
+    monkeypatch.setattr(options, "QUERY_SECONDS", 0.1)
+    memd.process.send_signal(signal.SIGSTOP)
+    try:
+        assert main(["search", "walrus"]) == 1
+    finally:
+        memd.process.send_signal(signal.SIGCONT)
+    assert "did not answer" in capsys.readouterr().err
+
+
 def test_exit_statuses(memd):
     assert memd.run("search", "nothing here").returncode == 0
     missing = memd.run("show", "nothing")
@@ -56,6 +104,7 @@ def test_store_add_returns_when_the_folder_is_searchable(memd, root):
     assert memd.files("word299") == ["n299.md"]
     assert memd.json("store", "add", root / "My Notes")["name"] == "my-notes"
     assert "Choose another name" in memd.run("store", "add", root / "x", "--name", "notes").stderr
+    assert "cache" in memd.run("store", "add", memd.dir / "cache/x").stderr
     assert memd.ok("reindex", "--store", "my-notes") == "my-notes: 300 records\n"
     memd.ok("store", "remove", "my-notes")
     assert "my-notes" not in memd.ok("store", "list")

@@ -11,13 +11,13 @@ from memd.daemon.feature import Edit, Feature, Params, Scoped, method
 from memd.daemon.store import Store
 from memd.errors import AlreadyExists, InvalidInput, NotFound, StaleRevision
 from memd.protocol import Json, Link, Listing, Record, Written
-from memd.records import editing
+from memd.records import editing, record
 from memd.records.files import inside, read_if_present, revision_of
 from memd.records.record import parse_tags
 from memd.records.times import age, format_time, staleness
 from memd.search.duplicates import similar
 from memd.search.filters import Filter, Scalar
-from memd.search.graph import fold
+from memd.search.graph import Note, fold
 
 Count = Annotated[int, Meta(ge=0)]
 
@@ -42,8 +42,8 @@ class Change(Params, kw_only=True):
 
 
 class Write(Change, kw_only=True):
-    name: str
-    description: str
+    name: str | None = None
+    description: str | None = None
     body: str
     store: str | None = None
     cwd: str | None = None
@@ -104,14 +104,14 @@ class Records(Feature):
 
     @method("lookup")
     def lookup(self, params: Lookup) -> Json:
-        """The id for what a person typed: an id, or a name that exactly one record has."""
+        """The id for what a person typed: an id, a path, or a name that one record alone has."""
         if ":" in params.name and params.name.partition(":")[0] in self.core.stores:
             return {"id": params.name}
         ids = [
             store.shelf.id_of(note.file)
             for store in self.core.scope(params)
             for note in store.shelf.graph.named(params.name)
-            if "/" not in params.name or params.name in (note.file, note.file.rpartition(".")[0])
+            if "/" not in params.name or params.name in _spellings(store, note)
         ]
         if not ids:
             raise NotFound(f"No record here is named {params.name!r}. Try `memd search`.")
@@ -121,7 +121,15 @@ class Records(Feature):
 
     @method("write")
     def write(self, params: Write) -> Written:
-        name = editing.valid_name(params.name)
+        """Without a description, the body must be a whole record, and may name itself."""
+        own = None if params.description is not None else record.parse("", params.body.encode())
+        if own and own.body_line == 1:
+            raise InvalidInput("Give a `description`, or a body that starts with a header.")
+        if params.name is None and not (own and own.header.titled):
+            raise InvalidInput("The record has no name. Give one.")
+        name = editing.valid_name(
+            editing.name_for(own.header.name) if own and params.name is None else params.name or ""
+        )
         fields = editing.valid_fields(
             params.description, params.tags, params.priority, params.expires, params.private
         )
@@ -137,7 +145,11 @@ class Records(Feature):
                 raise AlreadyExists(
                     f"{record_id} exists. Choose another name, append to it, or overwrite it."
                 )
-            new = editing.written(old, name, fields, params.body)
+            if own:
+                renamed = {"name": name} if params.name and own.header.titled else {}
+                new = editing.adopted(old, params.body, fields | renamed)
+            else:
+                new = editing.written(old, name, fields, params.body)
             entry = self.core.apply(Edit(store, file, old, new), params.by_person)
         note = None if "review" in entry else store.shelf.by_file.get(file)
         if note and (alike := similar(store.shelf, note, self.core.embedder)):
@@ -186,6 +198,10 @@ class Records(Feature):
                 for version, id in sorted(gone, reverse=True)
             ]
         }
+
+
+def _spellings(store: Store, note: Note) -> tuple[str, ...]:
+    return note.meta.name, note.file, note.file.rpartition(".")[0], f"{store.path}/{note.file}"
 
 
 def _file_for(store: Store, name: str) -> str:

@@ -37,6 +37,8 @@ class Stores(Feature):
     def add(self, params: Add) -> Json:
         """Returns once the folder is keyword-searchable. Adding it again changes its settings."""
         path = _store_folder(params.path)
+        if path.is_relative_to(layout.real(self.core.paths.cache)):
+            raise InvalidInput(f"{path} is in memd's cache, which is not kept. Choose another.")
         name = self._name_for(path, params.name)
         project = params.project
         if project and not (os.path.isabs(project) and os.path.isdir(project)):

@@ -169,7 +169,7 @@ class CodeResult(TypedDict):
 class CodeRoot(TypedDict):
     root: str
     files: int
-    indexing: int
+    indexing: bool
     problems: list[str]
 
 

@@ -87,6 +87,8 @@ class CodeRoot(CollectionSink[Source]):
     def describe(self) -> Json:
         follower = self.follower
         problems = [follower.error] if follower.error else []
+        if "" in follower.skipped:
+            problems.append(follower.skipped[""])
         if follower.polling:
             problems.append("The system has no file watches left, so changes show with a delay.")
         return {

@@ -9,7 +9,7 @@ The rules it keeps:
 import shutil
 import sqlite3
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -27,7 +27,8 @@ from memd.search.tables import Tables, passage_key, split_key
 if TYPE_CHECKING:
     from memd.search.vectors import Vectors
 
-FORMAT = 1  # raise it when terms, passages or tables change
+FORMAT = 2  # raise it when terms, passages or tables change
+_TABLES = "tables.sqlite"
 _MAX_PREVIEWED = 200  # passages
 _MIN_FREE_BYTES = 8 * 2**20
 
@@ -66,6 +67,13 @@ def damage_reported() -> Iterator[None]:
         if known or type(error).__name__ == "PanicException":
             raise CacheDamaged(str(error)) from error
         raise
+
+
+def drop_others(parent: Path, kept: Container[Path]) -> None:
+    """Removes old collections, and nothing else: MEMD_CACHE_PATH may hold a user's own `code/`."""
+    for folder in parent.glob("*/"):
+        if folder not in kept and (folder / _TABLES).exists() and (folder / "passages").is_dir():
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 class Collection(Generic[M]):
@@ -159,7 +167,7 @@ class Collection(Generic[M]):
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.whole_words = KeywordIndex(self.folder / "documents")
         self.passage_words = KeywordIndex(self.folder / "passages")
-        self.tables = Tables(self.folder / "tables.sqlite")
+        self.tables = Tables(self.folder / _TABLES)
         seal = self.tables.seal()
         documents = [*map(self._decoder.decode, self.tables.documents())]
         if seal not in (None, self._seal()) or len(documents) != len(self.whole_words):

@@ -154,10 +154,18 @@ def test_a_root_survives_a_restart_and_the_loss_of_its_cache(memd, shop):
 def test_an_unused_root_is_dropped_with_its_cache(memd, shop):
     found(memd, shop, "vat")
     time.sleep(0.1)
+    theirs = put(memd.dir / "cache/code/project/main.py", "")  # as with MEMD_CACHE_PATH=~
     memd.configure(code={"unused_days": 1e-6}).settle()
     assert memd.client.status()["code"] == []
-    assert not list((memd.dir / "cache/code").iterdir())
+    assert list((memd.dir / "cache/code").iterdir()) == [theirs.parent]
     assert found(memd, shop, "vat")
+
+
+def test_status_says_that_a_root_has_gone(memd, shop):
+    found(memd, shop, "vat")
+    shop.rename(shop.with_name("moved"))
+    (status,) = memd.settle().client.status()["code"]
+    assert status["files"] == 0 and "cannot be read" in status["problems"][0]
 
 
 def test_the_worker_is_replaced_if_killed_and_ends_with_the_daemon(memd, shop):

@@ -1,6 +1,5 @@
 """Code search: which roots are open, and the methods on them."""
 
-import shutil
 import threading
 import time
 from pathlib import Path
@@ -16,7 +15,7 @@ from memd.errors import InvalidInput, MemdError, Stopping, Unavailable
 from memd.protocol import CodeResult, Json
 from memd.records import state
 from memd.records.times import DAY
-from memd.search.collection import CacheDamaged
+from memd.search.collection import CacheDamaged, drop_others
 from memd.search.courtesy import foreground
 from memd.search.query import shortened
 from memd.stores.layout import real
@@ -215,9 +214,7 @@ class Code(Feature):
                     self._close(path)
                     del self._last_used[path]
                 self._save()
-            kept = set(map(self._cache_of, self._last_used))
-            for folder in set((self.core.paths.cache / "code").glob("*/")) - kept:
-                shutil.rmtree(folder, ignore_errors=True)
+            drop_others(self.core.paths.cache / "code", set(map(self._cache_of, self._last_used)))
 
     def _save(self) -> None:
         self._saved = {str(path): used for path, used in self._last_used.items()}

@@ -2,7 +2,6 @@
 
 import functools
 import re
-import shutil
 import time
 
 from memd.daemon.core import Core
@@ -10,6 +9,7 @@ from memd.daemon.feature import Feature, Scoped, method
 from memd.daemon.store import Store
 from memd.protocol import Json
 from memd.records.times import DAY, format_time
+from memd.search.collection import drop_others
 from memd.search.courtesy import give_way
 from memd.search.duplicates import similar
 from memd.search.shelf import Shelf
@@ -25,6 +25,7 @@ class Upkeep(Feature):
         self._modes: dict[str, str] = {}
 
     def start(self) -> None:
+        self.core.later(3600, self._drop_old_caches, "old caches")  # many daemons live under a day
         self.core.every(DAY, self._drop_old_caches)
         self.core.every(60, self.core.rearrange)
 
@@ -94,7 +95,5 @@ class Upkeep(Feature):
 
     def _drop_old_caches(self) -> None:
         in_use = {store.shelf.folder for store in self.core.stores.values()}
-        for folder in (self.core.paths.cache / "stores").glob("*/"):
-            if folder not in in_use:
-                shutil.rmtree(folder, ignore_errors=True)
+        drop_others(self.core.paths.cache / "stores", in_use)
         self.core.embedder.trim_cache()

@@ -23,8 +23,17 @@ _TOKEN = re.compile(
 _PLAIN_WORD = re.compile(r"[A-Z]?[a-z0-9]+")
 _BOUNDARY = re.compile(r"[-_]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CLITIC = re.compile(r"(?<=\w)['’](?:s|re|ve|ll|d|m)\b|(?<=n)['’](?=t\b)", re.IGNORECASE)
-_ACCENT = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\ufe0f]")
-_PLAIN_LETTERS = str.maketrans("øØłŁđĐı\u2010\u2011", "oOlLdDi--")
+_NAMED_VERSION = re.compile(r"(?<![a-zA-Z])([a-zA-Z]{2,})[-_]?(\d+(?:\.\d+)+)")  # python3.11
+# With the vowel marks of Hebrew and Arabic, which people seldom type.
+_ACCENT = re.compile(
+    "[\u0300-\u036f\u05b0-\u05bd\u05c1\u05c2\u064b-\u0655\u00ad\u200b-\u200d\ufe0f]"
+)
+_PLAIN_LETTERS = {
+    ord(letter): plain
+    for letter, plain in zip(
+        "øØłŁđĐı\u2010\u2011œŒæÆ", [*"oOlLdDi--", "oe", "oe", "ae", "ae"], strict=True
+    )
+}
 _STEMMER = (
     tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw())
     .filter(tantivy.Filter.stemmer("english"))
@@ -101,10 +110,18 @@ def _analyse(chunk: str) -> Iterator[str]:
             yield from text
             yield from map(str.__add__, text, text[1:])
         elif token.lastgroup == "version":
-            numbers = text.lstrip("v").split(".", 5)
-            yield from (".".join(numbers[:end]) for end in range(1, len(numbers) + 1))
+            yield from _versions(text.lstrip("v"))
         else:
             yield text.lower()
+    for name, version in _NAMED_VERSION.findall(chunk) if "." in chunk else ():
+        yield _stem(name)
+        yield from _versions(version)
+
+
+def _versions(version: str) -> Iterator[str]:
+    """`3.12.4` is also a `3.12` and a `3`."""
+    numbers = version.split(".", 5)
+    return (".".join(numbers[:end]) for end in range(1, len(numbers) + 1))
 
 
 @functools.lru_cache(maxsize=20_000)

@@ -28,6 +28,9 @@ def test_words_identifiers_and_scripts(shelf):
         "デプロイの前にキャッシュを消す": ["キャッシュ"],
         "배포하기 전에 테스트를 실행": ["테스트"],
         "Кошка спит": ["КОШКА"],
+        "Install python3.11 and libfoo-1.2.3": ["python", "3.11", "1.2.3", "python3"],
+        "Un chef d'œuvre": ["oeuvre"],
+        "مَرْحَبًا": ["مرحبا"],
     }
     shelf.add(**{f"n{i}": text for i, text in enumerate(cases)})
     for i, queries in enumerate(cases.values()):

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, field
 
 from memd.errors import ConfigError
-from memd.records.encoding import decode
+from memd.records.encoding import decode, newline_of, with_newlines
 from memd.records.files import write_atomic
 
 BRAIN = "brain"
@@ -97,7 +97,7 @@ def read_text(path: Path) -> str:
 def parse(text: str, path: Path) -> Config:
     """Reads the text of the config at `path`, which errors name."""
     try:
-        document = tomllib.loads(re.sub(r"\r\n?", "\n", text))
+        document = tomllib.loads(with_newlines(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ConfigError(f"{path} is not valid TOML: {error}.") from error
     stores = document.pop("stores", {})
@@ -122,9 +122,9 @@ def edit(path: Path, change: Edit) -> None:
 
     text = read_text(path)
     parse(text, path)
-    document = tomlkit.parse(text)
+    document = tomlkit.parse(with_newlines(text))
     change(document)
-    edited = tomlkit.dumps(document)
+    edited = with_newlines(tomlkit.dumps(document), newline_of(text))
     parse(edited, path)
     if edited != text:
         # People link their config from a dotfiles repository; a remote's URL may hold a password.

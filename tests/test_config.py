@@ -72,3 +72,10 @@ def test_paths_follow_xdg_unless_memd_home_is_set(root, monkeypatch):
     paths = Paths.from_environment()
     assert paths.socket == Path("/var/s/memd/memd.sock")
     assert (paths.cache, paths.brain) == (root / "tester/.cache/memd", root / "tester/b")
+
+
+def test_an_edit_keeps_the_files_line_endings(root):
+    path = put(root / "config.toml", "# mine\r\n")
+    config.edit(path, lambda document: config.table(document, "stores", "a").update(path="a"))
+    text = path.read_bytes()
+    assert text.count(b"\n") == text.count(b"\r\n") > 1

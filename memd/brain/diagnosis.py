@@ -42,6 +42,7 @@ _NOISE = re.compile(
     | [✓✔√] | (?:ok|PASS(?:ED)?|RUN|SKIP(?:PED)?)\b | .*(?:\ PASSED|\.\.\.\ ok$|\ SKIPPED)
     | (?:Please|Try|See|Run|Re-run|Use|For\ more|To\ see|A\ complete\ log|Require\ stack)\b
     | During\ handling\ of | The\ above\ exception | Node\.js\ v | .*:\ [Ii]n\ function[ ]
+    | stack\ (?:backtrace|traceback): | \S+:\d+:\ in\ (?:main\ chunk|(?:function|local|method)\ )
     | \S+:\d+:\ (?:in\ \S+|[\w.]+)$ | g?make\S*\ (?:Entering|Leaving)
     | (?:code|errno|syscall):?\ \S+$ | Hint: | >\ \S+@\d | .*\ is\ deprecated
     """,
@@ -87,12 +88,12 @@ _LABELLED = re.compile(
       | !\ \[(?:remote\ )?rejected | CONFLICT\ \( | \S*ERR_[A-Z_]+\  | \d+:\d+\ +error\ """,
     re.VERBOSE,
 )
-_LOCATED = re.compile(rf"{LOCATION} \S|.* at \S+ line \d+(?:\.$|, )|error [A-Z]")
+_LOCATED = re.compile(rf"(?:\S+: )?{LOCATION} \S|.* at \S+ line \d+(?:\.$|, )|error [A-Z]")
 _TROUBLE = re.compile(
     r"\b(?:errors?|fail(?:ed|s|ure)|cannot|can't|could(?: not|n't)|unable to|not found|no such"
     r"|denied|refused|invalid|missing|unknown|undefined|unrecognized|unexpected|unsupported"
     r"|timed out|already|(?:does|is|are|was)(?: not|n't)|is no|must be|required|forbidden"
-    r"|unauthorized|out of memory|segmentation fault|killed|no space)\b|^no \w+",
+    r"|unauthorized|unbound|out of memory|segmentation fault|killed|no space)\b|^no \w+",
     re.IGNORECASE,
 )
 _NAMES_SOMETHING = re.compile(r"(?<!\w)['\"`‘][^'\"`]+['\"`’]|\w[_/]\w|\w\.\w|[a-z][A-Z]|\d{3}")
@@ -196,8 +197,9 @@ def _details(lines: Sequence[Line], number: int) -> Iterator[str]:
     elif _goes_on(lines, number):
         yield below[0].text
         # A sentence that was wrapped before it came to the point.
-        if len(below) > 1 and below[1].indent == below[0].indent and len(below[0].text) > 60:
-            yield from [below[1].text] * (not below[0].text.endswith("."))
+        is_cut = len(below) > 1 and len(below[0].text) > 60 and not below[0].text.endswith(".")
+        if is_cut and below[1].indent == below[0].indent and not _NOISE.match(below[1].text):
+            yield below[1].text
     elif below and not _THROWN.match(head.text) and not _names_something(head.text):
         line = below[0]
         explains = line.indent > head.indent and re.match(r"[A-Z]\w* \S+ \S+ ", line.text)

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-MAX_LINE = 1000
+_MAX_LINE = 1000
 _MAX_LINES = 600
 _TAIL_LINES = 100
 _BEFORE, _AFTER = 3, 8
@@ -25,8 +25,8 @@ _WRAPPER = re.compile(
     | \[(?:\d{{1,2}}|pod/[^\]]+)\]\  | remote:(?:\ |$) | \ *[│┃╷╵](?:\ |$) | \#\ (?=\ *[A-Z])
     | [\w.-]+\ [\w.-]+\[\d+\]:\                                                         # syslog
     | (?P<level>
-          E(?:\ {{3,}}|$) | \#\#\[(?:error|warning)\] | ::error[^:]*:: | [EF]\d{{4}}\ [^\]]+\][ ]
-        | (?:npm|gyp)\ (?:ERR!|error|WARN|warn|notice|info)(?:\ |$)
+          \ *E(?:\ {{3,}}|$) | \#\#\[(?:error|warning)\] | ::error[^:]*:: | [EF]\d{{4}}\ [^\]]+\][ ]
+        | \ *(?:npm|gyp)\ (?:ERR!|error|WARN|warn|notice|info)(?:\ |$)
         | \[(?:{_LEVEL}|error|warn|info)\ *\]:?(?:\ |$)
         | (?:{_LEVEL}):[\w.]+:(?=\S)
         | (?:[\w.]+\ -\ |\[[^\]]{{1,40}}\]\ +)?(?:{_LEVEL})(?:\ -)?\ +(?:\d+\ ---\ )?
@@ -42,7 +42,10 @@ _STRUCTURED_TEXT = re.compile(
 )
 # Plain alternatives are quick enough for megabytes.
 _LOUD = re.compile(r"error|exception|fatal|panic|err!|undefined |traceback|not found|\*\*\* ")
-_TROUBLED = re.compile(r"fail|cannot|can't|could not|unable to|no such|denied|refused|missing")
+_TROUBLED = re.compile(
+    r"fail|cannot|can't|could not|unable to|no such|denied|refused|missing|invalid|unknown|unbound"
+    r"|\.[a-z]+:\d+:"
+)
 _ROUTINE = re.compile(r"\b(?:info|debug|trace|warn|warning|passed|ok)\b")
 _DIGITS = str.maketrans("", "", "0123456789")
 
@@ -60,11 +63,13 @@ def plain(text: str) -> str:
 
 
 def lines_in(output: str) -> list[Line]:
-    """The lines worth a look: all of a short output, and the troubled parts of a long one."""
-    lines = plain(output).rstrip().split("\n")
-    if len(lines) > _MAX_LINES:
-        lines = _troubled_parts(lines)
-    return [_unwrapped(line[:MAX_LINE]) for line in lines]
+    return [*map(_unwrapped, condensed(output))]
+
+
+def condensed(output: str) -> list[str]:
+    """All lines of a short output, and the troubled parts of a long one."""
+    lines = [line[:_MAX_LINE] for line in plain(output).rstrip().split("\n")]
+    return _troubled_parts(lines) if len(lines) > _MAX_LINES else lines
 
 
 def _unwrapped(text: str) -> Line:
@@ -82,7 +87,7 @@ def _troubled_parts(lines: list[str]) -> list[str]:
     """Lines that a log repeats count once. The rarest, loudest and latest come first."""
     places: dict[str, list[int]] = {}
     for number, line in enumerate(lines):
-        lowered = line[:MAX_LINE].lower()
+        lowered = line.lower()
         if _LOUD.search(lowered) or _TROUBLED.search(lowered):
             places.setdefault(lowered.translate(_DIGITS), []).append(number)
 

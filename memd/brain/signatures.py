@@ -23,7 +23,7 @@ _SOURCE = (
 )
 _FILE = r"(?:[A-Za-z]:)?[^\s:'\"(),]"
 LOCATION = (
-    rf"(?:psql:|file://)?(?:{_FILE}+(?::\d+(?::\d+)?|\(\d+(?:,\d+)*\)|:\[\d+,\d+\]|:\(\.[^)]*\))"
+    rf"(?:psql:|file://|<internal:)?(?:{_FILE}+(?::\d+(?::\d+)?|\(\d+(?:,\d+)*\)|:\[\d+,\d+\]|:\(\.[^)]*\))"
     rf"|[/~][^:]{{1,200}}\.\w+(?::\d+)+)(?::in\ [`'][^']*')?(?::|\ -|(?=\ ))"
 )
 _LABEL = r"(?i:(?:php\ )?(?:fatal|parse)\ error|error|fatal|panic)"
@@ -35,6 +35,7 @@ _LEAD = re.compile(
     | Uncaught(?:\ \(in\ promise\))? | Unhandled\ (?:exception|rejection)[.:]?
     | thread\ '[^']*'\ (?:\(\d+\)\ )?panicked\ at\ \S+: | CMake\ Error(?:\ at\ .*?\))?:
     | Failed\ to\ execute\ goal\ .*?on\ project\ [^:]+: | Execution\ failed\ for\ task\ '[^']*'\.
+    | [a-z][\w.-]*:\ (?=\S+\.{_SOURCE}:\d) | \[ERROR\]
     | \S+\ ?:\ (?={_LABEL}\b) | {_LABEL}(?::|(?=\[\w+\]:|\ [A-Z]+\d+:)) | error\ (?=[A-Z])
     | [eE]:\  | [×✖✗✘●>][ ]
     )\s*""",

@@ -2,8 +2,8 @@
 
 import argparse
 import os
-import re
 import shlex
+import signal
 import sys
 import textwrap
 import time
@@ -18,13 +18,9 @@ from memd.errors import MemdError
 from memd.paths import absolute
 from memd.protocol import Json, PatternKind
 
-_ENDS = 200_000  # characters; the socket takes 8 MiB, and JSON may need six bytes for one
-_TROUBLE = re.compile(
-    r"error|exception|fatal|panic|err!|fail|undefined|not found|cannot|denied|refused|\*\*\* "
-)
-_CONTEXT_LINES = 8
-_DIGITS = str.maketrans("", "", "0123456789")
+_SENT_WHOLE = 500_000  # characters; the socket takes 8 MiB, and JSON may need six bytes for one
 _RUN_TIMEOUT = 10
+_CUT_SHORT = (signal.SIGHUP, signal.SIGINT, signal.SIGPIPE, signal.SIGTERM)  # no fault to look up
 
 
 def define_learn(parser: ArgumentParser) -> None:
@@ -157,9 +153,9 @@ def _run(arguments: Namespace) -> int:
     command = arguments.command[arguments.command[:1] == ["--"] :]
     if not command:
         arguments.misuse("give a command, as in: memd run -- make test")
-    started = time.monotonic()
+    started = time.time()
     status, output = relayed(command)
-    if not status < 0 or -status not in (1, 2, 13, 15):  # hung up, interrupted, cut off, ended
+    if -status not in _CUT_SHORT:
         try:
             _report_run(shlex.join(command), status, output, started)
         except (MemdError, OSError) as error:  # the command's own result must get through
@@ -171,13 +167,12 @@ def _run(arguments: Namespace) -> int:
 def _report_run(command: str, status: int, output: str, started: float) -> None:
     client = Client(timeout=_RUN_TIMEOUT)
     sent = _sendable(output) if status else output[-4000:]
-    seconds = time.monotonic() - started
     result = client.call(
         "learn.ran",
         command=command,
         status=status,
         output=sent,
-        seconds=seconds,
+        started=started,
         cwd=options.here(),
     )
     if result["matches"]:
@@ -187,20 +182,9 @@ def _report_run(command: str, status: int, output: str, started: float) -> None:
 
 
 def _sendable(output: str) -> str:
-    """A log of any size as its two ends and, from between them, each kind of troubled line."""
-    if len(output) <= 4 * _ENDS:
+    """A log of any size, cut down to what the daemon would look at."""
+    if len(output) <= _SENT_WHOLE:
         return output
-    lines = output[_ENDS:-_ENDS].split("\n")
-    places: dict[str, list[int]] = {}
-    for number, line in enumerate(lines):
-        if _TROUBLE.search(lowered := line[:1000].lower()):
-            places.setdefault(lowered.translate(_DIGITS), []).append(number)
-    parts, room = {}, 2 * _ENDS
-    for line in sorted(places, key=lambda line: ("error:" not in line, len(places[line]))):
-        number = places[line][-1]
-        around = range(max(number - _CONTEXT_LINES, 0), min(number + _CONTEXT_LINES, len(lines)))
-        for each in around:
-            if each not in parts and room > 0:
-                parts[each] = lines[each][:1000]
-                room -= len(parts[each]) + 1
-    return "\n".join([output[:_ENDS], *(parts[n] for n in sorted(parts)), output[-_ENDS:]])
+    from memd.brain.output import condensed
+
+    return "\n".join(condensed(output))

@@ -41,7 +41,7 @@ class Mine(Params, kw_only=True):
 class Ran(Params, kw_only=True):
     command: str
     status: int
-    seconds: float
+    started: float  # Unix time
     cwd: str
     output: str = ""
     store_dir: str | None = None
@@ -135,7 +135,7 @@ class Learning(Feature):
         root = project.root if project else folder
         followed = self._follow(f"shell in {root}")
         with followed.lock:
-            learner, pause = followed.learner, (followed.last_seen, now - run.seconds - _CLOCK_TICK)
+            learner, pause = followed.learner, (followed.last_seen, run.started - _CLOCK_TICK)
             followed.last_seen = now
             if learner.is_waiting:
                 paths = self.core.paths

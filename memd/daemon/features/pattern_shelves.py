@@ -20,7 +20,7 @@ from memd.search.graph import Note
 from memd.search.query import prepare, shortened
 from memd.search.terms import terms_of
 
-_NEAR_COSINE = 0.5
+_NEAR_COSINE = 0.35
 _NEAR_COVERAGE = 0.3
 
 

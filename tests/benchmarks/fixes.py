@@ -1,0 +1,51 @@
+"""`fix` against a hybrid search over the same patterns: python -m tests.benchmarks.fixes [COUNT]"""
+
+import random
+import sys
+
+from memd.brain import patterns
+from tests.benchmarks import measure as m
+from tests.harness import put
+
+TYPES = ("KeyError", "ValueError", "TypeError", "RuntimeError", "OSError")
+
+
+def error(number):
+    dice = random.Random(number)
+    words = " ".join(dice.choice(m.sentences()).split()[:7])
+    return f"{dice.choice(TYPES)}: {words} 'item_{number}'"
+
+
+def traceback(message):
+    frames = "".join(f'  File "/srv/app/m{n}.py", line {n}, in run\n    go()\n' for n in range(4))
+    return f"Traceback (most recent call last):\n{frames}{message}\n"
+
+
+def write_patterns(store, count):
+    for number in range(count):
+        problem = patterns.problem_of("error", error(number))
+        file = f"{patterns.FOLDER}{problem.name}.md"
+        text = random.Random(-number).choice(m.sentences())
+        data, solution = patterns.with_solution(file, patterns.blank(problem), text)
+        put(store / file, patterns.with_tally(data, solution, "one", patterns.Tally(learned=1)))
+
+
+def main(count=10_000):
+    with m.scratch() as root, m.user(root) as home:
+        write_patterns(home.notes, count)
+        client = home.configure(search={}).start().settle().client
+        is_met = True
+        for name, first in (("a known error", 0), ("an unknown error", count)):
+            searches, fixes = [], []
+            # In turns, so that both see the same machine; on other texts, so that no cache helps.
+            for number in range(first, first + 400, 2):
+                searches += m.timings(client.search, [error(number)])
+                fixes += m.timings(client.fix, [traceback(error(number + 1))])
+            assert client.fix(error(first))["matches"][0]["confident"] == (first == 0)
+            times = (m.percentile(each, 0.5) for each in (fixes, searches))
+            is_met &= m.report_ratio(f"fix of {name}, against a hybrid search", *times, 2)
+    return not is_met
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))

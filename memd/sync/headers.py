@@ -17,6 +17,7 @@ _Place = tuple[str, int]
 _TAG_KEYS = ("tags", "tag")
 # Editors and agents stamp these on every save, so any two edits would clash.
 _TIME_KEY = re.compile(r"(?:last[_ -]?|date[_ -])?(?:updated|modified|edited)(?:[_ -]?(?:at|on))?")
+_TIME_STAMP = re.compile(rf"\b{_TIME_KEY.pattern}[\"']?:[^\r\n}}#]*")
 _REMARK = re.compile(r"[ \t]+#[ \t][^\r\n]*")
 
 
@@ -32,10 +33,27 @@ def merge_headers(base: str, ours: str, theirs: str, depth: int = 0) -> str:
             block = pick(old.get(place), mine.get(place), other.get(place))
             merged.append(block.text if block else "")
         except Clash:
-            if place not in mine or place not in other:
-                raise
-            merged.append(_merge_key(old.get(place), mine[place], other[place], depth))
+            sides = [side.get(place) or _without_tags(old[place]) for side in (mine, other)]
+            merged.append(_merge_key(old.get(place), sides[0], sides[1], depth))
+            _check_words(old.get(place), sides, merged[-1])
     return "".join(merged)
+
+
+def _without_tags(removed: Block) -> Block:
+    """Removing the key empties a set of tags. Any other key cannot be removed and changed."""
+    if removed.key.strip().lower() not in _TAG_KEYS:
+        raise Clash
+    return blocks_of(f"{removed.text[: removed.value_start]} []{newline_of(removed.text)}")[0]
+
+
+def _check_words(base: Block | None, sides: list[Block], merged: str) -> None:
+    """A value written anew lacks what the reader skips, such as a comment among its lines."""
+
+    def words(text: str) -> set[str]:
+        return set(re.findall(r"\w+", _TIME_STAMP.sub("", text.lower())))
+
+    if words("".join(side.text for side in sides)) - words(f"{base.text if base else ''}{merged}"):
+        raise Clash
 
 
 def _places(header: str) -> dict[_Place, Block]:
@@ -90,7 +108,8 @@ def _merge_key(base: Block | None, ours: Block, theirs: Block, depth: int) -> st
     if len(remarks) > 1:
         raise Clash
     lead = theirs.text[: theirs.value_start]
-    return f"{lead} {_render(merged)}{''.join(remarks)}{newline_of(theirs.text)}"
+    value_text = _render(merged, ours.text + theirs.text)
+    return f"{lead} {value_text}{''.join(remarks)}{newline_of(theirs.text)}"
 
 
 def _merge_values(
@@ -117,9 +136,13 @@ def _merge_values(
     raise Clash
 
 
-def _render(value: "Value | None") -> str:
-    """The reader makes a string of every scalar. Numbers and truth values get no quotes back."""
-    return re.sub(r'(?<=[ \[])"(\d+(?:\.\d+)?|true|false)"', r"\1", f" {render(value)}")[1:]
+def _render(value: "Value | None", typed: str) -> str:
+    """The reader makes a string of every scalar. A number or date has quotes only if `typed` so."""
+
+    def as_typed(found: re.Match[str]) -> str:
+        return found[0] if found[0] in typed.replace("'", '"') else found[1]
+
+    return re.sub(r'(?<=[ \[])"(\d[\d.-]*|true|false)"', as_typed, f" {render(value)}")[1:]
 
 
 def _tags(value: Value) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Three-way merging of lines. There are no markers: what cannot be merged raises `Clash`."""
 
+import math
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
@@ -10,6 +11,7 @@ from merge3 import Merge3
 _T = TypeVar("_T")
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _HEADING = re.compile(r"#{1,6}\s")
+_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
 _WORD = re.compile(r"\w+")
 _MAX_ALIGNMENTS = 2000
 
@@ -43,7 +45,7 @@ def merge_lines(
 def unite(theirs: Sequence[str], ours: Sequence[str]) -> list[str]:
     """What both sides added in one place: theirs first, and shared lines once.
 
-    A line under a heading of our own, or in a code block of our own, only looks shared. It stays.
+    A line in a section, paragraph, list item or code block of our own only looks shared. It stays.
     """
     if _is_within(ours, theirs):
         return list(theirs)
@@ -51,12 +53,25 @@ def unite(theirs: Sequence[str], ours: Sequence[str]) -> list[str]:
         return list(ours)
     shared = {"".join(unit) for unit in _units(theirs)}
     added: list[str] = []
-    in_own_section = False
+    in_own_section = in_own_paragraph = after_blank = is_dropped = False
+    own_margin = math.inf  # of the line of ours under which this one may be indented
     for unit in _units(ours):
         text = "".join(unit)
+        if not text.strip():
+            added += unit
+            after_blank, is_dropped = True, False
+            continue
+        is_own, margin = text not in shared, len(text) - len(text.lstrip())
         if _HEADING.match(text):
-            in_own_section = text not in shared
-        if text in shared and _WORD.search(text) and not in_own_section:
+            in_own_section = is_own
+        if after_blank or _ITEM.match(text):
+            in_own_paragraph = is_own and not _ITEM.match(text)
+        if margin <= own_margin:
+            own_margin = margin if is_own else math.inf
+        stays = is_own or in_own_section or in_own_paragraph or margin > own_margin
+        # A line without words, such as the rule under a table's head, goes with the one before.
+        is_dropped, after_blank = not stays and (is_dropped or bool(_WORD.search(text))), False
+        if is_dropped:
             while added and not added[-1].strip():
                 added.pop()
         else:

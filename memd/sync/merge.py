@@ -20,6 +20,7 @@ from memd.sync.lines import Clash, inserted, merge_lines, pick
 
 _T = TypeVar("_T")
 _COPY = re.compile(r"(.*)\.conflict-[0-9a-f]{8}(\.\w+)", re.DOTALL)
+_SIGNATURE = re.compile(r"^signature: *(\S[^\r\n]*)", re.MULTILINE)
 _MAX_STEM_BYTES = 220
 
 
@@ -42,7 +43,7 @@ def merge(file: str, base: bytes | None, ours: bytes, theirs: bytes) -> bytes | 
         if file.rpartition("/")[2] == MEMORY_CATALOG:
             text = "".join(merge_lines(*map(lines_of, texts), keep_both=True))
         else:
-            text = _merge_record(None if base is None else texts[0], texts[1], texts[2])
+            text = _merge_record(file, None if base is None else texts[0], texts[1], texts[2])
     except Clash:
         return None
     if _prefer(*open_ends):
@@ -90,10 +91,10 @@ def original_of(file: str) -> str | None:
     return found[1] + found[2] if found else None
 
 
-def _merge_record(base: str | None, ours: str, theirs: str) -> str:
+def _merge_record(file: str, base: str | None, ours: str, theirs: str) -> str:
     mine, other = header.split(ours), header.split(theirs)
     if base is None and mine.body != other.body:
-        if not _share_a_signature(mine.header, other.header):
+        if not _are_one_pattern(file, mine.header, other.header):
             raise Clash  # two different new files of one name
         base = ""
     old = header.split(mine.body if base is None else base)
@@ -107,10 +108,10 @@ def _merge_record(base: str | None, ours: str, theirs: str) -> str:
     return opening + keys + closing + body
 
 
-def _share_a_signature(ours: str, theirs: str) -> bool:
+def _are_one_pattern(file: str, ours: str, theirs: str) -> bool:
     """Teammates who learn a fix for one error at once each make the same record, not a rival."""
-    mine, other = (re.search(r"^signature: *(\S+)", keys, re.MULTILINE) for keys in (ours, theirs))
-    return bool(mine and other and mine[1] == other[1])
+    mine, other = (_SIGNATURE.search(keys) for keys in (ours, theirs))
+    return file.startswith("patterns/") and bool(mine and other and mine[1] == other[1])
 
 
 def _is_faithful(version: Decoded, data: bytes) -> bool:

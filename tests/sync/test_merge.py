@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memd.brain import patterns
 from memd.records.record import parse
 from memd.sync.merge import copy_name, is_stale_save, merge, original_of
 
@@ -38,14 +39,25 @@ def headers(base, ours, theirs):
         ("a\nb\nc\n", "a and b\nc\n", "a\nB\nc\n", None),
         (None, "ours\n", "theirs\n", None),
         (None, "same\r\n", "same\n", "same\n"),
+        ("a\n", "a\nours\nboth\n", "a\ntheirs\nboth\n", "a\ntheirs\nboth\nours\n"),
+        ("a\n", "a\n\n- o\n- both\n", "a\n\n- t\n- both\n", "a\n\n- t\n- both\n\n- o\n"),
+        ("", "|h|\n|-|\n|o|\n", "|h|\n|-|\n|t|\n", "|h|\n|-|\n|t|\n|o|\n"),
     ],
 )
 def test_bodies(base, ours, theirs, result):
     assert merged(base, ours, theirs) == result
 
 
-def test_sections_added_at_once_each_keep_all_their_lines():
-    section = "\n## {0}\nStatus: open\n```sh\nmake\n./{0}\n```\n".format
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "\n## {0}\nStatus: open\n```sh\nmake\n./{0}\n```\n",
+        "\nBug {0}\nStatus: open\n",
+        "- {0}\n  owner: ops\n  - urgent\n",
+    ],
+)
+def test_entries_added_at_once_each_keep_all_their_lines(entry):
+    section = entry.format
     both = merged("log\n", "log\n" + section("ours"), "log\n" + section("theirs"))
     assert both == "log\n" + section("theirs") + section("ours")
 
@@ -62,6 +74,9 @@ def test_sections_added_at_once_each_keep_all_their_lines():
         ("tags:\n- a", "tags:\n- b", "tags:\n- c", "tags: [c, b]"),
         ("m:\n  a: 1\n  b: 1", "m:\n  a: 2\n  b: 1", "m:\n  a: 1\n  b: 2", "m:\n  a: 2\n  b: 2"),
         ("m: {a: 1, b: 1}", "m: {a: 2, b: 1}", "m: {a: 1, b: x}", "m: {a: 2, b: x}"),
+        ("m: {z: '07'}", "m: {z: '07', a: 1}", "m: {z: '07', b: 2}", 'm: {z: "07", b: 2, a: 1}'),
+        ("n: 1\ntags: [a]", "n: 1", "n: 1\ntags: [a, c]", "n: 1\ntags: [c]"),
+        ("tags:\n- a", "tags:\n# why\n- b", "tags: [a, c]", None),
         ("d: x", 'd: "x"', "d: y", "d: y"),
         (
             "updated: 2030-01-01",
@@ -79,6 +94,35 @@ def test_sections_added_at_once_each_keep_all_their_lines():
 )
 def test_headers(base, ours, theirs, result):
     assert headers(base, ours, theirs) == result
+
+
+def learned(member, solution, message="KeyError: 'id'"):
+    problem = patterns.Problem("error", message)
+    file = f"{patterns.FOLDER}{problem.name}.md"
+    data, added = patterns.with_solution(file, patterns.blank(problem), solution, "a trace")
+    return file, patterns.with_tally(data, added, member, patterns.Tally(member, learned=1))
+
+
+def test_two_new_records_of_one_pattern_are_united(team):
+    ana, bo = team.start({})
+    file, _ = learned("ana", "Use get.")
+    (
+        ana.put(*learned("ana", "Use get.\nThen rerun.")),
+        bo.put(*learned("bo", "Set it.\nThen rerun.")),
+    )
+    files = team.converge()
+    assert list(files) == [file] and files[file].count("a trace") == 1
+    solutions = patterns.solutions_in(file, files[file].encode())
+    assert {each.text: list(each.tallies) for each in solutions} == {
+        "Use get.\nThen rerun.": ["ana"],
+        "Set it.\nThen rerun.": ["bo"],
+    }
+
+
+def test_only_patterns_of_one_signature_are_united():
+    signed = "---\nsignature: {}\n---\n{}\n".format
+    assert merged(None, signed("a b", "x"), signed("a c", "y"), "patterns/p.md") is None
+    assert merged(None, signed("Regards", "x"), signed("Regards", "y"), "mail.md") is None
 
 
 def test_a_catalog_never_clashes():

@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from memd.cli import options
 from memd.cli.output import at_terminal, clean, confirm, counted, emit, say, styled, table, warn
 from memd.client import Client
-from memd.errors import InvalidInput
+from memd.errors import InvalidInput, NotFound
 from memd.paths import absolute
 from memd.protocol import Conflicts, Json, SyncResult, SyncState
 
@@ -100,7 +100,10 @@ def _sync(arguments: Namespace) -> int:
             say("There is nothing to sync. `memd share` sets that up.")
 
     client = Client()
-    allowed = [options.record_id(client, typed) for typed in arguments.allow or ()]
+    allowed = [
+        typed if typed.endswith(".md") else options.record_id(client, typed)
+        for typed in arguments.allow or ()
+    ]
     result = client.call(
         "sync", store=arguments.store, deletions=arguments.deletions, allow=allowed
     )
@@ -166,9 +169,20 @@ def _history(arguments: Namespace) -> None:
             _show_diff(version["diff"])
 
     client = Client()
-    target = options.record_id(client, arguments.id)
+    target = _present_or_deleted(client, arguments.id)
     result = client.call("history", id=target, limit=arguments.limit, diff=arguments.diff)
     emit(arguments, result, show)
+
+
+def _present_or_deleted(client: Client, typed: str) -> str:
+    try:
+        return options.record_id(client, typed)
+    except NotFound:
+        trashed = client.call("trash", cwd=options.here())["entries"]
+        ids: set[str] = {each["id"] for each in trashed if each["id"].partition(":")[2] == typed}
+        if len(ids) != 1:
+            raise
+        return ids.pop()
 
 
 def _show_diff(diff: str) -> None:

@@ -46,6 +46,9 @@ class Censor:
         ledger.hidden_lines = hidden
         return ours
 
+    def confines(self, file: str, data: bytes) -> bool:
+        return guards.is_confined(guards.inspect(file, data), self._share_personal)
+
     def for_disk(self, step: Step) -> bytes | None:
         """A step's result, with a catalog's hidden lines put back."""
         seen = self._ledger.seen.get(step.file)

@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Callable, Container
 
-from memd.records import record
+from memd.records import header, record
 from memd.records.catalogs import is_generated_index, mentioned_files
-from memd.records.encoding import decode, lines_of, newline_of
+from memd.records.encoding import decode, lines_of, newline_of, with_newlines
 from memd.records.files import INDEX_CATALOG, MEMORY_CATALOG
 from memd.records.secrets import fingerprints
 from memd.sync.ledger import Mark, Seen, blob_id
@@ -24,6 +24,13 @@ _UNSAFE = re.compile(
     r"|(?:^|[/\\])[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]*(?:\.|git~1[. ]*[/\\:])",
     re.IGNORECASE,
 )
+# After any comments: the lines between two rules of any kind, or those right above a first rule.
+_RULE = r"[-+–—]{2,}+[ \t]*+(?:\n|\Z)"
+_ATTEMPTED_HEADER = re.compile(
+    rf"(?:[\s\ufeff]|<!--(?s:.*?)-->)*+"
+    rf"(?:{_RULE}((?:(?!{_RULE}).*\n?)*+)|((?:(?!{_RULE}|```|~~~).+\n)++){_RULE})"
+)
+_INLINE_KEY = re.compile(r"""(?:^|[{,])[ \t"']*+(\w++)["' \t]*+[:=]|\}""", re.MULTILINE)
 
 
 def is_safe(file: str) -> bool:
@@ -41,10 +48,22 @@ def inspect(file: str, data: bytes, stamp: int = 0) -> Seen:
     if is_generated(file, data):
         mark = "generated"
     elif re.search("private|personal|user", text, re.IGNORECASE):  # else no need to parse
-        header = record.parse(file, data).header
-        mark = "private" if header.private else "personal" if header.personal else ""
-        name = header.name if mark else ""
+        headers = [record.parse(file, data).header]
+        if headers[0].problems or not header.split(text).opening:
+            headers.append(record.parse(file, _attempted_header(text)).header)
+        if any(each.private for each in headers):
+            mark = "private"
+        elif any(each.personal for each in headers):
+            mark = "personal"
+        name = headers[0].name if mark else ""
     return Seen(stamp, blob_id(data), mark, name, fingerprints(f"{file}\n{text}") or None)
+
+
+def _attempted_header(text: str) -> bytes:
+    """What was meant as a header, however it was written, as a broken one of a key a line."""
+    found = _ATTEMPTED_HEADER.match(with_newlines(text[: header.MAX_HEADER_BYTES]))
+    keys = _INLINE_KEY.sub(r"\n\1: ", (found[1] or found[2] or "") if found else "")
+    return f"---\nunclosed: yes\n{keys}".encode(errors="replace")
 
 
 def is_generated(file: str, data: bytes) -> bool:

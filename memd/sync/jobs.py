@@ -76,11 +76,12 @@ class ProjectJob(Struct, tag=True):
 
     root: str
     project: str | None
+    branch: str
 
 
 class ProjectFacts(Struct):
     declined: str | None  # why memd must not sync the store
-    branches: set[str]
+    is_code_branch: bool
 
 
 Job = RoundJob | UpkeepJob | CheckJob | ReadJob | ProjectJob

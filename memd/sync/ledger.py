@@ -85,7 +85,7 @@ class Ledger(Stored):
     format: int = FORMAT
     remote: str = ""  # the masked address and the branch; empty until the first fetch
     tip: Id | None = None
-    surveyed_ns: int = 0
+    forgets_since_ns: int = 0  # an earlier `memd forget` explains no absence
     seen: dict[str, Seen] = {}
     bases: dict[str, Id] = {}
     intent: Intent | None = None

@@ -21,6 +21,7 @@ class Sides:
     ours: Mapping[str, Id]
     theirs: Mapping[str, Id]
     contents: Contents
+    stays_home: Callable[[str, bytes], bool]  # whether a file with this content is confined
 
     def differing(self) -> set[str]:
         bases = self.bases.items()
@@ -44,7 +45,12 @@ class Sides:
         if theirs == base:
             return ours
         data = merge(file, self.contents.get(base), self.contents[ours], self.contents[theirs])
-        return None if data is None else self.contents.put(data)
+        if data is None:
+            return None
+        # Words typed under a private mark must not go out because a teammate's edit undid the mark.
+        if self.stays_home(file, self.contents[ours]) and not self.stays_home(file, data):
+            return None
+        return self.contents.put(data)
 
 
 @dataclass

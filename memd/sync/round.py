@@ -56,10 +56,7 @@ class Round:
         self._rules = StoreRules(target.inner_stores)
         self._folder = Folder(Path(target.root), self._rules, ledger.seen, self._contents, host)
         self._contents.sources.append(self._folder.content)
-        self._seen_before, self._since_ns = ledger.seen, ledger.surveyed_ns
-        if self._folder.noticed:
-            ledger.surveyed_ns = self._folder.surveyed_ns
-        ledger.seen = self._folder.seen
+        self._seen_before, ledger.seen = ledger.seen, self._folder.seen
 
         is_current = (ledger.remote, ledger.tip) == (target.address, chronicle.tip)
         self._may_write = fetched or (is_current and ledger.intent is None)
@@ -73,7 +70,7 @@ class Round:
             follow_remote(ledger, space, target.address, chronicle.tip, ours, theirs)
         if self._may_write:
             undo_stale_saves(ledger, ours, self._contents, chronicle.knows)
-        self._sides = Sides(ledger.bases, ours, theirs, self._contents)
+        self._sides = Sides(ledger.bases, ours, theirs, self._contents, self._censor.confines)
 
     def run(self, remote: Remote | None, identity: str) -> Outcome:
         """Sends only if given a `remote`. If that refuses, it raises and has changed no file."""
@@ -120,8 +117,7 @@ class Round:
         files = self._manageable(differing)
         gone = [file for file in files if file in sides.bases and file not in sides.ours]
         if unexplained := [file for file in gone if file not in ledger.deliberate]:
-            since_ns = self._since_ns - _FORGETTING_NS
-            ledger.deliberate.update(self._host.forgotten(unexplained, since_ns))
+            ledger.deliberate.update(self._host.forgotten(unexplained, ledger.forgets_since_ns))
         # A renamed file that is kept back may change beyond recognition, and is still that file.
         kept = {
             o: n for o, n in ledger.renames.items() if o in gone and n in files and n in sides.ours
@@ -306,4 +302,10 @@ class Round:
         self._save()
 
     def _save(self) -> None:
-        save(self._space.folder / LEDGER_FILE, self._ledger)
+        ledger, surveyed_ns = self._ledger, self._folder.surveyed_ns
+        # A file that came may be a forgotten one that is back. Should it vanish, that is news.
+        if ledger.seen.keys() - self._seen_before.keys():
+            ledger.forgets_since_ns = surveyed_ns
+        elif self._folder.noticed:
+            ledger.forgets_since_ns = max(ledger.forgets_since_ns, surveyed_ns - _FORGETTING_NS)
+        save(self._space.folder / LEDGER_FILE, ledger)

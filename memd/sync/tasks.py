@@ -12,7 +12,7 @@ from memd.errors import NotFound, Refused, Unavailable
 from memd.sync import addresses, jobs
 from memd.sync.contents import Damaged
 from memd.sync.folder import Overtaken
-from memd.sync.git.checkout import local_branches
+from memd.sync.git.checkout import is_code_branch
 from memd.sync.git.failures import Refusal, RemoteError
 from memd.sync.git.remote import Deadline, Remote
 from memd.sync.git.settings import Settings
@@ -39,9 +39,9 @@ def perform(job: jobs.Job, host: Host, deadline: Deadline) -> object:
             if None in found:
                 raise NotFound("That version is not on this machine. Run `memd sync` first.")
             return found
-        case jobs.ProjectJob(root, project):
-            branches = local_branches(project) if project else set()
-            return jobs.ProjectFacts(reason_to_decline(Path(root), project), branches)
+        case jobs.ProjectJob(root, project, branch):
+            is_code = project is not None and is_code_branch(project, branch)
+            return jobs.ProjectFacts(reason_to_decline(Path(root), project), is_code)
 
 
 def sync(job: RoundJob, host: Host, deadline: Deadline) -> Outcome:

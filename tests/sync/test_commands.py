@@ -16,7 +16,7 @@ def snapshot(project):
 def test_teammates_share_a_project_with_one_command_each(team, make_home):
     ana, bo = make_home("ana").start(), make_home("bo").start()
     projects = {home: checkout(team, home) for home in (ana, bo)}
-    git(projects[ana], "push", "-q", "origin", "main")
+    git(projects[ana], "push", "-q", "origin", "main", "main:release")
     code, before = team.tip(), snapshot(projects[ana])
     for home, name in ((ana, "walrus"), (bo, "heron")):
         home.ok("remember", name, "--name", name, cwd=projects[home])
@@ -27,11 +27,10 @@ def test_teammates_share_a_project_with_one_command_each(team, make_home):
     assert (
         "Everyone who can read" in asked.stdout and "1 private or personal record" in asked.stdout
     )
-    assert (
-        "this project's code"
-        in ana.run("share", "-y", "--branch", "main", cwd=projects[ana]).stderr
-    )
-    assert team.git("branch", "--format=%(refname:short)") == "main\n"
+    for branch in ("main", "release"):
+        refused = ana.run("share", "-y", "--branch", branch, cwd=projects[ana])
+        assert "this project's code" in refused.stderr
+    assert team.git("branch", "--format=%(refname:short)") == "main\nrelease\n"
 
     for home in (ana, bo):
         assert home.json("share", "--yes", cwd=projects[home])["sync"]["state"] == "synced"
@@ -87,6 +86,7 @@ def test_a_conflict_is_shown_settled_for_all_and_kept_in_history(team, daemon):
     assert [v["action"] for v in versions] == ["changed", "changed", "added"]
     assert versions[0]["author"] == "ana" and "+owner: pat" in ana.ok("history", "a", "--diff")
     ana.ok("forget", "notes:a"), ana.sync()
+    assert "deleted" in ana.ok("history", "a")
     assert "no one revision" in ana.run("restore", "notes:a", "--at", "zzzz").stderr
     ana.ok("restore", "notes:a", "--at", versions[1]["rev"][:7]), ana.sync(), pat.sync()
     assert pat.files() == {"a.md": "owner: pat\n"}
@@ -109,3 +109,11 @@ def test_sync_says_what_is_held_and_takes_the_decisions(team, daemon):
         assert len(team.shared()) == left == len(list(ana.notes.iterdir())) - 1
     team.remote.rename(team.root / "away")
     assert ana.run("sync").returncode == 1
+
+
+def test_a_held_catalog_can_be_allowed_by_the_name_that_is_shown(team, daemon):
+    ana = daemon("ana")
+    put(ana.notes / "MEMORY.md", f"Use {TOKEN}\n")
+    assert "MEMORY.md is held back" in ana.run("sync").stderr
+    ana.ok("sync", "--allow", "MEMORY.md")
+    assert team.shared() == {"MEMORY.md"}

@@ -5,7 +5,7 @@ import sys
 import time
 
 from memd.records.times import DAY
-from tests.harness import put, wait_until
+from tests.harness import put, repository, wait_until
 from tests.sync.members import PRIVATE
 
 HANDS_OFF = {"pull_seconds": 0.3, "push_delay_seconds": 0.05}
@@ -99,6 +99,15 @@ def test_git_without_a_remote_warns_and_a_config_edit_starts_sync(team, daemon):
     ana.ok("store", "add", ana.notes, "--remote", team.remote)
     wait_until(lambda: ana.store()["sync"]["state"] == "synced")
     assert team.shared() == {"a.md"}
+
+
+def test_a_remote_without_git_warns_and_share_takes_that_remote(team, daemon):
+    ana = daemon("ana", backend="local")
+    put(ana.notes / "a.md", "a\n")
+    assert ana.sync()["state"] == "local" and 'not `backend = "git"`' in ana.ok("status")
+    project = repository(ana.root / "shop", origin=team.new_remote("code.git"))
+    ana.ok("share", "--yes", "--store", "notes", cwd=project)
+    assert team.shared() == {"a.md"} and "warnings" not in ana.sync()
 
 
 def test_a_password_in_the_address_draws_a_warning_and_reaches_no_log(daemon):

@@ -3,6 +3,7 @@ from dulwich.objects import Blob, Commit, Tree
 from dulwich.repo import Repo
 
 from memd.records.files import MAX_RECORD_BYTES
+from tests.harness import put
 from tests.sync.members import OTHER_TOKEN, PRIVATE, TOKEN
 
 TEXT = "one\ntwo\nthree\nfour\nfive\n"
@@ -32,6 +33,12 @@ def test_a_credential_is_held_back_until_it_is_allowed_and_a_new_one_again(team)
         "---\nname: [broken\nprivate: true\n---",
         "---\nprivate: true\nand no closing line",
         "\ufeff---\r\nprivate: y\r\n---",
+        '---\n{"name": "a", "private": true}\n---',
+        "---\nprivate = true\n---",
+        '+++\ntags = ["ops", "personal"]\n+++',
+        "—--\nprivate: true\n---",
+        "name: a\nprivate: true\n---",
+        "<!-- mine -->\n---\nprivate: true\n---",
         "---\ntags: [ops, Personal]\n---",
         "---\ntags: [ops]\nmetadata:\n  type: user\n---",
     ],
@@ -40,6 +47,29 @@ def test_private_and_personal_records_stay_home_unlisted(team, header):
     [ana] = team.start({"a.md": f"{header}\nquokka\n", "b.md": "b\n"}, size=1)
     summary = ana.sync()
     assert team.shared() == {"b.md"} and not summary.held and not summary.unpushed
+
+
+def test_a_record_that_only_speaks_of_the_mark_is_shared(team):
+    texts = [
+        "```\n---\nprivate: true\n---\n```\n",
+        "In package.json, set\n\nprivate: true\n\n---\n",
+        "---\npriority: odd\n---\nprivate: true\n---\n",
+        "+++\nprivate = false\n+++\n",
+    ]
+    team.start({f"{number}.md": text for number, text in enumerate(texts)}, size=1)
+    assert len(team.shared()) == len(texts)
+
+
+@pytest.mark.parametrize(
+    ("base", "theirs"), [(TEXT, f"---\nname: a\n{TEXT}"), (PRIVATE + TEXT, TEXT)]
+)
+def test_a_teammates_edit_does_not_take_the_mark_off_our_words(team, base, theirs):
+    [ana] = team.start({"b.md": "b\n"}, size=1)
+    team.by_hand(lambda clone: put(clone / "a.md", base)), ana.sync()
+    ana.put("a.md", ours := f"{PRIVATE}{TEXT}quokka\n")
+    team.by_hand(lambda clone: put(clone / "a.md", theirs))
+    assert set(team.converge().values()) == {"b\n", ours, theirs}
+    assert "quokka" not in team.everything_ever_sent()
 
 
 def test_share_personal_does_not_share_what_is_private(team):

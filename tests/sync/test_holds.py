@@ -89,6 +89,17 @@ def test_renames_and_forgetting_do_not_count(team):
     assert team.converge() == {} and team.shared() == set()
 
 
+def test_forgetting_does_not_excuse_the_loss_of_what_has_come_back(team):
+    ana, bo = team.start(NOTES)
+    for file in MOST:
+        ana.forget(file)
+    team.converge()
+    for file in MOST:
+        bo.put(file, NOTES[file])
+    team.converge(), shutil.rmtree(ana.folder)
+    assert ana.sync().held.keys() == NOTES.keys() == team.shared()
+
+
 @pytest.fixture
 def rewound(team):
     """A remote that has lost a file and a line, which Ana and Bo both have."""

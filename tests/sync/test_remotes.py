@@ -72,6 +72,19 @@ def test_a_path_needs_no_git_program(team, monkeypatch):
     assert team.shared() == {"a.md"}
 
 
+def test_a_path_may_leave_out_its_suffix(team):
+    ana = team.join(team.remote.with_suffix(""))
+    ana.put("a.md", "a\n"), ana.sync()
+    assert team.shared() == {"a.md"}
+
+
+def test_a_branch_under_anothers_name_is_explained(team):
+    team.start({"a.md": "a\n"}, size=1)
+    bo = team.join(branch="main/notes")
+    bo.put("b.md", "b\n"), bo.sync()
+    assert "another branch" in bo.outcome.error
+
+
 def test_the_git_protocol(team, home):
     with git_daemon(team.root) as url:
         work_together(team, f"{url}/remote.git")

@@ -84,12 +84,11 @@ class Share(Feature):
                 raise Refused(
                     f"The store {other.name} syncs with that branch. Pass another --branch."
                 )
-        job = ProjectJob(str(spec.path), str(project.root) if project else None)
+        job = ProjectJob(str(spec.path), str(project.root) if project else None, plan.branch)
         facts = self.core.feature(Sync).pool.run(job, spec.sync.timeout_seconds, ProjectFacts)
         if facts.declined:
             raise Refused(facts.declined)
-        holds_code = plan.branch in {"main", "master", *facts.branches}
-        if plan.is_origin and holds_code and not plan.branch.startswith(MEMORY_BRANCH):
+        if plan.is_origin and (plan.branch in ("main", "master") or facts.is_code_branch):
             raise Refused(
                 f"{plan.branch} is a branch of this project's code. Memory needs one of its own: "
                 "name it with --branch."
@@ -122,7 +121,7 @@ def _choose(params: Sharing, spec: StoreSpec, project: Project | None) -> _Plan:
     """The first that names a remote decides. A store that was named keeps the one that it has."""
     origin = _anchored(project.origin, project) if project and project.origin else None
     committed = _committed_choice(project) if project and not params.remote else {}
-    present = spec.sync.remote if spec.sync.backend == "git" else None
+    present = spec.sync.remote
     choices = [
         ("--remote", params.remote, spec.sync.branch if params.remote == present else None),
         ("the config", present if params.store else None, spec.sync.branch),

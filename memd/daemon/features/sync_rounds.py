@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 
 _NO_REMOTE = 'Its sync has `backend = "git"` but no `remote`, so the store stays on this machine.'
+_NO_BACKEND = (
+    'Its sync has a `remote` but not `backend = "git"`, so the store stays on this machine.'
+)
 _TRIM_SECONDS = 30
 
 
@@ -77,7 +80,9 @@ class Sync(Feature):
     def backend(self, store: Store) -> Backend:
         if site := self._sites.get(store):
             return site.backend
-        return LocalBackend(_NO_REMOTE) if store.spec.sync.backend == "git" else LocalBackend()
+        if store.spec.sync.backend == "git":
+            return LocalBackend(_NO_REMOTE)
+        return LocalBackend(_NO_BACKEND) if store.spec.sync.remote else LocalBackend()
 
     def git_backend(self, store: Store) -> GitBackend:
         if (site := self._sites.get(store)) is None:
@@ -88,7 +93,7 @@ class Sync(Feature):
     def sync(self, params: Round) -> SyncResult:
         self.core.reload_config(eager=True)
         stores = [self.core.store(params.store)] if params.store else [*self.core.stores.values()]
-        allowed = [self.core.locate(id) for id in params.allow]
+        allowed = [self._held_file(typed, stores) for typed in params.allow]
         if missing := [(s, file) for s, file in allowed if not (s.path / file).is_file()]:
             raise NotFound(f"There is no record {missing[0][0].shelf.id_of(missing[0][1])}.")
 
@@ -140,6 +145,16 @@ class Sync(Feature):
         for site in {sites[key] for key in keys}:
             ids = (key.rpartition(":")[2] for key in keys if sites[key] is site)
             site.backend.decide(dict.fromkeys(ids, approved))
+
+    def _held_file(self, typed: str, stores: list[Store]) -> tuple[Store, str]:
+        """By its id, or by the name that status shows, which serves for a catalog too."""
+        found = [
+            (store, file)
+            for store in stores
+            for file in (held["file"] for held in self.backend(store).state()["held"])
+            if typed in (file, store.shelf.id_of(file), f"{store.name}:{file}")
+        ]
+        return found[0] if len(found) == 1 else self.core.locate(typed)
 
     def _the_held_store(self, stores: list[Store]) -> Store | None:
         held = [s for s in stores if s in self._sites and self._sites[s].backend.awaits_decision]

@@ -24,14 +24,29 @@ def tracking_repository(root: Path) -> Path | None:
     return None
 
 
-def local_branches(project: str) -> set[str]:
+def is_code_branch(project: str, branch: str) -> bool:
+    """Whether the branch, here or as last fetched from origin, looks like the project's code.
+
+    It does if it and HEAD have most of their top names in common. A local branch does in any
+    case, unless it is named for memd.
+    """
     from dulwich.errors import NotGitRepository
+    from dulwich.objectspec import parse_tree
+    from dulwich.refs import Ref
     from dulwich.repo import Repo
 
+    def top_of(ref: str) -> set[bytes]:
+        with suppress(KeyError):
+            return set(parse_tree(repository, repository.refs[Ref(os.fsencode(ref))]))
+        return set()
+
     with suppress(NotGitRepository), Repo.discover(project) as repository:
-        refs = (os.fsdecode(ref) for ref in repository.refs.allkeys())
-        return {ref.removeprefix("refs/heads/") for ref in refs if ref.startswith("refs/heads/")}
-    return set()
+        head, local = top_of("HEAD"), top_of(f"refs/heads/{branch}")
+        if local and not branch.startswith("memd"):
+            return True
+        tops = (local, top_of(f"refs/remotes/origin/{branch}"))
+        return any(len(head & top) > max(len(head), len(top)) / 2 for top in tops)
+    return False
 
 
 @functools.lru_cache(64)

@@ -18,6 +18,7 @@ _REMEDIES = (
     (r"certificate", "Name the server's authority in git's setting http.sslCAInfo."),
     (r"not found|does not appear|not exported|no such repo", _ADDRESS),
     (r"resp 403|denied|read.only", "Ask for access, or set `push = false` for this store."),
+    (r"a directory: .*refs/heads", "Git cannot have branches X and X/Y. Choose another branch."),
     (r"no space", "Free some room on the disk."),
 )
 _RETRY = "memd keeps trying by itself; if this lasts, check the address and the network."

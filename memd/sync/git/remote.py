@@ -174,7 +174,9 @@ class Remote:
 
 
 def _path_of(url: str) -> Path:
-    return Path(unquote(urlsplit(url).path) if url.startswith("file://") else url)
+    """As for git, the path of a bare repository may leave out its `.git`."""
+    path = Path(unquote(urlsplit(url).path) if url.startswith("file://") else url)
+    return path if path.exists() else Path(f"{path}.git")
 
 
 @contextmanager

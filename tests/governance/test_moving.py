@@ -58,7 +58,7 @@ def test_everything_arrives_and_a_second_import_changes_nothing(make_home, root)
     shop = repository(old.root / "shop", ORIGIN)
     odd = "Zebra\r\nin UTF-16".encode("utf-16")
     os.utime(put(old.root / "wiki/deep/ü ber.md", odd), (10**9, 10**9))
-    put(old.root / "wiki/MEMORY.md", "# Memory Index\n\nNo lines, on purpose.\n")
+    catalog = put(old.root / "wiki/MEMORY.md", "# Memory Index\n")
     put(old.root / "wiki/logo.png", "no record")
     put(old.root / "wiki/hr/pay.md", "Blocked.")
     put(old.root / "off/a.md", "Disabled.")
@@ -70,7 +70,8 @@ def test_everything_arrives_and_a_second_import_changes_nothing(make_home, root)
         "off": {"path": "~/off", "enabled": False, "sync": sync},
         "srv": {"path": root / "srv"},
     }
-    old.configure(stores=stores, policy={"always_block": ["hr/"]}).start()
+    old.configure(stores=stores, policy={"always_block": ["hr/"]}).start().settle()
+    put(catalog, "# Memory Index\n\nNo lines, on purpose.\n")
     old.client.write("plan", "Plan", "Zebra of the project.", cwd=shop, private=True)
     old.call("rubric.approve", id="brain:rubrics/r", commands=["true"])
     score = old.json("evaluate", "r", cwd=shop)

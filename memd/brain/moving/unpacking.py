@@ -70,10 +70,10 @@ class Unpacking:
             if store in writers:
                 writers[store].put(file, data, modified, tallies[store])
 
-    def catalogued(self) -> dict[Destination, set[str]]:
+    def catalogued(self) -> dict[str, set[str]]:
         """The files of each store that came with a `MEMORY.md`, whose lines are settled."""
         return {
-            self.destinations[name]: files
+            self.destinations[name].name: files
             for name, files in self._contents.files.items()
             if any(file.rpartition("/")[2] == MEMORY_CATALOG for file in files)
         }

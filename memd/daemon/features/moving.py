@@ -20,10 +20,8 @@ from memd.errors import AlreadyExists, InvalidInput, NotFound
 from memd.protocol import Json
 from memd.records.scan import covers
 from memd.stores import layout
-from memd.stores.catalogs import Catalogs
 
 if TYPE_CHECKING:
-    from memd.brain.moving.placing import Destination
     from memd.brain.moving.writing import Writer
     from memd.daemon.core import Core
 
@@ -77,28 +75,21 @@ class Moving(Feature):
         with importing(self.core, params.dry_run) as run:
             plan = Unpacking(path, self.core.paths, chosen, run.report)
             catalogued = {} if params.dry_run else plan.catalogued()
-            self._note_arrivals(catalogued)
+            self._note_arrivals(catalogued)  # in open stores, which index files as they land
             plan.write_files(lambda place: run.writer(place.name, place.path, plan.policy))
-            self._note_arrivals(catalogued)
             run.add_scores(plan.scores())
             run.add_settings([plan.settings])
+            self._note_arrivals(catalogued)  # in the new ones
             if not params.dry_run:
                 plan.keep_config()
         return run.report
 
-    def _note_arrivals(self, arrivals: dict["Destination", set[str]]) -> None:
-        """So that a line which the user took out of a `MEMORY.md` stays out.
-
-        An open store must know before the files land, and a new one before the config opens it.
-        """
-        for (name, path, _), files in arrivals.items():
-            if store := self.core.stores.get(name):
-                store.catalogs.note_arrivals(f for f in files if covers(store.rules, f))
-            else:
-                key = layout.StoreSpec(name, path).key
-                notes = self.core.paths.state / "catalogs" / f"{key}.json"
-                catalogs = Catalogs(path, "none", notes, trash_of(self.core, name))
-                catalogs.note_arrivals(f for f in files if os.path.lexists(path / f))
+    def _note_arrivals(self, files: dict[str, set[str]]) -> None:
+        """So that a line which the user took out of a `MEMORY.md` stays out."""
+        self.core.rearrange()
+        for name, store in self.core.stores.items():
+            if name in files:
+                store.catalogs.note_arrivals(f for f in files[name] if covers(store.rules, f))
 
 
 class ImportRun:

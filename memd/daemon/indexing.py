@@ -53,10 +53,11 @@ class CollectionSink(ABC, Generic[M]):
                 raise CacheDamaged("asked to")
             yield
         except CacheDamaged as error:
-            log.warning("rebuilding a cache", folder=str(self.collection.folder), cause=str(error))
+            folder = str(self.collection.folder)
+            log.warning("rebuilding a cache", folder=folder, cause=str(error))
             self.collection.reset()
             self._reset_wanted = False
-            raise Restart from error
+            raise Restart(f"The cache in {folder} keeps failing. See `memd logs`.") from error
 
 
 def release_memory() -> None:

@@ -45,7 +45,7 @@ def inside(root: Path, file: str) -> Path:
 
 def read_file(path: str | Path, limit: int = MAX_RECORD_BYTES) -> bytes:
     """The bytes of a regular file, without waiting on a pipe or following a link."""
-    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb", 0) as file:
+    with open(path, "rb", 0, opener=_open_unfollowed) as file:
         status = os.fstat(file.fileno())
         if not stat.S_ISREG(status.st_mode):
             raise OSError(errno.EINVAL, "Not a regular file", str(path))
@@ -101,6 +101,10 @@ def sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _open_unfollowed(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NONBLOCK | os.O_NOFOLLOW)
 
 
 def _make_folders(folder: Path) -> None:

@@ -10,8 +10,10 @@ The rules it keeps:
 import re
 import textwrap
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
+import msgspec
 import yaml
 
 from memd.records.encoding import lines_of, with_newlines
@@ -143,6 +145,10 @@ class _Reader:
             value = self._strict(f"{first}\n{rest}", depth)
             if isinstance(value, str) or (value is not None and key not in TEXT_KEYS):
                 return value
+            if first[0] == '"':
+                # JSON spells an emoji as two escapes, which YAML rejects.
+                with suppress(ValueError):
+                    return msgspec.json.decode(raw, type=str)
         if "#" in raw:
             # YAML would cut `From ticket #88` short.
             raw = (_SPACED_COMMENT if key == "description" else _COMMENT).sub("", raw)

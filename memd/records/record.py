@@ -1,6 +1,5 @@
 """What a record's bytes mean. Parsing never fails: what is wrong becomes a problem."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -155,10 +154,10 @@ def strings_in(value: "Value | None") -> Iterator[str]:
 
 def _json_list(text: str) -> list[str]:
     try:
-        items = json.loads(text) if text.lstrip().startswith("[") else []
+        items = msgspec.json.decode(text) if text.lstrip().startswith("[") else []
     except (ValueError, RecursionError):
         return []
-    return [str(item) for item in items]
+    return [str(item) for item in items if item is not None]
 
 
 def _lookup(values: dict[str, Value], key: str) -> "Value | None":

@@ -13,7 +13,7 @@ from typing import Protocol
 
 import structlog
 
-from memd.errors import MemdError
+from memd.errors import MemdError, StorageError
 from memd.records.scan import UNSURE, FileState, Rules, Scan, is_under, scan
 from memd.stores.watcher import Watcher
 
@@ -41,8 +41,8 @@ class Sink(Protocol):
         """Nothing has changed for a while. It may raise `Restart` too."""
 
 
-class Restart(Exception):
-    pass
+class Restart(StorageError):
+    """The index was emptied. A caller sees this only if filling it again fails too."""
 
 
 class Follower:

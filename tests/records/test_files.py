@@ -59,3 +59,8 @@ def test_state_of_a_newer_memd_is_refused_and_damaged_state_is_kept_aside(root):
     put(root / "s.json", "{half")
     assert state.load(root / "s.json", 1, list[str]) is None
     assert (root / "s.json.damaged").read_text() == "{half"
+
+
+def test_a_folder_in_a_files_place_is_named(root):
+    with pytest.raises(IsADirectoryError, match=root.name):
+        read_file(root)

@@ -252,3 +252,9 @@ def test_another_code_page_is_reported_and_never_rewritten(text, codec):
 def test_tags_in_braces_and_an_offset_from_gmt():
     header = read("tags: {db, ops}\nexpires: May 01 2031 02:00:00 GMT+0200")
     assert (header.tags, format_time(header.expires)) == (("db", "ops"), "2031-05-01T00:00:00Z")
+
+
+def test_json_escapes_give_whole_characters_only():
+    header = read(r'description: "Go \ud83d\ude80"' "\n" r"""tags: '["\ud83d", "db"]'""")
+    assert header.description == "Go 🚀"
+    assert "".join(header.tags).encode().endswith(b"db")  # half a pair cannot be stored

@@ -1,5 +1,6 @@
 """A store at work: its folder followed, its records indexed, its catalogs kept up."""
 
+import os
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 
@@ -94,7 +95,7 @@ class Store(CollectionSink[Header]):
 
     def file_of(self, key: str) -> str:
         """The file that the part of an id after the colon means, whether or not it exists."""
-        exact = is_record(key) and not inside(self.path, f"{key}.md").exists()
+        exact = is_record(key) and not os.path.lexists(f"{self.path}/{key}.md")
         file = key if exact else f"{key}.md"
         inside(self.path, file)
         if not is_record(file) or not covers(self.rules, file):

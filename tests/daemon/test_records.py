@@ -116,3 +116,16 @@ def test_a_disk_that_takes_no_more_loses_no_record(memd):
         memd.client.append("notes:a", "x" * 200_000)
     assert ([*memd.notes.iterdir()], path.read_text()) == ([path], "walrus\n")
     assert memd.files("walrus") == ["a.md"]
+
+
+def test_a_revision_finds_its_record_in_a_subfolder(memd):
+    path = put(memd.notes / "ops/deploy.md", note("Old."))
+    revision = memd.settle().client.get("notes:ops/deploy")["revision"]
+    entry = memd.client.write("deploy", "How", "New.", store="notes", if_revision=revision)
+    assert entry["file"] == "ops/deploy.md" and path.read_text().endswith("New.\n")
+
+
+def test_the_longest_file_name_has_a_working_id(memd):
+    put(memd.notes / f"{'m' * 251}.mdc", "walrus")
+    (entry,) = memd.settle().client.list()["entries"]
+    assert memd.client.get(entry["id"])["body"] == "walrus"

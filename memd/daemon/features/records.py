@@ -125,18 +125,17 @@ class Records(Feature):
         own = None if params.description is not None else record.parse("", params.body.encode())
         if own and own.body_line == 1:
             raise InvalidInput("Give a `description`, or a body that starts with a header.")
-        if params.name is None and not (own and own.header.titled):
+        if not params.name and not (own and own.header.titled):
             raise InvalidInput("The record has no name. Give one.")
-        name = editing.valid_name(
-            editing.name_for(own.header.name) if own and params.name is None else params.name or ""
-        )
+        title = editing.name_for(own.header.name) if own else ""
+        name = editing.valid_name(params.name or title)
         fields = editing.valid_fields(
             params.description, params.tags, params.priority, params.expires, params.private
         )
         store = self.core.store_to_write(params.store, params.cwd, params.store_dir)
         store.await_start()
         with self._editing:
-            file = _file_for(store, name)
+            file = _file_at(store, name, params.if_revision) or _file_for(store, name)
             old = read_if_present(inside(store.path, file))
             record_id = store.shelf.id_of(file)
             if params.if_revision not in (None, old is not None and revision_of(old)):
@@ -202,6 +201,12 @@ class Records(Feature):
 
 def _spellings(store: Store, note: Note) -> tuple[str, ...]:
     return note.meta.name, note.file, note.file.rpartition(".")[0], f"{store.path}/{note.file}"
+
+
+def _file_at(store: Store, name: str, revision: str | None) -> str | None:
+    """Of the records with this name, in any folder, the only one at this revision."""
+    files = [n.file for n in store.shelf.graph.named(name) if n.revision == revision]
+    return files[0] if len(files) == 1 else None
 
 
 def _file_for(store: Store, name: str) -> str:

@@ -1,5 +1,6 @@
 """Code search on Python's standard library: `python -m tests.benchmarks.code`. It needs ripgrep."""
 
+import argparse
 import os
 import shutil
 import subprocess
@@ -28,9 +29,9 @@ QUERIES = {
 }
 
 
-def copy_library(tree):
+def copy_library(tree, part):
     left_out = shutil.ignore_patterns("site-packages", "__pycache__", "config-*", "lib-dynload")
-    shutil.copytree(sysconfig.get_path("stdlib"), tree, ignore=left_out)
+    shutil.copytree(os.path.join(sysconfig.get_path("stdlib"), part), tree, ignore=left_out)
     return tree
 
 
@@ -50,6 +51,10 @@ def memory_seconds(home, questions, going_on):
     return median(seconds)
 
 
+def files_to_embed(home):
+    return home.client.status()["model"]["pending"]
+
+
 def edit_seconds(home, tree):
     def edit(number):
         name = f"walrus{number}"
@@ -65,9 +70,13 @@ def ripgrep(tree, word):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--package", default="", help="only this one, for a quick trial")
+    parser.add_argument("--all-vectors", action="store_true", help="wait for them before querying")
+    arguments = parser.parse_args()
     with measure.scratch() as root, measure.user(root / "home") as home:
-        tree = copy_library(root / "library")
-        small = shutil.copytree(tree / "json", root / "small")
+        tree = copy_library(root / "library", arguments.package)
+        small = copy_library(root / "small", "json")
         measure.write_corpus(home.notes, RECORDS)
         home.configure(search={"embeddings": True}).start().settle()
         questions = measure.questions(5000)
@@ -81,7 +90,13 @@ def main():
         )
         indexing = time.perf_counter() - start
         parsing = (parsing + parsing_seconds(tree)) / 2
-        embedding = memory_seconds(home, questions, lambda count: count < 100)
+        waiting = files_to_embed(home)
+        embedding = memory_seconds(
+            home, questions, lambda count: count < 100 and files_to_embed(home)
+        )
+        if arguments.all_vectors:
+            wait_until(lambda: not files_to_embed(home), seconds=7200, step=1)
+        embedded, seconds = waiting - files_to_embed(home), time.perf_counter() - start
 
         searching = median_seconds(
             lambda query: home.client.code_search(tree, query), [*QUERIES] * 9
@@ -91,7 +106,9 @@ def main():
         edits = edit_seconds(home, tree), edit_seconds(home, small)
 
         print(f"{home.client.status()['code'][0]['files']} files, {os.cpu_count()} cores")
+        print(f"Vectors followed for {embedded} of {waiting} files in {seconds:.0f} s")
         met = [
+            embedded > 0,
             report_ratio("Keyword-searchable, against parsing alone", indexing, parsing, 3),
             report_ratio("A warm query, against ripgrep", searching, grepping, 1),
             report_ratio("An edit, against one in a tree of five files", *edits, 2),

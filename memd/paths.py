@@ -23,6 +23,9 @@ class Paths(NamedTuple):
     def lock(self) -> Path:
         return self.state / "daemon.lock"
 
+    def trash(self, store: str) -> Path:
+        return self.state / "trash" / "1" / store  # 1 is the version of its format
+
     @classmethod
     def from_environment(cls) -> "Paths":
         return cls(**{name: Path(place) for name, place in locations().items()})

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from memd.client import Client
-from memd.errors import InvalidInput, NotFound, Refused
+from memd.errors import InvalidInput, NotFound
 from memd.protocol import Json, Written
 
 _MAX_BODY = 40_000  # agents refuse a result of about 25,000 tokens
@@ -127,12 +127,7 @@ class Remember(Tool, kw_only=True):
             with suppress(InvalidInput, NotFound):
                 holder, _, file = _id(client, name, self.cwd).partition(":")
                 if store in ("", holder):
-                    store, name = holder, file
-            if "/" in name:
-                raise Refused(
-                    f"{name} is in a subfolder, where a record cannot be replaced. Append to it, "
-                    "or ask the user to run `memd edit`."
-                )
+                    store, name = holder, file.rpartition("/")[2]  # the revision tells the folder
         return store or None, name
 
 

@@ -39,7 +39,7 @@ class Store(CollectionSink[Header]):
         self.path = spec.path
         self.policy = Policy()
         self.shelf = Shelf(spec.name, spec.path, paths.cache / "stores" / spec.key)
-        self.trash = Trash(paths.state / "trash" / "1" / spec.name)
+        self.trash = Trash(paths.trash(spec.name))
         state_file = paths.state / "catalogs" / f"{spec.key}.json"
         self.catalogs = Catalogs(spec.path, spec.catalog, state_file, self.trash)
         self.catalog_stamps: dict[str, int] = {}

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from memd.agents import tools
-from memd.errors import AlreadyExists, InvalidInput, Refused, StaleRevision
+from memd.errors import AlreadyExists, InvalidInput, StaleRevision
 from tests.agents.talk import mcp_client, use
 from tests.harness import note, put, repository
 
@@ -85,8 +85,7 @@ def test_a_record_is_replaced_by_its_id_or_its_title(memd, call):
     for name in ("notes:feedback", "Don't mock: use a real database"):
         assert replace("notes:feedback", name) == "Saved notes:feedback"
         assert memd.client.get("notes:feedback")["body"].strip() == name
-    with pytest.raises(Refused, match="subfolder"):
-        replace("notes:deep/inner", "inner")
+    assert replace("notes:deep/inner", "notes:deep/inner") == "Saved notes:deep/inner"
 
 
 def test_a_near_fix_is_not_passed_off_as_known(call):

@@ -15,10 +15,10 @@ from memd.brain.policy import Policy
 from memd.brain.quality import Score
 from memd.daemon.feature import Feature, Params, method
 from memd.daemon.features.quality import Quality
-from memd.daemon.features.review import trash_of
 from memd.errors import AlreadyExists, InvalidInput, NotFound
 from memd.protocol import Json
 from memd.records.scan import covers
+from memd.records.trash import Trash
 from memd.stores import layout
 
 if TYPE_CHECKING:
@@ -108,7 +108,7 @@ class ImportRun:
             store=name,
             root=root,
             policy=Policy(policy, root),
-            trash=trash_of(self.core, name),
+            trash=Trash(self.core.paths.trash(name)),
             is_synced=bool(table and table.sync.backend == "git" and table.sync.remote),
             receipts=self.receipts,
             report=self.report,

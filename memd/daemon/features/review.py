@@ -110,7 +110,8 @@ class AgentWrites(Feature):
         with self._deciding:
             write = self._find(key)
             if write.new is not None:
-                trash_of(self.core, write.store).keep(write.file, write.new, "rejected")
+                trash = Trash(self.core.paths.trash(write.store))  # the store may be gone
+                trash.keep(write.file, write.new, "rejected")
             self._held.remove(write)
 
     def _find(self, key: str) -> HeldWrite:
@@ -125,11 +126,6 @@ class AgentWrites(Feature):
         file, new = rebased(write, current)
         old = current if file == write.file else read_if_present(inside(store.path, file))
         return Edit(store, file, old, new)
-
-
-def trash_of(core: "Core", store: str) -> Trash:
-    """By name, for a store that has left the config or is not in it yet."""
-    return Trash(core.paths.state / "trash" / "1" / store)
 
 
 def id_of(item: ReviewItem) -> str:

@@ -2,6 +2,7 @@
 
 import heapq
 import html
+import math
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -24,6 +25,7 @@ MAX_RELEVANT = 5
 _MIN_COVERAGE = 0.45  # of the query's words, where there is no vector to ask
 _SURE_COVERAGE = 0.75  # in the name, description and tags, this is enough by itself
 _USUAL_COVERAGE, _WORDS_WORTH = 0.35, 0.15  # more or fewer words move the bar for the cosine
+_PER_DOUBLING = 0.01  # among many passages, one is likelier to be near by chance
 # Ticket numbers and names from code embed badly, and do not match by chance.
 _IDENTIFIER = re.compile(r"\b(?:[A-Z]{2,}-\d+|\w*(?:[a-z]_[a-z]|[A-Z]_[A-Z]|[a-z]{2}[A-Z])\w+)\b")
 _SMALL_TALK = STOP_TERMS.union(
@@ -100,7 +102,8 @@ def _bears_on(candidate: Ranked, query: Query, identifiers: set[str], min_cosine
     if candidate.cosines is None:
         return query.coverage(terms) >= _MIN_COVERAGE
     by_words = _WORDS_WORTH * (query.coverage(terms) - _USUAL_COVERAGE)
-    return max(candidate.cosines) + by_words >= min_cosine
+    by_chance = _PER_DOUBLING * math.log2(len(candidate.cosines))
+    return max(candidate.cosines) + by_words - by_chance >= min_cosine
 
 
 def _opening(item: Item, now: float) -> str:

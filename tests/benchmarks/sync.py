@@ -1,10 +1,11 @@
-"""Sync against plain git, and under load: `python -m tests.benchmarks.sync [PART ...]`."""
+"""Sync against git, and under load: `python -m tests.benchmarks.sync [--small] [PART ...]`."""
 
 import os
 import shutil
 import subprocess
 import sys
 import time
+from argparse import ArgumentParser
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from statistics import median
@@ -46,7 +47,7 @@ def one_record(root, size=10_000, rounds=15):
         ours, theirs = [], []
         for number in range(rounds):
             for place, action, seconds in ((home.notes, sync, ours), (clone, plain_git, theirs)):
-                put(place / f"note-{number * 601}.md", f"Edit {number}.\n")
+                put(place / f"note-{number * 601 % size}.md", f"Edit {number}.\n")
                 time.sleep(0.3)
                 seconds += measure.timings(action, [home])
         idle = measure.median_seconds(sync, [home] * 5)
@@ -154,13 +155,28 @@ def idle(root, stores=5, size=1000, seconds=60):
     )
 
 
+# Each part, with sizes that only show that it runs.
+PARTS = {
+    one_record: {"size": 200, "rounds": 3},
+    nothing_to_do: {"size": 50},
+    crowd: {"size": 3},
+    growth: {"size": 50, "commits": 50},
+    idle: {"size": 20, "seconds": 3},
+}
+
+
 def main():
-    met = []
-    for part in (one_record, nothing_to_do, crowd, growth, idle):
-        if part.__name__ in (sys.argv[1:] or [part.__name__]):
+    parser, names = ArgumentParser(), [part.__name__ for part in PARTS]
+    parser.add_argument("parts", nargs="*", help=", ".join(names))
+    parser.add_argument("--small", action="store_true", help="only try that it runs")
+    arguments, met = parser.parse_args(), []
+    if unknown := set(arguments.parts) - set(names):
+        parser.error(f"there is no part {min(unknown)}")
+    for part, small in PARTS.items():
+        if part.__name__ in (arguments.parts or names):
             with measure.scratch() as root:
                 os.environ.update(HOME=str(root), XDG_CONFIG_HOME=str(root))
-                met.append(part(root))
+                met.append(part(root, **small) if arguments.small else part(root))
     return 0 if all(met) else 1
 
 

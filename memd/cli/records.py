@@ -221,7 +221,7 @@ def _restore(arguments: Namespace) -> None:
             raise InvalidInput(f"{target!r} could be {' or '.join(named[:10])}. Give the id.")
         target = named[0] if named else options.record_id(client, target)
     if arguments.at:
-        entry = client.call("history.restore", id=target, at=arguments.at)
+        entry = client.call("history.restore", id=target, at=arguments.at, by_person=at_terminal())
     else:
         entry = client.call("restore", id=target, by_person=at_terminal())
     report_written(arguments, entry, "Restored")

@@ -1,9 +1,10 @@
 """Reads and parses files in a process of its own, at low priority.
 
 Parsing would hold the daemon's interpreter lock, and a grammar's C code can crash or hang on odd
-input. There is at most one such process. It ends with its standard input, so with the daemon.
+input. The process ends with its standard input, so with the daemon.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -39,7 +40,7 @@ class Outcome(NamedTuple):
 
 
 class Worker:
-    """Its process starts when needed. Threads take turns, a short request each."""
+    """Its process starts when needed."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
@@ -99,6 +100,7 @@ class Worker:
 
 def serve() -> None:
     os.nice(10)
+    gc.set_threshold(100_000)  # parsing makes millions of objects, and no cycles
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     requests, replies = sys.stdin.buffer, sys.stdout.buffer

@@ -1,4 +1,4 @@
-"""A code root at work: its tree followed, its files parsed by the worker and indexed."""
+"""A code root at work: its tree followed, its files parsed by the workers and indexed."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +8,8 @@ from memd.brain.policy import Policy
 from memd.code.index import CodeIndex
 from memd.code.rules import IGNORE_FILE, CodeRules
 from memd.code.source import Source
-from memd.code.worker import Job, Worker
+from memd.code.worker import Job
+from memd.code.workers import Workers
 from memd.daemon.indexing import CollectionSink
 from memd.protocol import Json
 from memd.records.scan import FileState
@@ -18,7 +19,6 @@ from memd.stores.follower import Follower
 from memd.stores.watcher import Watcher
 
 _BYTES_PER_COMMIT = 3 * 2**20
-_JOBS_PER_REQUEST = 100
 
 
 class _TreeFollower(Follower):
@@ -47,14 +47,14 @@ class CodeRoot(CollectionSink[Source]):
         cache_folder: Path,
         own_folders: Collection[Path],
         watcher: Watcher,
-        worker: Worker,
+        workers: Workers,
     ) -> None:
         self.path = policy.root
         self.policy = policy
         self.index = CodeIndex(self.path, cache_folder)
         self.closed = False
         self._own_folders = own_folders
-        self._worker = worker
+        self._workers = workers
         self._embedder: Embedder | None = None
         self.follower = _TreeFollower(self, watcher)
         super().__init__(self.index)
@@ -99,7 +99,7 @@ class CodeRoot(CollectionSink[Source]):
         }
 
     def update(self, changed: Mapping[str, FileState], removed: Collection[str]) -> None:
-        """The worker parses the next files while the last ones are being indexed."""
+        """The workers parse the next files while the last ones are being indexed."""
         if self._reset_wanted or not changed:
             super().update({}, removed)
             return
@@ -115,12 +115,11 @@ class CodeRoot(CollectionSink[Source]):
         indexed = {file: old for file in changed if (old := self.index.by_file.get(file))}
         root = str(self.path)
         jobs = [Job(root, f, indexed[f].revision if f in indexed else None) for f in changed]
-        while jobs and not self.closed:
-            outcomes = self._worker.run(jobs[:_JOBS_PER_REQUEST])
-            for job, outcome in zip(jobs, outcomes, strict=False):
-                meta, content = outcome.parsed or (indexed[job.file].meta, None)
-                yield Update(job.file, changed[job.file], outcome.revision, meta, content)
-            del jobs[: len(outcomes)]
+        for job, outcome in self._workers.run(jobs):
+            if self.closed:
+                return
+            meta, content = outcome.parsed or (indexed[job.file].meta, None)
+            yield Update(job.file, changed[job.file], outcome.revision, meta, content)
 
 
 def _take_batch(updates: Iterator[Update[Source]]) -> list[Update[Source]]:

@@ -3,6 +3,7 @@ import sys
 import pytest
 
 from memd.code.worker import Job, Worker
+from memd.code.workers import Workers
 from tests.harness import put
 
 FRAGILE_PYTHON = f"""#!{sys.executable}
@@ -39,3 +40,15 @@ def test_an_unchanged_file_is_not_parsed_again_also_after_a_rest(root, worker):
     worker.end_if_idle(0)
     (second,) = worker.run([job._replace(revision=first.revision)])
     assert first.parsed and second.parsed is None
+
+
+def test_many_files_come_back_in_order_from_several_workers(root):
+    jobs = [
+        Job(str(root), put(root / f"{n}.py", f"def f{n}(): pass").name, None) for n in range(400)
+    ]
+    workers = Workers()
+    try:
+        symbols = [(job.file, outcome.parsed[0].symbols) for job, outcome in workers.run(jobs)]
+    finally:
+        workers.close()
+    assert symbols == [(f"{n}.py", (f"f{n}",)) for n in range(400)]

@@ -22,7 +22,7 @@ from memd.stores.layout import real
 from memd.stores.projects import slug_of
 
 if TYPE_CHECKING:
-    from memd.code.worker import Worker
+    from memd.code.workers import Workers
     from memd.daemon.code_root import CodeRoot
     from memd.daemon.core import Core
 
@@ -61,7 +61,7 @@ class Code(Feature):
         super().__init__(core)
         self._open: dict[Path, CodeRoot] = {}  # replaced whole, so readers need no lock
         self._lock = threading.RLock()
-        self._worker: Worker | None = None
+        self._workers: Workers | None = None
         self._own_folders = [real(core.paths.cache), real(core.paths.state)]
         self._roots_file = core.paths.state / "code-roots.json"
         self._saved = state.load(self._roots_file, _ROOTS_VERSION, dict[str, float]) or {}
@@ -75,8 +75,8 @@ class Code(Feature):
         with self._lock:
             for root in self._open.values():
                 root.closed = True
-            if self._worker:
-                self._worker.close()
+            if self._workers:
+                self._workers.close()
             for path in self._open:
                 self._close(path)
 
@@ -171,15 +171,15 @@ class Code(Feature):
         return root
 
     def _opened(self, path: Path) -> "CodeRoot":
-        from memd.code.worker import Worker
+        from memd.code.workers import Workers
         from memd.daemon.code_root import CodeRoot
 
         if self.core.stopping.is_set():
             raise Stopping("The daemon is stopping. Try again.")
         if path not in self._open:
-            self._worker = self._worker or Worker()
+            self._workers = self._workers or Workers()
             policy, cache = Policy(self.core.config.policy, path), self._cache_of(path)
-            root = CodeRoot(policy, cache, self._own_folders, self.core.watcher, self._worker)
+            root = CodeRoot(policy, cache, self._own_folders, self.core.watcher, self._workers)
             root.configure(policy, self.core.embedder)
             root.follower.start()
             self._open = self._open | {path: root}
@@ -203,8 +203,8 @@ class Code(Feature):
 
     def _keep_up(self) -> None:
         self._drop_unused()
-        if self._worker:
-            self._worker.end_if_idle(_UPKEEP_SECONDS)
+        if self._workers:
+            self._workers.end_idle(_UPKEEP_SECONDS)
 
     def _drop_unused(self) -> None:
         with self._lock:

@@ -23,7 +23,7 @@ _BATCH_FILES = 2000
 _MANY_HINTS = 500  # the kernel's queue may have overflowed, which it does silently
 _REST_SECONDS = 2.0
 # Between sweeps: at least this long, and long enough to keep their cost under a share of a core.
-_SWEEP_SECONDS, _SWEEP_SHARE = 60.0, 0.002
+_SWEEP_SECONDS, _SWEEP_SHARE = 120.0, 0.001
 _POLL_SECONDS, _POLL_SHARE = 2.0, 0.005
 
 

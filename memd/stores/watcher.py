@@ -19,7 +19,7 @@ log = structlog.get_logger()
 _DEBOUNCE_MS = 20
 _TICK_MS = 250
 # watchfiles polls its event queue. The short step costs most of a percent of a core.
-_BUSY_STEP_MS, _IDLE_STEP_MS = 5, 25
+_BUSY_STEP_MS, _IDLE_STEP_MS = 5, 40
 _BUSY_SECONDS = 3
 # FSEvents watches a whole tree for the price of one folder, and is slow with many paths.
 _RECURSIVE = sys.platform == "darwin"

@@ -5,6 +5,7 @@ sets `run` to a function that takes them and may return an exit status.
 """
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -75,7 +76,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = _parse(parser, words[1:])
     else:
         arguments = whole_parser(shallow=True).parse_args(words or ["--help"])
-    return _run(arguments)
+    status = _run(arguments)
+    gc.freeze()  # the collections at Python's exit would take an eighth of a search's time
+    return status
 
 
 def whole_parser(shallow: bool = False) -> argparse.ArgumentParser:

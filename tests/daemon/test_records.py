@@ -129,3 +129,9 @@ def test_the_longest_file_name_has_a_working_id(memd):
     put(memd.notes / f"{'m' * 251}.mdc", "walrus")
     (entry,) = memd.settle().client.list()["entries"]
     assert memd.client.get(entry["id"])["body"] == "walrus"
+
+
+def test_a_name_means_the_record_and_not_its_conflict_copy(memd):
+    for file in ("deploy.md", "deploy.conflict-0123abcd.md"):
+        put(memd.notes / file, note(name="deploy"))
+    assert memd.settle().call("lookup", name="deploy")["id"] == "notes:deploy"

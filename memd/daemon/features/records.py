@@ -18,6 +18,7 @@ from memd.records.times import age, format_time, staleness
 from memd.search.duplicates import similar
 from memd.search.filters import Filter, Scalar
 from memd.search.graph import Note, fold
+from memd.sync.merge import original_of
 
 Count = Annotated[int, Meta(ge=0)]
 
@@ -107,12 +108,14 @@ class Records(Feature):
         """The id for what a person typed: an id, a path, or a name that one record alone has."""
         if ":" in params.name and params.name.partition(":")[0] in self.core.stores:
             return {"id": params.name}
-        ids = [
-            store.shelf.id_of(note.file)
+        found = [
+            (store, note.file)
             for store in self.core.scope(params)
             for note in store.shelf.graph.named(params.name)
             if "/" not in params.name or params.name in _spellings(store, note)
         ]
+        # A conflict copy has its original's name, but is not what that name means.
+        ids = [s.shelf.id_of(file) for s, file in found if (s, original_of(file)) not in found]
         if not ids:
             raise NotFound(f"No record here is named {params.name!r}. Try `memd search`.")
         if len(ids) > 1:

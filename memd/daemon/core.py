@@ -57,7 +57,8 @@ class Core:
         self._folders = state.load(self._folders_file, _FOLDERS_VERSION, list[str]) or []
         self._on_demand = [s for f in self._folders if os.path.isdir(f) for s in _folder_store(f)]
         self._arranging = threading.RLock()
-        self._writing = threading.Lock()
+        self.editing = threading.Lock()  # from reading a file to writing it, so two appends land
+        self.writing = threading.Lock()  # around each write to a store; taken after `editing`
         self.features = [kind(self) for kind in features]
 
     @property
@@ -83,7 +84,7 @@ class Core:
             feature.stop()
         self.embedder.stop()
         self.watcher.stop()
-        with self._arranging, self._writing:
+        with self._arranging, self.writing:
             for store in self.stores.values():
                 store.close()
 
@@ -182,7 +183,7 @@ class Core:
                     )
         if store.spec.kind == "named" and not store.path.parent.is_dir():
             raise NotFound(f"{store.path.parent} is missing. Mount it, or make it anew.")
-        with self._writing:
+        with self.writing:
             swap(
                 store.path, file, old, new, store.trash, "forgotten" if new is None else "replaced"
             )

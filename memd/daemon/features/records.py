@@ -1,7 +1,6 @@
 """Reading, listing and changing single records."""
 
 import heapq
-import threading
 import time
 from typing import Annotated
 
@@ -67,8 +66,6 @@ class Target(Change, kw_only=True):
 
 
 class Records(Feature):
-    _editing = threading.Lock()  # so that two appends at once both land
-
     @method("list")
     def list_entries(self, params: Listed) -> Listing:
         accept = Filter(parse_tags(params.tags), params.where or {})
@@ -108,12 +105,12 @@ class Records(Feature):
         """The id for what a person typed: an id, a path, or a name that one record alone has."""
         if ":" in params.name and params.name.partition(":")[0] in self.core.stores:
             return {"id": params.name}
-        found = [
+        found = dict.fromkeys(
             (store, note.file)
             for store in self.core.scope(params)
             for note in store.shelf.graph.named(params.name)
             if "/" not in params.name or params.name in _spellings(store, note)
-        ]
+        )
         # A conflict copy has its original's name, but is not what that name means.
         ids = [s.shelf.id_of(file) for s, file in found if (s, original_of(file)) not in found]
         if not ids:
@@ -137,7 +134,7 @@ class Records(Feature):
         )
         store = self.core.store_to_write(params.store, params.cwd, params.store_dir)
         store.await_start()
-        with self._editing:
+        with self.core.editing:
             file = _file_at(store, name, params.if_revision) or _file_for(store, name)
             old = read_if_present(inside(store.path, file))
             record_id = store.shelf.id_of(file)
@@ -161,7 +158,7 @@ class Records(Feature):
     @method("append")
     def append(self, params: Append) -> Written:
         store, file = self.core.locate(params.id)
-        with self._editing:
+        with self.core.editing:
             old = store.load(file)[0]
             edit = Edit(store, file, old, editing.appended(old, params.text))
             return self.core.apply(edit, params.by_person)
@@ -169,14 +166,14 @@ class Records(Feature):
     @method("delete")
     def delete(self, params: Target) -> Written:
         store, file = self.core.locate(params.id)
-        with self._editing:
+        with self.core.editing:
             return self.core.apply(Edit(store, file, store.load(file)[0], None), params.by_person)
 
     @method("restore")
     def restore(self, params: Target) -> Written:
         """Brings back the newest version in the trash. A record that is there goes to the trash."""
         store, file = self.core.locate(params.id)
-        with self._editing:
+        with self.core.editing:
             old = read_if_present(inside(store.path, file))
             versions = (version.path.read_bytes() for version in store.trash.versions(file))
             new = next((data for data in versions if data != old), None)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import structlog
 
-from memd.daemon.features.records import Records
 from memd.daemon.store import Store
 from memd.errors import MemdError
 from memd.stores.layout import real
@@ -77,8 +76,7 @@ class StoreSite:
     def write(self, moves: list[list[Write]]) -> Written:
         arrivals = (write.file for move in moves for write in move if write.old is None)
         self.store.catalogs.note_arrivals(arrivals)
-        # Neither between an append's reading and its writing, nor amid any other write.
-        with Records._editing, self._core._writing:
+        with self._core.editing, self._core.writing:
             return Written() if self._closed else self._edits.write(self.store.trash, moves)
 
     def index(self, files: list[str] | None) -> None:

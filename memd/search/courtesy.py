@@ -26,6 +26,11 @@ def foreground() -> Iterator[None]:
         _queries.discard(thread)
 
 
+def is_only_query() -> bool:
+    """Whether this thread answers a query, and no other does."""
+    return _queries == {threading.get_ident()}
+
+
 def give_way() -> None:
     """Call this between small steps of background work."""
     if _queries and time.monotonic() - getattr(_resumed, "at", 0.0) > _WORK_SECONDS:

@@ -11,10 +11,12 @@ from memd.config import SearchConfig
 from memd.errors import Unavailable
 from memd.paths import absolute
 from memd.search import endpoint
+from memd.search.courtesy import is_only_query
 from memd.search.vectors import quantise
 
 MAX_TOKENS = 256
 _MAX_CHARACTERS = 4000
+_MAX_COPIED_BYTES = 40 * 2**20
 _TOKENIZER = "tokenizer.json"
 _USUAL_FILES = ("onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 
@@ -48,18 +50,16 @@ class OnnxEncoder:
     batch_size = 1
 
     def __init__(self, tokenizer_file: Path, model_file: Path) -> None:
-        import onnxruntime
         import tokenizers
 
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # so that it runs on the caller's thread, at its priority
-        options.enable_cpu_mem_arena = False
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(model_file, options, ["CPUExecutionProvider"])
+        status = model_file.stat()
+        # With one thread it runs on the caller's, at its priority. A second embeds a query that
+        # has the machine to itself a quarter faster, for another copy of the model in memory.
+        self._session = self._quick_session = _session(model_file, 1)
+        if status.st_size <= _MAX_COPIED_BYTES and (os.cpu_count() or 1) > 1:
+            self._quick_session = _session(model_file, 2)
         self._inputs = [entry.name for entry in self._session.get_inputs()]
         self._tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer_file)).compile()
-        status = model_file.stat()
         self.identity = f"{model_file.resolve()} {status.st_size} {status.st_mtime_ns}"
 
     def encode(self, texts: Sequence[str], seconds: float) -> list[bytes]:
@@ -73,7 +73,8 @@ class OnnxEncoder:
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
         }
-        output = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
+        session = self._quick_session if is_only_query() else self._session
+        output = session.run(None, {name: feed[name] for name in self._inputs})[0][0]
         return quantise(output.mean(axis=0) if output.ndim == 2 else output)
 
 
@@ -93,6 +94,18 @@ class EndpointEncoder:
             return [quantise(vector) for vector, _ in zip(matrix, texts, strict=True)]
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise Unavailable("The endpoint's reply holds no embeddings.") from error
+
+
+def _session(model_file: Path, threads: int) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # none between queries
+    options.enable_cpu_mem_arena = False
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(model_file, options, ["CPUExecutionProvider"])
 
 
 def _model_in(folder: Path, files: Sequence[str]) -> Path | None:

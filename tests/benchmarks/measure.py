@@ -71,6 +71,15 @@ def median_seconds(action, inputs=(None,)):
     return median(timings(action, inputs))
 
 
+def in_turns(one, other, inputs, run=1):
+    """Each action's median. They alternate every `run` inputs, since a machine's speed drifts."""
+    first, second = [], []
+    for start in range(0, len(inputs), run):
+        first += timings(one, inputs[start : start + run])
+        second += timings(other, inputs[start : start + run])
+    return median(first), median(second)
+
+
 def percentile(values, share):
     return sorted(values)[min(len(values) - 1, int(len(values) * share))]
 

@@ -17,8 +17,8 @@ CLIENTS = 8
 IMPORTED = 10_000
 
 
-def baselines(folder, questions):
-    """The seconds to build an in-memory FTS5 table of the files, and to ask it a question."""
+def fts5(folder):
+    """The seconds to build an in-memory FTS5 table of the files, and a way to ask it."""
     table = sqlite3.connect(":memory:")
     table.execute("create virtual table notes using fts5(body, tokenize=porter)")
     rows = ([path.read_text()] for path in folder.iterdir())
@@ -29,7 +29,7 @@ def baselines(folder, questions):
         query = "select rowid from notes where notes match ? order by rank limit 5"
         table.execute(query, [" OR ".join(f'"{word}"' for word in words)]).fetchall()
 
-    return build, m.median_seconds(ask, questions)
+    return build, ask
 
 
 def keep_asking(socket, seed, stop, results):
@@ -82,7 +82,7 @@ def main(size, model):
     with m.scratch() as root, m.user(root / "home") as home:
         m.write_corpus(home.notes, size)
         questions = m.questions(200)
-        build, fts_query = baselines(home.notes, questions)
+        build, ask_fts5 = fts5(home.notes)
         home.configure(search={"embeddings": model})
 
         cold = m.median_seconds(lambda _: home.start().settle())
@@ -90,13 +90,14 @@ def main(size, model):
             print(f"cold start with all vectors: {cold:.0f} s")
         else:
             m.report_ratio("cold start / FTS5 build", cold, build, 10)
-        query = m.median_seconds(home.files, questions)
-        m.report_ratio("query / FTS5", query, fts_query, 1 if model else 0.3)
+        queries = m.in_turns(home.files, ask_fts5, questions, run=20)
+        m.report_ratio("query / FTS5", *queries, 1 if model else 0.3)
 
         bare = [sys.executable, "-c", "import json, socket"]
-        python = m.median_seconds(lambda _: subprocess.run(bare), range(15))
-        shell = m.median_seconds(lambda question: home.ok("search", question), questions[:15])
-        m.report_ratio("shell search / bare Python", shell, python, 2)
+        shells = m.in_turns(
+            lambda text: home.ok("search", text), lambda _: subprocess.run(bare), questions[:30]
+        )
+        m.report_ratio("shell search / bare Python", *shells, 2)
 
         def save_and_find(number):
             put(home.notes / f"fresh-{number}.md", f"fresh{number}word\n")

@@ -31,7 +31,9 @@ _UNREAD_HEADER = re.compile(
     r""""?(?:name|title|description|tags|type|priority|expires|private)"? *[:=]"""
 )
 _PRIVATE_LINE = re.compile(
-    r"""(?:^|(?<=[{,])(?= ?"))[ \t"']*private["' \t]*[:=：](.*)""", re.I | re.M
+    r"""(?:^|(?<=[{,])(?= ?")|^[^\n{]*+\{(?![^\n]*\})(?:.*,)?)"""  # the last: a map left open
+    r"""[ \t"']*+private["' \t]*[:=：](.*)""",
+    re.I | re.M,
 )
 _PERSONAL_LINE = re.compile(
     r"""(?:^|[{,])[ \t"']*(?:type["' \t]*:[ \t"'\[]*user|tags?["' \t]*:.*(?<![\w-])personal"""

@@ -258,3 +258,16 @@ def test_json_escapes_give_whole_characters_only():
     header = read(r'description: "Go \ud83d\ude80"' "\n" r"""tags: '["\ud83d", "db"]'""")
     assert header.description == "Go 🚀"
     assert "".join(header.tags).encode().endswith(b"db")  # half a pair cannot be stored
+
+
+@pytest.mark.parametrize(
+    ("line", "private"),
+    [
+        ("metadata: {private: yes", True),
+        ("metadata: {type: project, private: yes", True),
+        ("metadata: {private: no}", False),
+        ("description: Keys, private: never share", False),
+    ],
+)
+def test_private_counts_in_a_map_that_was_left_open(line, private):
+    assert parse("a.md", f"---\n{line}\n---\nBody.\n".encode()).header.private == private

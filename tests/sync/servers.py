@@ -10,6 +10,8 @@ import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import pytest
+
 from tests.harness import put, wait_until
 
 USER, PASSWORD = "ana", "s3cr:t w@rd"
@@ -82,6 +84,9 @@ def git_daemon(folder):
 @contextmanager
 def sshd(folder):
     """OpenSSH, for the key `folder/key`. `folder/config` calls it `forge`, and names no key."""
+    program = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
+    if not program:
+        pytest.skip("needs OpenSSH's server")
     folder.mkdir()
     for key in ("host", "key"):
         command = ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key]
@@ -100,7 +105,6 @@ def sshd(folder):
     put(folder / "known", f"[127.0.0.1]:{port} {(folder / 'host.pub').read_text()}")
     if os.getuid() == 0:
         os.makedirs("/run/sshd", exist_ok=True)  # as root, it insists on this empty folder
-    program = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
     command = [program, "-D", "-f", put(folder / "server", server)]
     with _running(command, lambda: _listens(port)):
         yield

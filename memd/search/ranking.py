@@ -115,16 +115,10 @@ def _proximity(pairs: dict[tuple[str, str], float], text: str) -> float:
     text = text.lower()
     share = 0.0
     for (first, second), worth in pairs.items():
+        reach = _NEAR + len(second)
         place = text.find(first) if second in text else -1
         while place >= 0:
-            if (
-                text.find(
-                    second,
-                    max(place - _NEAR - len(second), 0),
-                    place + len(first) + _NEAR + len(second),
-                )
-                >= 0
-            ):
+            if second in text[max(place - reach, 0) : place + len(first) + reach]:
                 share += worth
                 break
             place = text.find(first, place + 1)

@@ -36,13 +36,12 @@ def main(count=10_000):
         client = home.configure(search={}).start().settle().client
         is_met = True
         for name, first in (("a known error", 0), ("an unknown error", count)):
-            searches, fixes = [], []
-            # In turns, so that both see the same machine; on other texts, so that no cache helps.
-            for number in range(first, first + 400, 2):
-                searches += m.timings(client.search, [error(number)])
-                fixes += m.timings(client.fix, [traceback(error(number + 1))])
+            # Each gets texts of its own, so that no cache helps.
+            pairs = [(traceback(error(n + 1)), error(n)) for n in range(first, first + 400, 2)]
+            times = m.in_turns(
+                lambda pair: client.fix(pair[0]), lambda pair: client.search(pair[1]), pairs
+            )
             assert client.fix(error(first))["matches"][0]["confident"] == (first == 0)
-            times = (m.percentile(each, 0.5) for each in (fixes, searches))
             is_met &= m.report_ratio(f"fix of {name}, against a hybrid search", *times, 2)
     return not is_met
 

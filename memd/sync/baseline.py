@@ -37,7 +37,6 @@ def follow_remote(
     if ledger.tip and ledger.tip not in history:
         old, fork = _old_trees(ledger, space, ledger.tip)
         ledger.purge = True
-        ledger.pulled.clear()
         if is_new:  # it may be a copy of the old one that lags behind
             shared = (
                 f for f, id in ledger.bases.items() if f in fork and id in (old.get(f), fork[f])

@@ -91,10 +91,6 @@ class Chronicle:
     def had(self, file: str, id: Id) -> bool:
         return self._exists("changes WHERE file = ? AND blob = ?", file, id)
 
-    def knows(self, id: Id) -> bool:
-        """Whether any file ever had this content."""
-        return self._exists("changes WHERE blob = ?", id)
-
     def accepts(self, file: str, token: str) -> bool:
         edited = "SELECT ifnull(max(seq), 0) FROM changes WHERE file = ? AND blob IS NOT NULL"
         return self._exists(f"accepted WHERE token = ? AND seq >= ({edited})", token, file)

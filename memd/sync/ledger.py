@@ -60,13 +60,6 @@ class Intent(Struct):
     written: set[str] = set()
 
 
-class Pulled(Struct, array_like=True):
-    """A file that pulls have changed since the user last saved it."""
-
-    result: Id
-    earlier_bases: list[Id]
-
-
 class Summary(Struct):
     """What the last round left undone."""
 
@@ -89,7 +82,6 @@ class Ledger(Stored):
     seen: dict[str, Seen] = {}
     bases: dict[str, Id] = {}
     intent: Intent | None = None
-    pulled: dict[str, Pulled] = {}
     renames: dict[str, str] = {}  # ours that have not gone out, by their old name
     held_deletions: set[str] = set()
     deliberate: set[str] = set()  # deletions that were asked for or accepted

@@ -79,16 +79,6 @@ def unite(theirs: Sequence[str], ours: Sequence[str]) -> list[str]:
     return [*theirs, *added]
 
 
-def inserted(old: Sequence[str], new: Sequence[str]) -> list[str]:
-    """The lines with words that `new` merely adds: they replace nothing and were not moved."""
-    known = set(old)
-    opcodes = SequenceMatcher(None, old, new).get_opcodes()
-    added = (
-        line for tag, _, _, start, end in opcodes if tag == "insert" for line in new[start:end]
-    )
-    return [line for line in added if line not in known and _WORD.search(line)]
-
-
 class _Edits(NamedTuple):
     before: list[list[str]]  # what is inserted before each line of the base, and after the last
     instead: list[list[str]]  # what each line of the base became

@@ -16,7 +16,7 @@ from memd.records import header
 from memd.records.encoding import Decoded, decode, lines_of, newline_of, with_newlines
 from memd.records.files import MAX_RECORD_BYTES, MEMORY_CATALOG
 from memd.sync.headers import merge_headers
-from memd.sync.lines import Clash, inserted, merge_lines, pick
+from memd.sync.lines import Clash, merge_lines, pick
 
 _T = TypeVar("_T")
 _COPY = re.compile(r"(.*)\.conflict-[0-9a-f]{8}(\.\w+)", re.DOTALL)
@@ -50,22 +50,6 @@ def merge(file: str, base: bytes | None, ours: bytes, theirs: bytes) -> bytes | 
         text = text.removesuffix(newline)
     merged = _prefer(*(version._replace(text="") for version in (old, mine, other))).encode(text)
     return merged if len(merged) <= MAX_RECORD_BYTES else None
-
-
-def is_stale_save(before: bytes, pulled: bytes, saved: bytes) -> bool:
-    """Whether an editor that still showed `before` saved over what a pull had made `pulled`.
-
-    Such a save lacks all the lines that the pull merely added, and changes something else.
-    """
-    old, new, mine = (decode(data).text.splitlines() for data in (before, pulled, saved))
-    added = inserted(old, new)
-    if not added or not set(added).isdisjoint(mine):
-        return False
-    if [line for line in mine if line.strip()] == [line for line in old if line.strip()]:
-        return False
-    typed = [set(re.findall(r"\w+", line)) for line in set(mine) - set(old)]
-    words = (set(re.findall(r"\w+", line)) for line in added)
-    return not any(line <= extended for line in words for extended in typed)
 
 
 def diff(

@@ -8,11 +8,9 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from memd.sync.contents import Contents
-from memd.sync.ledger import Id, Ledger, Move, Pulled, Step
-from memd.sync.merge import copy_name, is_stale_save, merge
+from memd.sync.ledger import Id, Ledger, Move, Step
+from memd.sync.merge import copy_name, merge
 from memd.sync.renames import find_renames
-
-KEPT_EARLIER_BASES = 4
 
 
 @dataclass
@@ -120,29 +118,3 @@ def move_bases(
                 ledger.bases[step.file] = base
             else:
                 ledger.bases.pop(step.file, None)
-            if step.file in written and step.result and without_disk not in (None, base):
-                assert without_disk is not None
-                earlier = ledger.pulled.get(step.file, Pulled(b"", [])).earlier_bases
-                kept = [*earlier, without_disk][-KEPT_EARLIER_BASES:]
-                ledger.pulled[step.file] = Pulled(step.result, kept)
-
-
-def undo_stale_saves(
-    ledger: Ledger, ours: Mapping[str, Id], contents: Contents, is_old: Callable[[Id], bool]
-) -> None:
-    """Where an editor saved over a pull that it never showed, goes back to the base before it.
-
-    A version that `is_old` was not saved from a stale buffer, but restored on purpose.
-    """
-    for file, pulled in list(ledger.pulled.items()):
-        if ours.get(file) == pulled.result:
-            continue
-        del ledger.pulled[file]
-        if file not in ours or is_old(ours[file]):
-            continue
-        saved, base = contents.get(ours.get(file)), contents.get(ledger.bases.get(file))
-        for earlier in pulled.earlier_bases if saved and base else ():
-            before = contents.get(earlier)
-            if before is not None and is_stale_save(before, base or b"", saved or b""):
-                ledger.bases[file] = earlier
-                break

@@ -31,7 +31,7 @@ from memd.sync.holds import Holds
 from memd.sync.jobs import Host, Outcome, Restriction, RoundJob, Write
 from memd.sync.ledger import LEDGER_FILE, Intent, Ledger, Move, Step, Summary, load, save
 from memd.sync.merge import original_of
-from memd.sync.plan import Planner, Sides, move_bases, undo_stale_saves
+from memd.sync.plan import Planner, Sides, move_bases
 from memd.sync.renames import folded
 from memd.sync.workspace import Workspace
 
@@ -68,8 +68,6 @@ class Round:
         if fetched:
             finish_intent(ledger, ours, chronicle)
             follow_remote(ledger, space, target.address, chronicle.tip, ours, theirs)
-        if self._may_write:
-            undo_stale_saves(ledger, ours, self._contents, chronicle.knows)
         self._sides = Sides(ledger.bases, ours, theirs, self._contents, self._censor.confines)
 
     def run(self, remote: Remote | None, identity: str) -> Outcome:

@@ -49,7 +49,6 @@ class Workspace:
         moves = state.intent.moves if state.intent else []
         needed = [
             *state.bases.values(),
-            *(id for pulled in state.pulled.values() for id in pulled.earlier_bases),
             *(step.ours for move in moves for step in move.steps if step.ours),
         ]
         self.repository.upkeep(state.tip, needed, afresh=state.purge)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from memd.brain import patterns
 from memd.records.record import parse
-from memd.sync.merge import copy_name, is_stale_save, merge, original_of
+from memd.sync.merge import copy_name, merge, original_of
 
 
 def merged(base, ours, theirs, file="note.md"):
@@ -143,14 +143,6 @@ def test_the_encoding_stays(mark, codec):
 
 def test_bytes_that_are_no_text_are_not_merged():
     assert merge("a.md", b"a\n-\nb\n", b"A\0\xff\xc3\xa9\n-\nb\n", b"a\n-\nB\n") is None
-
-
-def test_a_stale_save_is_told_from_a_deletion_and_from_an_addition():
-    before, pulled = b"one\ntwo\n", b"one\ntwo\nfrom the team\n"
-    assert is_stale_save(before, pulled, b"ONE\ntwo\n")
-    assert not is_stale_save(before, pulled, before)
-    assert not is_stale_save(before, pulled, b"ONE\ntwo\nfrom the team\n")
-    assert not is_stale_save(before, pulled, b"one\ntwo\nfrom the team, and me\n")
 
 
 @pytest.mark.parametrize("file", ["a.md", "x/a.b.MARKDOWN", "é" * 126 + ".md"])

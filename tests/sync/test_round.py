@@ -55,14 +55,13 @@ def test_a_save_during_the_round_is_neither_overwritten_nor_left_unsent(team):
     assert team.converge() == {"a.md": "1\ntwo\nthree\nfour\n5\n"}
 
 
-def test_a_stale_buffer_does_not_undo_what_was_pulled(team):
+@pytest.mark.parametrize("saved", ["Deploy on Mondays.\n", "Nothing ships untested.\n", ""])
+def test_a_correction_of_what_was_just_pulled_stands(team, saved):
     ana, bo = team.start({"a.md": TEXT})
-    for line in ("six\n", "seven\n"):
-        ana.put("a.md", ana.files()["a.md"] + line)
-        team.converge()
-    bo.put("a.md", TEXT.replace("one", "1"))
-    bo.sync()
-    assert team.converge() == {"a.md": TEXT.replace("one", "1") + "six\nseven\n"}
+    ana.put("a.md", TEXT + "Deploy on Fridays.\n")
+    team.converge()
+    bo.put("a.md", corrected := TEXT.replace("one", "1") + saved)
+    assert team.converge() == {"a.md": corrected}
 
 
 def test_deleting_a_line_that_was_just_pulled_works(team):

@@ -73,6 +73,7 @@ class Client:
         priority: int | None = None,
         expires: str | None = None,
         private: bool | None = None,
+        personal: bool | None = None,
         overwrite: bool = False,
         if_revision: str | None = None,
     ) -> p.Written:

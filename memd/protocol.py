@@ -29,6 +29,7 @@ class Entry(TypedDict):
 class Written(Entry):
     similar: NotRequired[list[str]]
     review: NotRequired[str]
+    held: NotRequired[str]  # why sync will not send it
 
 
 class Link(TypedDict):
@@ -43,6 +44,7 @@ class Record(Entry):
     staleness: str | None
     links: list[Link]
     backlinks: list[str]
+    withheld: bool  # the team has purged this version, so it is not for agents
 
 
 class Hit(Entry):
@@ -79,6 +81,7 @@ class Change(TypedDict):
 class HeldFile(TypedDict):
     file: str
     reason: str
+    undecided: bool  # it is part of a hold, which one of the warnings sums up
 
 
 class SyncState(TypedDict):

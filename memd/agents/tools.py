@@ -64,6 +64,8 @@ class Get(Tool, kw_only=True):
 
     def run(self, client: Client) -> str:
         record = client.get(_id(client, self.id, self.cwd))
+        if record.get("withheld"):
+            raise NotFound(f"The team has taken {record['id']} back. `memd status` says more.")
         links = [link["id"] for link in record["links"] if link["id"]]
         facts = {
             "id": record["id"],
@@ -250,7 +252,8 @@ def _report(entry: Written, verb: str) -> str:
         )
     similar = ", ".join(entry.get("similar", ()))
     advice = similar and f"It nearly repeats {similar}. If they say the same, forget one."
-    return _lines(f"{verb} {entry['id']}", advice)
+    held = entry.get("held") and f"It is not shared with the team; tell the user. {entry['held']}"
+    return _lines(f"{verb} {entry['id']}", held, advice)
 
 
 def _lines(*lines: str | None) -> str:

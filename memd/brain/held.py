@@ -5,9 +5,10 @@ from pathlib import Path
 
 import msgspec
 
-from memd.records import editing, header, record, state
+from memd.records import editing, state
 from memd.records.encoding import decode
 from memd.records.files import sync_folder
+from memd.records.privacy import marked_like, privacy_of
 
 _VERSION = 1
 
@@ -51,25 +52,26 @@ class HeldWrites:
         return self._folder / f"{key}.json"
 
 
-def rebased(write: HeldWrite, current: bytes | None) -> tuple[str, bytes | None]:
-    """The file to write and its bytes, now that the record holds `current`.
+def rebased(
+    file: str, old: bytes | None, new: bytes | None, current: bytes | None
+) -> tuple[str, bytes | None]:
+    """The file to write and its bytes, for a change to `old` now that the record holds `current`.
 
-    If the write clashes with what has changed since, that file is a conflict copy.
+    If it clashes with what has changed since, that file is a conflict copy.
     """
     from memd.sync.merge import copy_name, merge  # slow to import, and rarely needed
 
-    if write.new is None or current is None or current in (write.old, write.new):
-        return write.file, write.new
-    # A merge would take a line that two appends have in common only once.
-    if (addition := _addition(write.old, write.new)) and not decode(current).damaged:
-        return write.file, editing.appended(current, addition)
-    if (merged := merge(write.file, write.old, write.new, current)) is not None:
-        return write.file, merged
-    copy = write.new
-    if record.parse(write.file, current).header.private:  # the copy must not sync in its place
-        source = decode(copy)
-        copy = source.encode(header.patch(source.text, {"private": True}))
-    return copy_name(write.file, copy), copy
+    if new is None or current is None or current in (old, new):
+        return file, new
+    # A merge would take two appends of the same words for one.
+    if (addition := _addition(old, new)) and not decode(current).damaged:
+        merged: bytes | None = editing.appended(current, addition)
+    else:
+        merged = merge(file, old, new, current)
+    if merged is not None and privacy_of(new) in ("", privacy_of(merged)):
+        return file, merged
+    copy = marked_like(new, current)  # it must not sync in place of a record that does not
+    return copy_name(file, copy), copy
 
 
 def _addition(old: bytes | None, new: bytes) -> str | None:

@@ -14,6 +14,7 @@ from memd.agents import wiring
 from memd.agents.roster import AGENTS
 from memd.autostart import is_running
 from memd.cli.output import counted
+from memd.cli.sync_notes import sync_notes
 from memd.client import Client
 from memd.errors import MemdError
 from memd.paths import Paths
@@ -194,8 +195,8 @@ def _remotes(status: Status) -> Iterator[Check]:
         if not remote["ok"]:
             remedy = _remote_remedy(address, agent["keys"])
             yield Check(label, "failure", remote["error"], remedy)
-        elif sync and (sync["error"] or sync["held"]):
-            detail = sync["error"] or f"{counted(len(sync['held']), 'file')} held back."
+        elif sync and (sync["error"] or sync["held"] or sync["state"] == "held"):
+            detail = next(sync_notes(sync), "It is held.")
             remedy = f"Run `memd sync --store {shlex.quote(name)}`, which says what is in the way."
             yield Check(label, "warning", detail, remedy)
         else:

@@ -12,6 +12,7 @@ from memd.autostart import is_running, wait_for_exit
 from memd.cli import options
 from memd.cli.output import counted, emit, one_line, say, styled, warn
 from memd.cli.stores import show_stores
+from memd.cli.sync_notes import sync_notes
 from memd.client import Client
 from memd.errors import Unavailable
 from memd.paths import Paths
@@ -79,10 +80,7 @@ def _concerns(store: StoreStatus) -> Iterator[str]:
         yield f"{counted(store['indexing'], 'file')} to index"
     if sync["unpushed"]:
         yield f"{counted(sync['unpushed'], 'file')} not pushed yet"
-    if sync["error"]:
-        yield sync["error"]
-    yield from (f"{held['file']} is held back: {held['reason']}" for held in sync["held"])
-    yield from sync.get("warnings", ())
+    yield from sync_notes(sync)
     yield from store["problems"]
 
 

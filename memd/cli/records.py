@@ -75,6 +75,8 @@ def report_written(arguments: Namespace, entry: Written, verb: str) -> None:
     def show(entry: Written) -> None:
         waits = "review" in entry
         say(f"{entry['id']} waits in `memd review`." if waits else f"{verb} {entry['id']}")
+        if "held" in entry:
+            warn(f"It is held back from the team: {entry['held']}")
         for other in entry.get("similar", ()):
             warn(f"This nearly repeats {other}. You may want to keep just one.")
 
@@ -137,6 +139,10 @@ def _write(client: Client, arguments: Namespace, text: str) -> Written:
 
 
 def _summary(text: str) -> str:
+    """It also gives the name, which must not keep a credential that is later taken out."""
+    from memd.records.secrets import redact  # slow to import, and no other command needs it
+
+    text = redact(text)
     first = next((line for line in text.splitlines() if re.search(r"\w", line)), text.strip())
     first = " ".join(first.lstrip("# ").split())
     long = len(first) > _DESCRIPTION_CHARACTERS

@@ -63,6 +63,7 @@ def _add(arguments: Namespace) -> None:
             remote=remote,
             branch=arguments.branch,
             catalog=arguments.catalog,
+            cwd=options.here() if remote else None,
         )
         return store
 

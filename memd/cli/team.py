@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 
 from memd.cli import options
 from memd.cli.output import at_terminal, clean, confirm, counted, emit, say, styled, table, warn
+from memd.cli.sync_notes import sync_notes
 from memd.client import Client
 from memd.errors import InvalidInput, NotFound
 from memd.paths import absolute
@@ -115,8 +116,7 @@ def _show_state(name: str, state: SyncState) -> None:
     style = {"synced": "green", "error": "red"}.get(state["state"], "yellow")
     unpushed = f", {counted(state['unpushed'], 'file')} not pushed" if state["unpushed"] else ""
     print(f"{clean(name)}: {styled(state['state'], style)}{unpushed}", flush=True)
-    held = (f"{each['file']} is held back: {each['reason']}" for each in state["held"])
-    for note in filter(None, (state["error"], *held, *state.get("warnings", ()))):
+    for note in sync_notes(state):
         warn(note)
 
 

@@ -1,24 +1,16 @@
 """Which files under a code root are indexed, and which folders are watched."""
 
-import functools
 import os
 import re
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from io import BytesIO
 from pathlib import Path
 
 from dulwich.config import StackedConfig
-from dulwich.ignore import Pattern, default_user_ignore_filter_path, read_ignore_patterns
-from dulwich.wildmatch import MalformedPattern
+from dulwich.ignore import default_user_ignore_filter_path
 
 from memd.code.languages import language_of, suffix_of
-from memd.errors import TooLarge
-from memd.records.encoding import decode, with_newlines
-from memd.records.files import read_file
+from memd.records.ignoring import IGNORE_FILE, IgnoreFiles, Level, is_ignored, patterns_in
 from memd.stores.projects import common_git_folder, project_of
-
-IGNORE_FILE = ".gitignore"
 
 _NEVER_ENTERED = {"node_modules", "__pycache__", "site-packages"}
 _HIDDEN_BUT_ENTERED = {".github", ".gitlab", ".circleci"}
@@ -32,10 +24,6 @@ _NEVER_TAKEN = re.compile(
     re.IGNORECASE,
 )
 
-# The patterns of one ignore file, last first, and what makes a path relative to its folder: a
-# prefix to add and a number of bytes to cut.
-_Level = tuple[tuple[Pattern, ...], bytes, int]
-
 
 class CodeRules:
     """It reads each ignore file once, when first needed. Make a new one to see changes."""
@@ -45,7 +33,7 @@ class CodeRules:
         self._root = root
         self._blocks = blocks
         self._apart = {str(f.relative_to(root)) for f in apart if f.is_relative_to(root)}
-        self._levels: dict[str, list[_Level]] = {}
+        self._ignores = IgnoreFiles(root, lambda: _outer(root)).ignores
 
     def enters(self, folder: str) -> bool:
         name = folder.rpartition("/")[2]
@@ -64,30 +52,8 @@ class CodeRules:
             return False
         return not (_NEVER_TAKEN.search(name) or self._ignores(file, False) or self._blocks(file))
 
-    def _ignores(self, path: str, is_folder: bool) -> bool:
-        return _is_ignored(self._levels_in(path.rpartition("/")[0]), path, is_folder)
 
-    def _levels_in(self, folder: str) -> list[_Level]:
-        """The ignore files that rule a folder's entries, the nearest first."""
-        if (levels := self._levels.get(folder)) is None:
-            levels = self._levels_in(folder.rpartition("/")[0]) if folder else _outer(self._root)
-            if own := _patterns_in(self._root / folder / IGNORE_FILE):
-                levels = [(own, b"", len(os.fsencode(folder)) + bool(folder)), *levels]
-            self._levels[folder] = levels
-        return levels
-
-
-def _is_ignored(levels: list[_Level], path: str, is_folder: bool) -> bool:
-    encoded = os.fsencode(path)
-    for patterns, prefix, cut in levels:
-        seen = prefix + encoded[cut:]
-        for pattern in patterns:
-            if pattern.matches(seen, is_folder):
-                return pattern.is_exclude
-    return False
-
-
-def _outer(root: Path) -> list[_Level]:
+def _outer(root: Path) -> list[Level]:
     """The rules from above the root: of its repository, and the user's own."""
     project = project_of(root)
     if project is None:
@@ -95,17 +61,17 @@ def _outer(root: Path) -> list[_Level]:
     top, git = project.root, common_git_folder(project.root)
     files = [(top, _users_ignore_file()), (top, (git or top) / "info/exclude")]
 
-    def seen_from(folder: Path) -> list[_Level]:
+    def seen_from(folder: Path) -> list[Level]:
         return [
             (patterns, os.fsencode(f"{folder}/".removeprefix(os.path.join(base, ""))), 0)
             for base, file in reversed(files)
-            if (patterns := _patterns_in(file))
+            if (patterns := patterns_in(file))
         ]
 
     folder = top
     for name in root.relative_to(top).parts:
         files.append((folder, folder / IGNORE_FILE))
-        if _is_ignored(seen_from(folder), name, is_folder=True):
+        if is_ignored(seen_from(folder), name, is_folder=True):
             return []  # the user asked for this folder, although the repository ignores it
         folder /= name
     return seen_from(root)
@@ -117,19 +83,3 @@ def _users_ignore_file() -> Path:
     except (OSError, ValueError):
         config = StackedConfig([])
     return Path(os.path.realpath(os.path.expanduser(default_user_ignore_filter_path(config))))
-
-
-def _patterns_in(file: Path) -> tuple[Pattern, ...]:
-    try:
-        return _compiled(read_file(file))
-    except (OSError, TooLarge):
-        return ()
-
-
-@functools.lru_cache(maxsize=256)
-def _compiled(data: bytes) -> tuple[Pattern, ...]:
-    patterns = []
-    for line in read_ignore_patterns(BytesIO(with_newlines(decode(data).text).encode())):
-        with suppress(MalformedPattern, re.error):  # git passes over it too
-            patterns.append(Pattern(line))
-    return tuple(reversed(patterns))

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from memd.brain.policy import Policy
 from memd.code.index import CodeIndex
-from memd.code.rules import IGNORE_FILE, CodeRules
+from memd.code.rules import CodeRules
 from memd.code.source import Source
 from memd.code.worker import Job
 from memd.code.workers import Workers
 from memd.daemon.indexing import CollectionSink
 from memd.protocol import Json
+from memd.records.ignoring import IGNORE_FILE
 from memd.records.scan import FileState
 from memd.search.collection import Update
 from memd.search.embedder import Embedder

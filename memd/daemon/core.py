@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TypeVar, cast
+from weakref import WeakValueDictionary
 
 import structlog
 from apscheduler.schedulers.background import BackgroundScheduler
@@ -20,11 +21,12 @@ from memd.daemon.feature import Edit, Feature, ReviewSource, Scoped
 from memd.daemon.store import Store
 from memd.errors import InvalidInput, MemdError, NotFound, Refused, TooLarge
 from memd.paths import Paths
-from memd.protocol import Written
+from memd.protocol import Json, Written
 from memd.records import state
 from memd.records.files import MAX_RECORD_BYTES
 from memd.records.scan import covers
-from memd.records.trash import swap
+from memd.records.trash import Trash
+from memd.records.writer import Change, StoreWriter
 from memd.search.embedder import Embedder
 from memd.stores import layout
 from memd.stores.layout import StoreSpec
@@ -57,8 +59,7 @@ class Core:
         self._folders = state.load(self._folders_file, _FOLDERS_VERSION, list[str]) or []
         self._on_demand = [s for f in self._folders if os.path.isdir(f) for s in _folder_store(f)]
         self._arranging = threading.RLock()
-        self.editing = threading.Lock()  # from reading a file to writing it, so two appends land
-        self.writing = threading.Lock()  # around each write to a store; taken after `editing`
+        self._writers: WeakValueDictionary[tuple[str, Path], StoreWriter] = WeakValueDictionary()
         self.features = [kind(self) for kind in features]
 
     @property
@@ -75,7 +76,7 @@ class Core:
         self._arrange(awaited=True)
         for feature in self.features:
             feature.start()
-        self.every(1, self.reload_config)
+        self.every(1, self._each_second)
 
     def stop(self) -> None:
         self.stopping.set()
@@ -84,7 +85,7 @@ class Core:
             feature.stop()
         self.embedder.stop()
         self.watcher.stop()
-        with self._arranging, self.writing:
+        with self._arranging:
             for store in self.stores.values():
                 store.close()
 
@@ -164,37 +165,49 @@ class Core:
                 raise Refused(f"The store at {spec.path} is disabled in {self.paths.config}.")
         return self.store(name)
 
-    def apply(self, edit: Edit, by_person: bool = False) -> Written:
-        """The one way by which features change a record. It is keyword-searchable on return.
+    def writer_of(self, name: str, folder: Path) -> StoreWriter:
+        """A store's one writer, whether or not the store is open yet."""
+        with self._arranging:
+            writer = StoreWriter(folder, Trash(self.paths.trash(name)))
+            return self._writers.setdefault((name, folder), writer)
+
+    def edit(self, store: Store, file: str, change: Change, by_person: bool = False) -> Written:
+        """Changes a record on request. It is keyword-searchable on return.
 
         Under the strict policy an agent's edit may be held instead: the entry then has `review`.
         """
-        store, file, old, new = edit
         if not covers(store.rules, file):
             cause = "blocked by the policy" if store.policy.blocks(file) else "in another store"
             raise Refused(f"{store.path / file} is {cause}, so memd does not write it.")
-        if new is not None and len(new) > MAX_RECORD_BYTES:
-            raise TooLarge("The record would be over the limit of 4 MiB. Split it.")
-        if not by_person:
-            for feature in self.features:
-                if review := feature.hold(edit):
-                    return cast(
-                        Written, {**store.entry_of(file, new or old or b""), "review": review}
-                    )
-        if store.spec.kind == "named" and not store.path.parent.is_dir():
-            raise NotFound(f"{store.path.parent} is missing. Mount it, or make it anew.")
-        with self.writing:
-            swap(
-                store.path, file, old, new, store.trash, "forgotten" if new is None else "replaced"
-            )
-        try:
-            store.reconcile([file])
-        except MemdError as error:  # the words are safe, and the index will catch up
-            log.warning("written, but not indexed", error=str(error))
-            store.follower.hint([""])
+        waiting: Json = {}
+
+        def checked(old: bytes | None) -> bytes | None:
+            new = change(old)
+            if new is not None and len(new) > MAX_RECORD_BYTES:
+                raise TooLarge("The record would be over the limit of 4 MiB. Split it.")
+            for feature in () if by_person else self.features:
+                if review := feature.hold(Edit(store, file, old, new)):
+                    waiting.update(store.entry_of(file, new or old or b""), review=review)
+                    return old
+            if store.spec.kind == "named" and not store.path.parent.is_dir():
+                raise NotFound(f"{store.path.parent} is missing. Mount it, or make it anew.")
+            return new
+
+        old, new = store.writer.edit(file, checked)
+        if waiting:
+            return cast(Written, waiting)
+        remarks: Json = {}
+        for feature in self.features:
+            remarks |= feature.edited(Edit(store, file, old, new))
+        store.index_written([file])
         note = store.shelf.by_file.get(file)
         entry = store.shelf.entry(note) if note else store.entry_of(file, new or old or b"")
-        return cast(Written, entry)
+        return cast(Written, {**entry, **remarks})
+
+    def _each_second(self) -> None:
+        self.reload_config()
+        for store in self.stores.values():
+            store.recover_late_words()
 
     def _specs(self) -> list[StoreSpec]:
         return [store.spec for store in self.stores.values()]
@@ -233,7 +246,7 @@ class Core:
         for spec in specs:
             try:
                 store = self.stores.get(spec.name) or Store(
-                    spec, self.paths, self.watcher, self._tell
+                    spec, self.paths, self.writer_of(spec.name, spec.path), self.watcher, self._tell
                 )
             except (OSError, MemdError) as error:
                 problems.append(f"The store {spec.name} cannot be opened: {error}")

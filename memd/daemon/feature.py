@@ -121,3 +121,7 @@ class Feature:
     def hold(self, edit: Edit) -> str | None:
         """May keep an agent's edit for review instead of letting it happen: returns its id."""
         return None
+
+    def edited(self, edit: Edit) -> Json:
+        """An edit that was asked for has been made. Gives keys to add to the reply."""
+        return {}

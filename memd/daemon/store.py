@@ -4,6 +4,9 @@ import os
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 
+import structlog
+
+from memd.brain.held import rebased
 from memd.brain.policy import Policy
 from memd.daemon.indexing import CollectionSink
 from memd.errors import MemdError, NotFound
@@ -14,7 +17,7 @@ from memd.records.files import inside, is_record, read_file, revision_of
 from memd.records.record import Header, Record
 from memd.records.rules import StoreRules
 from memd.records.scan import FileState, covers, printable
-from memd.records.trash import Trash
+from memd.records.writer import StoreWriter
 from memd.search.collection import Document, Update
 from memd.search.graph import Note
 from memd.search.shelf import Shelf
@@ -22,6 +25,8 @@ from memd.stores.catalogs import Catalogs
 from memd.stores.follower import Follower
 from memd.stores.layout import StoreSpec
 from memd.stores.watcher import Watcher
+
+log = structlog.get_logger()
 
 MAX_PROBLEMS = 200
 _FEW_FILES = 50
@@ -32,22 +37,29 @@ OnChange = Callable[["Store", list[str], list[str]], None]
 
 class Store(CollectionSink[Header]):
     def __init__(
-        self, spec: StoreSpec, paths: Paths, watcher: Watcher, on_change: OnChange
+        self,
+        spec: StoreSpec,
+        paths: Paths,
+        writer: StoreWriter,
+        watcher: Watcher,
+        on_change: OnChange,
     ) -> None:
         self.spec = spec  # its name and path never change; the rest follows the config
         self.name = spec.name
         self.path = spec.path
         self.policy = Policy()
         self.shelf = Shelf(spec.name, spec.path, paths.cache / "stores" / spec.key)
-        self.trash = Trash(paths.trash(spec.name))
+        self.writer = writer
+        self.trash = writer.trash
         state_file = paths.state / "catalogs" / f"{spec.key}.json"
-        self.catalogs = Catalogs(spec.path, spec.catalog, state_file, self.trash)
+        self.catalogs = Catalogs(writer, spec.catalog, state_file)
         self.catalog_stamps: dict[str, int] = {}
         self.catalog_problem: str | None = None
         self.follower = Follower(spec.path, StoreRules(), self, watcher)
         self.awaited_until = 0.0  # so long, queries wait for the first reconcile
         self.closed = False
         self._on_change = on_change
+        self._recovery_problem: str | None = None
         super().__init__(self.shelf)
 
     @property
@@ -75,6 +87,8 @@ class Store(CollectionSink[Header]):
 
     def close(self) -> None:
         self.closed = True
+        self.recover_late_words()
+        self.writer.close()
         self.follower.stop()
         self.shelf.close()
 
@@ -84,6 +98,24 @@ class Store(CollectionSink[Header]):
             self.follower.reconcile()
         else:
             self.follower.refresh(list(files))
+
+    def index_written(self, files: list[str] | None) -> None:
+        """`reconcile` after a write. If it fails, the words are safe and the index catches up."""
+        try:
+            if files != [] and not self.closed:
+                self.reconcile(files)
+        except MemdError as error:
+            log.warning("written, but not indexed", error=str(error))
+            self.follower.hint([""])
+
+    def recover_late_words(self) -> None:
+        """Takes in what programs have written to files that memd replaced while they were open."""
+        try:
+            self.index_written(self.writer.recover(rebased))
+        except (OSError, MemdError) as error:
+            self._recovery_problem = f"Words written to a replaced file cannot be saved: {error}"
+        else:
+            self._recovery_problem = None
 
     def stamps(self) -> dict[str, int]:
         """Each record's and catalog's stamp, as of the last reconcile."""
@@ -108,11 +140,12 @@ class Store(CollectionSink[Header]):
         try:
             data, modified = read_file(path), path.stat().st_mtime
         except (FileNotFoundError, NotADirectoryError):
-            raise NotFound(
-                f"There is no record {self.shelf.id_of(file)}. `memd list` shows the ids."
-            ) from None
+            raise self.no_record(file) from None
         parsed = record.parse(file, data)
         return data, parsed, Document(0, file, 0, modified, revision_of(data), 0, parsed.header)
+
+    def no_record(self, file: str) -> NotFound:
+        return NotFound(f"There is no record {self.shelf.id_of(file)}. `memd list` shows the ids.")
 
     def entry_of(self, file: str, data: bytes) -> Entry:
         """The entry of a record with these bytes, written just now."""
@@ -134,7 +167,7 @@ class Store(CollectionSink[Header]):
 
     def problems(self) -> list[str]:
         follower = self.follower
-        found = [problem for problem in (follower.error, self.catalog_problem) if problem]
+        found = [*filter(None, (follower.error, self.catalog_problem, self._recovery_problem))]
         if follower.polling:
             found.append(
                 "The system has no file watches left, so changes show with a delay. "

@@ -6,9 +6,12 @@ from collections.abc import Iterable
 from urllib.parse import quote, unquote
 
 from memd.records.encoding import lines_of, newline_of
+from memd.records.entries import entries_in
 from memd.records.record import Header
+from memd.records.secrets import redact
 
 INDEX_HEADING = "# Knowledge Index"
+INDEX_COLUMNS = "| name | tags | pri | desc |"
 MEMORY_HEADING = "# Memory Index"
 
 _TARGET = re.compile(r"\]\(\s*(?:<([^<>\n]+)>|((?:[^()\n]|\([^()\n]*\))+))\)")
@@ -23,7 +26,7 @@ def index_text(headers: Iterable[Header]) -> str:
         f"| {_cell(h.description) or '(no description)'} |"
         for h in sorted(headers, key=lambda header: (-header.priority, header.name))
     ]
-    table = ["| name | tags | pri | desc |", "|---|---|---|---|", *rows] if rows else ["_(empty)_"]
+    table = [INDEX_COLUMNS, "|---|---|---|---|", *rows] if rows else ["_(empty)_"]
     return "\n".join([INDEX_HEADING, "", *table, ""])
 
 
@@ -44,8 +47,14 @@ def mentioned_files(text: str) -> set[str]:
 
 
 def with_lines(text: str, added: Iterable[tuple[str, Header]], removed: set[str]) -> str:
-    """Adds a link line per record, and drops those that link to a removed file and nothing else."""
-    kept = "".join(line for line in lines_of(text) if not _only_links_to(line, removed))
+    """Adds a link line per record, and drops those that link to a removed file and nothing else.
+
+    One that wraps stays: what is left of it would no longer show which record it is about.
+    """
+    old = lines_of(text)
+    unwrapped = (entry.lines[0] for entry in entries_in(old) if len(entry.lines) == 1)
+    dropped = {number for number in unwrapped if _only_links_to(old[number], removed)}
+    kept = "".join(line for number, line in enumerate(old) if number not in dropped)
     newline = newline_of(text)
     lines = [_link_line(file, header) + newline for file, header in added]
     if lines and kept.strip():
@@ -63,7 +72,8 @@ def _only_links_to(line: str, files: set[str]) -> bool:
 def _link_line(file: str, header: Header) -> str:
     key = re.sub(r"([\[\]])", r"\\\1", " ".join(file.rpartition(".")[0].split()))
     address = re.sub(r"[\s()<>#%\"]", lambda found: quote(found[0]), file)
-    description = " ".join(header.description.split()).replace("](", "] (")
+    # The line outlasts a credential's removal, and a part of one would not be recognised.
+    description = " ".join(redact(header.description).split()).replace("](", "] (")
     if len(description) > _MAX_DESCRIPTION:
         description = description[: _MAX_DESCRIPTION - 1] + "…"
     return f"- [{key}]({address})" + (f" - {description}" if description else "")

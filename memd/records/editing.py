@@ -7,6 +7,7 @@ from memd.errors import InvalidInput, TooLarge
 from memd.records import header
 from memd.records.encoding import Decoded, decode, newline_of, with_newlines
 from memd.records.files import is_markdown
+from memd.records.privacy import marked_like
 from memd.records.record import parse, parse_priority, parse_tags
 from memd.records.times import format_time, parse_expiry
 
@@ -38,6 +39,7 @@ def valid_fields(
     priority: int | str | None = None,
     expires: str | None = None,
     private: bool | None = None,
+    personal: bool | None = None,
 ) -> dict[str, object]:
     """Header values for `written`. What is `None` is left out, and so stays as it was."""
     fields: dict[str, object] = {}
@@ -58,33 +60,33 @@ def valid_fields(
             raise InvalidInput(f"Bad `expires`: {error}.") from None
         fields["expires"] = None if moment is None else format_time(moment)
     if private is not None:
-        fields["private"] = private or None
+        fields["private"] = private
+    if personal is not None:
+        fields["personal"] = personal
     return fields
 
 
 def written(old: bytes | None, name: str, fields: dict[str, object], body: str) -> bytes:
-    """A new record, or an old one with these fields and this body and all else as it was."""
+    """A new record, or an old one with these fields and this body and all else as it was.
+
+    It stays private or personal, unless a field says otherwise.
+    """
     source = _intact(old) if old is not None else Decoded("")
     if old is None:
         fields = {"name": name} | fields
-    elif not header.split(source.text).opening and _is_private(old):
-        fields = {"private": True} | fields  # the marker is in a broken header, which goes
-    if body.lstrip().startswith("---") and _is_private(body.encode()):
-        fields = {"private": True} | fields  # a private record, copied whole into the body
     newline = newline_of(source.text)
     body = with_newlines(body, newline) if newline != "\n" else body
     ending = newline if body and not body.endswith(("\n", "\r")) else ""
-    text = header.patch(source.text, fields, body + ending)
+    text = header.patch(source.text, _keys(fields), body + ending)
     if header.split(text).problem:
         raise TooLarge("The header would be over the limit of 64 KiB. Move text to the body.")
-    return source.encode(text)
+    copied = body.encode() if body.lstrip().startswith("---") else None  # a record, as the body
+    return _marked(source.encode(text), fields, old, copied)
 
 
 def adopted(old: bytes | None, text: str, fields: dict[str, object]) -> bytes:
     """A record from a text that brings its own header, which gets these fields."""
-    if old is not None and _is_private(old) and not _is_private(text.encode()):
-        fields = {"private": True} | fields
-    return header.patch(text, fields).encode()
+    return _marked(header.patch(text, _keys(fields)).encode(), fields, old, text.encode())
 
 
 def appended(old: bytes, addition: str) -> bytes:
@@ -97,8 +99,25 @@ def appended(old: bytes, addition: str) -> bytes:
     return source.encode(text)
 
 
-def _is_private(data: bytes) -> bool:
-    return parse("", data).header.private
+def _keys(fields: dict[str, object]) -> dict[str, object]:
+    """`personal` is no key of a header, and a record that is not private needs none to say so."""
+    keys = {key: value for key, value in fields.items() if key != "personal"}
+    if "private" in keys:
+        keys["private"] = keys["private"] or None
+    return keys
+
+
+def _marked(new: bytes, fields: dict[str, object], *sources: bytes | None) -> bytes:
+    given = {mark: bool(fields[mark]) for mark in ("private", "personal") if mark in fields}
+    if given.get("personal") is False and (was := parse("", new).header).personal:
+        source = decode(new)
+        lifted: dict[str, object] = {"tags": [t for t in was.tags if t != "personal"] or None}
+        if str(was.get("type")).lower() == "user":
+            lifted["type"] = None
+        new = source.encode(header.patch(source.text, lifted))
+        if parse("", new).header.personal:
+            raise InvalidInput("The record is personal by its `metadata.type`. Edit that by hand.")
+    return marked_like(new, *sources, **given)
 
 
 def _intact(data: bytes) -> Decoded:

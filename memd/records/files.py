@@ -54,9 +54,9 @@ def read_file(path: str | Path, limit: int = MAX_RECORD_BYTES) -> bytes:
         return file.readall()
 
 
-def read_if_present(path: Path) -> bytes | None:
+def read_if_present(path: Path, limit: int = MAX_RECORD_BYTES) -> bytes | None:
     try:
-        return read_file(path)
+        return read_file(path, limit)
     except (FileNotFoundError, NotADirectoryError):
         return None
 
@@ -85,7 +85,7 @@ def write_atomic(
             os.fsync(file.fileno())
         if exclusive:
             _link_new(draft, path)
-        elif expected is not None and read_if_present(path) != expected:
+        elif expected is not None and not _holds(path, expected):
             raise FileExistsError(errno.EEXIST, "File changed", str(path))
         else:
             os.replace(draft, path)
@@ -101,6 +101,13 @@ def sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    try:
+        return read_if_present(path, len(data)) == data
+    except TooLarge:
+        return False
 
 
 def _open_unfollowed(path: str, flags: int) -> int:

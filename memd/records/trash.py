@@ -5,8 +5,7 @@ import time
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from memd.errors import StaleRevision
-from memd.records.files import inside, read_if_present, sync_folder, write_atomic
+from memd.records.files import inside, write_atomic
 
 # forgotten: by `memd forget`; deleted: by a teammate, through sync; replaced: by newer text
 # rejected: an agent's write that a person turned down
@@ -42,36 +41,3 @@ class Trash:
     def files(self) -> list[str]:
         walk = os.walk(self._folder)
         return sorted(os.path.relpath(folder, self._folder) for folder, _, names in walk if names)
-
-
-def swap(
-    root: Path,
-    file: str,
-    old: bytes | None,
-    new: bytes | None,
-    trash: Trash,
-    reason: Reason = "replaced",
-) -> None:
-    """Changes a store's file from `old` to `new`, where `None` stands for no file.
-
-    The old bytes go to the trash first. If the file is no longer `old`, it raises `StaleRevision`
-    and leaves the file alone.
-    """
-    path = inside(root, file)
-    stale = StaleRevision(f"{file} changed in the meantime. Read it again, then repeat the change.")
-    if read_if_present(path) != old:
-        raise stale
-    if old == new:
-        return
-    if old is not None:
-        trash.keep(file, old, reason)
-    if new is None:
-        if read_if_present(path) != old:  # an editor saved while the trash was being synced
-            raise stale
-        path.unlink()
-        sync_folder(path.parent)
-        return
-    try:
-        write_atomic(path, new, exclusive=old is None, expected=old)
-    except FileExistsError:
-        raise stale from None

@@ -23,6 +23,8 @@ class Filter:
     def __call__(self, collection: Collection[Header], note: Note) -> bool:
         shelf, header = cast(Shelf, collection), note.meta
         now = self.current_at
+        if note.file in shelf.withheld:
+            return False
         if now is not None and (header.is_expired(now) or note.id in shelf.retired()):
             return False
         if self.exclude and shelf.id_of(note.file) in self.exclude:

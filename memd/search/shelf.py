@@ -30,6 +30,7 @@ class Shelf(Collection[Header]):
         self.root = root
         # Who last edited a file and when, where sync knows better than the file's own time.
         self.authorship: Authorship = {}
+        self.withheld: frozenset[str] = frozenset()  # files in a version that the team has purged
         self._graph: Graph | None = None
         self._retired: frozenset[int] | None = None
         super().__init__(cache_folder, Header, FORMAT)

@@ -18,27 +18,24 @@ from memd.records.encoding import Decoded, decode
 from memd.records.files import (
     INDEX_CATALOG,
     MEMORY_CATALOG,
-    read_file,
-    read_if_present,
-    write_atomic,
 )
+from memd.records.open_files import is_being_written
 from memd.records.record import Header
-from memd.records.trash import Trash, swap
+from memd.records.writer import StoreWriter
 
 AGENT_GRACE_SECONDS = 60.0  # an agent that saves a record adds its own line next
 STATE_VERSION = 1
-_MAX_INDEX_BYTES = 2**30
 
 Records = Mapping[str, tuple[Header, float]]  # with the time of each file's last change
 
 
 class Catalogs:
-    def __init__(self, root: Path, mode: Catalog, state_file: Path, trash: Trash) -> None:
+    def __init__(self, writer: StoreWriter, mode: Catalog, state_file: Path) -> None:
         self.mode = mode
-        self._root = root
+        self._writer = writer
+        self._root = writer.root
         self._state_file = state_file
-        self._trash = trash
-        self._lock = threading.Lock()
+        self._lock = threading.Lock()  # guards what is remembered below
         # Records that have had their line, or are another machine's to add.
         self._handled = state.load(state_file, STATE_VERSION, set[str]) or set()
         self._expected: set[str] = set()  # announced, but not on disk yet, and so not missing
@@ -54,7 +51,7 @@ class Catalogs:
         return self.mode != "none" and (self.mode != "auto" or bool(catalog_files))
 
     def update(self, records: Records, catalog_files: Collection[str], patient: bool) -> bool:
-        """Says whether a line is still waiting for its agent, which only `patient` allows."""
+        """Says whether a line still waits: for its catalog's writer or, if `patient`, its agent."""
         if not self._root.is_dir():
             return False
         with self._lock:
@@ -69,15 +66,20 @@ class Catalogs:
             return bool(memories) and self._update_memories(memories, records, patient)
 
     def _update_index(self, file: str, records: Records) -> None:
-        path = self._root / file
         prefix = file.removesuffix(INDEX_CATALOG)
         new = catalogs.index_text(h for f, (h, _) in records.items() if f.startswith(prefix))
-        # On macOS this may be the user's own `index.md`.
-        old = read_file(path, _MAX_INDEX_BYTES) if path.exists() else None
-        if old != new.encode() and (old is None or catalogs.is_generated_index(decode(old).text)):
-            write_atomic(path, new.encode(), exclusive=old is None)
+
+        def change(old: bytes | None) -> bytes | None:
+            # On macOS this may be the user's own `index.md`.
+            if old is None or catalogs.is_generated_index(decode(old).text):
+                return new.encode()
+            return old
+
+        self._writer.edit(file, change, generated=True)
 
     def _update_memories(self, memories: set[str], records: Records, patient: bool) -> bool:
+        if any(is_being_written(self._root / memory) for memory in memories):
+            return True
         now = time.time()
         unhandled: dict[str | None, list[str]] = {}
         for file in sorted(records.keys() - self._handled):
@@ -104,15 +106,21 @@ class Catalogs:
     def _patch(self, memory: str, due: list[str], gone: set[str], records: Records) -> set[str]:
         """Returns the files that the catalog named before."""
         prefix = memory.removesuffix(MEMORY_CATALOG)
-        old = read_if_present(self._root / memory)
-        source = Decoded(f"{catalogs.MEMORY_HEADING}\n\n") if old is None else decode(old)
-        listed = {prefix + file for file in catalogs.mentioned_files(source.text)}
-        added = [(f.removeprefix(prefix), records[f][0]) for f in due if f not in listed]
         removed = {file.removeprefix(prefix) for file in gone if file.startswith(prefix)}
-        text = catalogs.with_lines(source.text, added, removed)
-        creating = old is None and self.mode == "memory"
-        if creating or (old is not None and text != source.text and not source.damaged):
-            swap(self._root, memory, old, source.encode(text), self._trash)
+        listed: set[str] = set()
+
+        def change(old: bytes | None) -> bytes | None:
+            nonlocal listed
+            source = Decoded(f"{catalogs.MEMORY_HEADING}\n\n") if old is None else decode(old)
+            listed = {prefix + file for file in catalogs.mentioned_files(source.text)}
+            added = [(f.removeprefix(prefix), records[f][0]) for f in due if f not in listed]
+            text = catalogs.with_lines(source.text, added, removed)
+            creating = old is None and self.mode == "memory"
+            if creating or (old is not None and text != source.text and not source.damaged):
+                return source.encode(text)
+            return old
+
+        self._writer.edit(memory, change)
         return listed
 
     def _remember(self, handled: set[str]) -> None:

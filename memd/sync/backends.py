@@ -11,10 +11,9 @@ import structlog
 from msgspec import field
 
 from memd.errors import MemdError, Unavailable
-from memd.protocol import HeldFile, SyncState
+from memd.protocol import SyncState
 from memd.records.times import format_time
-from memd.sync import ledger
-from memd.sync.addresses import masked
+from memd.sync import ledger, status
 from memd.sync.edits import Edits
 from memd.sync.jobs import Decisions, Host, Outcome, RoundJob, Target, UpkeepJob
 from memd.sync.ledger import Id, Seen, Summary
@@ -23,7 +22,6 @@ from memd.sync.pool import Pool
 
 log = structlog.get_logger()
 
-MAX_LISTED = 100
 _SURVEY_SECONDS = 600.0  # polls trust the watcher for so long
 _UPKEEP_DELAY_SECONDS = 2.0
 _AGAIN_SECONDS = 1.0
@@ -34,6 +32,9 @@ class Backend(Protocol):
     def state(self) -> SyncState: ...
 
     def note_change(self, files: Collection[str]) -> None: ...
+
+    def note_request(self, file: str, data: bytes) -> str | None:
+        """memd was asked to write this. Says why it will be held back, if it will."""
 
     def sync(self, decisions: Decisions = _NOTHING_DECIDED) -> None:
         """Returns after a whole round that began after the call. A failure shows in `state`."""
@@ -58,6 +59,9 @@ class LocalBackend:
     def note_change(self, files: Collection[str]) -> None:
         """Nothing is waiting for it."""
 
+    def note_request(self, file: str, data: bytes) -> str | None:
+        return None
+
     def sync(self, decisions: Decisions = _NOTHING_DECIDED) -> None:
         """The files are where they belong already."""
 
@@ -71,6 +75,11 @@ class Site(Host, Protocol):
     def index(self, files: list[str] | None) -> None:
         """Makes these files searchable as they are now; without any named, all files."""
 
+    def is_being_written(self, file: str) -> bool: ...
+
+    def withhold(self, files: list[str]) -> None:
+        """Keeps these files, and no others, from agents."""
+
     def wake_in(self, seconds: float) -> None:
         """Has `tick` called then, on a thread of its own, instead of at any earlier time set."""
 
@@ -78,6 +87,7 @@ class Site(Host, Protocol):
 class _LedgerView(ledger.Stored):
     remote: str = ""
     seen: dict[str, Seen] = field(default_factory=dict)
+    rewound: dict[str, Id | None] = field(default_factory=dict)
     summary: Summary = field(default_factory=Summary)
 
 
@@ -127,6 +137,7 @@ class GitBackend:
             now = time.time()
             if self._upkeep_at is not None and self._upkeep_at <= now:
                 self._upkeep()
+            self._look_at_open_files()
             if self._pace.due <= now and not self._closed:
                 is_idle = not self._edits and 0 <= now - self._surveyed_at < _SURVEY_SECONDS
                 unless_at = self._idle_at if is_idle else None
@@ -156,46 +167,17 @@ class GitBackend:
         return bool(self._summary.undecided)
 
     def state(self) -> SyncState:
-        summary, pushes = self._summary, self.target.config.push
-        unpushed = len(self._edits.outgoing().union(summary.unpushed))
-        held: list[HeldFile] = [
-            {"file": file, "reason": reason} for file, reason in summary.held.items()
-        ]
-        state: SyncState = {
-            "state": "synced",
-            "error": self._error,
-            "unpushed": unpushed,
-            "last_success": format_time(self._last_success) if self._last_success else None,
-            "held": held[:MAX_LISTED],
-        }
-        if self._error or summary.undecided:
-            state["state"] = "error" if self._error else "held"
-        elif (unpushed and pushes) or not self._has_run:
-            state["state"] = "pending"
-        if warnings := self._warnings(summary, unpushed):
-            state["warnings"] = warnings
+        unpushed = len(self._edits.outgoing().union(self._summary.unpushed))
+        state = status.state_of(self._summary, self.target, unpushed, self._has_run)
+        if self._last_success:
+            state["last_success"] = format_time(self._last_success)
+        if self._error:
+            state["state"], state["error"] = "error", self._error
         return state
 
-    def _warnings(self, summary: Summary, unpushed: int) -> list[str]:
-        notes = {
-            f"{summary.undecided} file(s) are held until you decide: `memd sync "
-            "--accept-deletions` lets them go, `memd sync --restore-deleted` brings them back "
-            "for everyone.": summary.undecided,
-            f"Only {MAX_LISTED} of {len(summary.held)} held files are listed.": (
-                len(summary.held) > MAX_LISTED
-            ),
-            f"{summary.in_review} incoming change(s) wait in `memd review`.": summary.in_review,
-            "This store has `push = false`, so its own changes stay here.": (
-                unpushed and not self.target.config.push
-            ),
-            "The remote's address holds a password. A credential helper would keep it safer.": (
-                masked(self.target.remote) != self.target.remote
-            ),
-        }
-        return [
-            *(note for note, applies in notes.items() if applies),
-            *summary.warnings[:MAX_LISTED],
-        ]
+    def note_request(self, file: str, data: bytes) -> str | None:
+        self._edits.note_request(file, data)
+        return status.reason_to_hold(file, data, self._summary, self.target)
 
     def _round(self, job: RoundJob) -> None:
         with self._planning:
@@ -233,6 +215,7 @@ class GitBackend:
             self._reload()
         else:
             self._summary = outcome.summary
+            self._site.withhold(outcome.summary.withheld)
             self._edits.surveyed(outcome.seen, whole=False)
         self._site.index(None if outcome.is_partial else outcome.noticed)
         with self._planning:
@@ -266,8 +249,17 @@ class GitBackend:
         except (MemdError, OSError):  # the next round runs into it too, and reports it
             return ""
         self._summary = view.summary
+        self._site.withhold(list(view.rewound))
         self._edits.surveyed(view.seen, whole=True)
         return view.remote
+
+    def _look_at_open_files(self) -> None:
+        """Closing a file is no event that the watcher reports."""
+        still_open = list(filter(self._site.is_being_written, self._summary.open))
+        if still_open != self._summary.open:
+            self._summary.open, self._idle_at = still_open, None
+            with self._planning:
+                self._pace.edited(time.time())
 
     def _upkeep(self) -> None:
         self._upkeep_at = None
@@ -279,5 +271,7 @@ class GitBackend:
     def _arm(self) -> None:
         with self._planning:
             due = min(self._pace.due, self._upkeep_at or self._pace.due)
+            if self._summary.open:
+                due = min(due, time.time() + _AGAIN_SECONDS)
             if not self._closed and due < float("inf"):
                 self._site.wake_in(max(0, due - time.time()))

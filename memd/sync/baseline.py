@@ -31,9 +31,9 @@ def follow_remote(
     ours: Mapping[str, Id],
     theirs: Mapping[str, Id],
 ) -> None:
-    """Deals with a first join, a new or emptied remote, and one whose history was rewritten."""
+    """Deals with a first join, a new remote, and a branch that was rewritten or deleted."""
     history = space.chronicle
-    is_new = remote != ledger.remote or ledger.tip is None or tip is None
+    is_new = remote != ledger.remote or ledger.tip is None
     if ledger.tip and ledger.tip not in history:
         old, fork = _old_trees(ledger, space, ledger.tip)
         ledger.purge = True

@@ -1,53 +1,80 @@
 """Applies the guards to what a round would send. Nothing enters a commit except through here."""
 
-from collections.abc import Iterable, Mapping
+import functools
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
 
-from memd.records.encoding import decode
-from memd.records.files import is_record
-from memd.records.links import links_in
-from memd.records.record import stem_of
+from memd.records.encoding import decode, lines_of
+from memd.records.files import is_markdown, is_record
+from memd.records.ignoring import IgnoredRecords
 from memd.records.secrets import fingerprints
-from memd.sync import guards
+from memd.sync import catalog_lines, guards, reasons
+from memd.sync.catalog_lines import Obstacle, Targets
 from memd.sync.contents import Contents
-from memd.sync.jobs import Host
-from memd.sync.ledger import Id, Ledger, Move, Step
+from memd.sync.jobs import Target
+from memd.sync.ledger import Id, Ledger, Move, Step, blob_id
 from memd.sync.merge import original_of
-from memd.sync.renames import folded
 
-# The reason for keeping back a private or personal record. That is as it should be, and not listed.
+# The reason for keeping back a private, personal or ignored file, which is as it should be.
 CONFINED = ""
+_ANY_RECORD = "a-new-record.md"
 
 
 class Censor:
     def __init__(
-        self, ledger: Ledger, theirs: Mapping[str, Id], contents: Contents, share_personal: bool
+        self,
+        ledger: Ledger,
+        target: Target,
+        theirs: Mapping[str, Id],
+        contents: Contents,
+        unread: Collection[str],
     ) -> None:
+        """`unread` are the files that are there, but that the round has not read."""
         self._ledger = ledger
+        self._root = target.root
+        self._share_personal = bool(target.config.share_personal)
         self._theirs = theirs
         self._contents = contents
-        self._share_personal = share_personal
-        self._confined = {
-            file: seen
+        self._ignored = IgnoredRecords(Path(target.root))
+        self._kept_back = set(unread)
+        self._dead_links: dict[str, set[str]] = {}  # by catalog
+        self._ignored_edits: set[str] = set()
+        self._allowed_now: Collection[str] = ()
+        remember_marks(ledger)
+
+    def allow(self, files: Collection[str]) -> None:
+        """Lets out what these files hold now, short of words on a record that stays here."""
+        self._allowed_now = files
+        for file in files:
+            if seen := self._ledger.seen.get(file):
+                self._ledger.allowed.setdefault(file, set()).update(seen.secrets or ())
+
+    def keep_back(self, files: Iterable[str]) -> None:
+        """These do not go out in this round, so no new line about them may."""
+        self._kept_back.update(files)
+
+    def shareable_catalogs(self) -> dict[str, Id]:
+        """Our side of each catalog that has changed: without the lines that stay here."""
+        ledger = self._ledger
+        return {
+            file: self._contents.put(self._without_hidden_lines(file))
             for file, seen in ledger.seen.items()
-            if seen.mark and guards.is_confined(seen, share_personal)
+            if file.endswith(guards.CATALOGS) and not is_record(file)
+            if seen.mark != "generated" and seen.id != ledger.bases.get(file)
         }
 
-    def shareable(self, host: Host) -> dict[str, Id]:
-        """Our side of the round: each file's id, but a catalog's without its hidden lines."""
-        ledger = self._ledger
-        ours = {file: seen.id for file, seen in ledger.seen.items()}
-        catalogs = [f for f in ours if f.endswith(guards.CATALOGS) and not is_record(f)]
-        hidden: dict[str, str] = {}
-        for file in catalogs:
-            if ledger.seen[file].mark != "generated" and ours[file] != ledger.bases.get(file):
-                data, lines = self._without_hidden_lines(file, host)
-                ours[file] = self._contents.put(data)
-                hidden |= lines
-        ledger.hidden_lines = hidden
-        return ours
-
     def confines(self, file: str, data: bytes) -> bool:
-        return guards.is_confined(guards.inspect(file, data), self._share_personal)
+        return guards.is_confined(guards.inspect(file, data).mark, self._share_personal)
+
+    def is_confined(self, file: str) -> bool:
+        return self._is_marked(file) or guards.is_ignored(file, self._ignored)
+
+    def is_unfinished(self, file: str) -> bool:
+        """Whether a file was private, and its present version is too broken to say."""
+        seen = self._ledger.seen.get(file)
+        if seen is None or seen.id == self._ledger.bases.get(file):
+            return False
+        return not seen.mark and self._is_marked(file)
 
     def for_disk(self, step: Step) -> bytes | None:
         """A step's result, with a catalog's hidden lines put back."""
@@ -56,79 +83,132 @@ class Censor:
         if seen is None or step.ours is None or seen.id == step.ours:
             return result
         on_disk, ours = self._contents[seen.id], self._contents[step.ours]
-        return guards.with_hidden_lines(on_disk, ours, result or b"")
+        return catalog_lines.with_hidden_lines(on_disk, ours, result or b"")
 
     def objection(self, move: Move) -> tuple[str, str] | None:
         """The file that keeps a move from going out, and the reason."""
+        objection = self._objection(move)
+        if objection:
+            self.keep_back(step.file for step in move.steps)
+            # Our version loses its name to the team's. Its lines must not pass to that one.
+            copy, original = move.steps[0].file, move.steps[-1].file
+            if original_of(copy) == original:
+                lines = self._ledger.hidden_lines
+                lines.update({line: copy for line, file in lines.items() if file == original})
+        return objection
+
+    def warnings(self, held_back: Iterable[str]) -> list[str]:
+        notes = [reasons.dead_links(*each) for each in self._dead_links.items() if each[1]]
+        if _ANY_RECORD in self._ignored:
+            notes.append(reasons.ALL_IGNORED)
+        # Keeping a file back leaves alone what the team has of it, so the user should know.
+        kept = dict.fromkeys(held_back, "held back") | dict.fromkeys(self._ignored_edits, "ignored")
+        for file, (mark, _) in self._ledger.marked.items():
+            if file in self._ledger.seen and self._is_marked(file):
+                kept[file] = mark
+        old_names = {new: old for old, new in self._ledger.renames.items()}
+        for file, why in sorted(kept.items()):
+            if (name := old_names.get(file, file)) in self._theirs:
+                notes.append(reasons.earlier_copy(file, why, name))
+        return notes
+
+    def _objection(self, move: Move) -> tuple[str, str] | None:
+        for step in move.steps:
+            if step.ours and self._is_marked(step.file):
+                return step.file, CONFINED
+            if step.ours and guards.is_ignored(step.file, self._ignored):
+                self._ignored_edits.add(step.file)
+                return step.file, CONFINED
         files = [step.file for step in move.steps]
-        if confined := next((file for file in files if file in self._confined), None):
-            self._follow_copy(move)
-            return confined, CONFINED
         for step in move.outgoing:
             if step.result is None:
                 continue
             seen = self._ledger.seen.get(step.file)
             if seen is None or seen.id != step.result:
                 seen = guards.inspect(step.file, self._contents[step.result])
-            if guards.is_confined(seen, self._share_personal):
+            if guards.is_confined(seen.mark, self._share_personal):
                 return step.file, CONFINED
-            if seen.secrets and (new := seen.secrets.keys() - self._known_secrets(move)):
-                kind = seen.secrets[min(new)]
-                return step.file, (
-                    f"It seems to hold a credential ({kind}). Take that out, or share it all the "
-                    "same with `memd sync --allow ID`."
-                )
+            if kind := self._new_secret(seen.secrets, files):
+                return step.file, reasons.credential(kind)
+            if is_record(step.file) and self._copies_hidden_lines(step.file, step.result, files):
+                return step.file, reasons.COPY_OF_CATALOG
         return None
 
-    def warnings(self, held_back: Iterable[str]) -> list[str]:
-        """Keeping a file back leaves alone what the team has of it, so the user should know."""
-        old_names = {new: old for old, new in self._ledger.renames.items()}
-        kept = {file: seen.mark for file, seen in self._confined.items()}
-        return [
-            f"{file} is {why} and stays here, but the team has an earlier copy"
-            f"{f' as {name}' if name != file else ''}. Deleting the record would delete that too."
-            for file, why in sorted((dict.fromkeys(held_back, "held back") | kept).items())
-            if (name := old_names.get(file, file)) in self._theirs
-        ]
+    def _is_marked(self, file: str) -> bool:
+        mark, _ = self._ledger.marked.get(file, ("", ()))
+        return guards.is_confined(mark, self._share_personal)
 
-    def _known_secrets(self, move: Move) -> set[str]:
-        """Those that the user has allowed, and those that the team's version holds already."""
-        known: set[str] = set()
-        for step in move.steps:
-            known |= self._ledger.allowed.get(step.file, set())
-            if step.theirs:
-                text = decode(self._contents[step.theirs]).text
-                known.update(fingerprints(f"{step.file}\n{text}"))
-        return known
+    def _is_shared(self, file: str) -> bool:
+        seen = self._ledger.seen.get(file)
+        if file in self._kept_back or self.is_confined(file):
+            return False
+        if seen is None:
+            return file in self._theirs
+        return not self._new_secret(seen.secrets, [file])
 
-    def _follow_copy(self, move: Move) -> None:
-        """A confined record loses its name to the team's. Its lines must not pass to that one."""
-        copy, original = move.steps[0].file, move.steps[-1].file
-        if original_of(copy) == original:
-            lines = self._ledger.hidden_lines
-            lines.update({line: copy for line, file in lines.items() if file == original})
+    def _new_secret(self, secrets: Mapping[str, str] | None, files: list[str]) -> str | None:
+        """The kind of one that the user has not allowed, and that the team's version lacks."""
+        if not secrets:
+            return None
+        new = secrets.keys() - self._allowed(files)
+        for file in files:
+            if id := self._theirs.get(file):
+                new -= fingerprints(f"{file}\n{decode(self._contents[id]).text}").keys()
+        return secrets[min(new)] if new else None
 
-    def _without_hidden_lines(self, catalog: str, host: Host) -> tuple[bytes, dict[str, str]]:
+    def _allowed(self, files: list[str]) -> set[str]:
+        return {each for file in files for each in self._ledger.allowed.get(file, ())}
+
+    def _copies_hidden_lines(self, file: str, id: Id, files: list[str]) -> bool:
+        text, hidden = decode(self._contents[id]).text, self._ledger.hidden_lines
+        lines = catalog_lines.copied_lines(file, text, self._team_has(files), self._targets, hidden)
+        digests = {blob_id(line.encode(errors="replace")).decode() for line in lines}
+        if digests and file in self._allowed_now:
+            self._ledger.allowed[file] |= digests
+        return not digests <= self._allowed(files)
+
+    def _without_hidden_lines(self, catalog: str) -> bytes:
         ledger, data = self._ledger, self._contents[self._ledger.seen[catalog].id]
-        versions = (self._contents.get(side.get(catalog)) for side in (ledger.bases, self._theirs))
-        shared = {line.strip() for v in versions for line in decode(v or b"").text.splitlines()}
-        own = {line.strip() for line in decode(data).text.splitlines()} - shared
-        targets = {target for line in own for target in guards.targets_of(catalog, line)}
-        restricted = host.restrictions(sorted(filter(guards.is_safe, targets))) if targets else {}
-        # A line outlives its record for a while, and is no less private for that.
-        unshared = {file for file in ledger.hidden_lines.values() if file not in ledger.seen}
-        unshared |= {file for file, level in restricted.items() if level == "block"}
-        unshared |= self._confined.keys()
-        by_path = {folded(file): file for file in unshared}
-        by_name = {folded(stem_of(file)): file for file in unshared}
-        by_name |= {folded(seen.name): file for file, seen in self._confined.items()}
+        source, team_has = decode(data), self._team_has([catalog])
+        allowed = self._allowed([catalog])
+        found = catalog_lines.unshared_lines(catalog, source.text, team_has, self._targets, allowed)
+        shared = {line.strip() for line in lines_of(team_has)}
+        kept, dead_links = [], set()
+        for number, line in enumerate(lines_of(source.text)):
+            obstacle = found.get(number)
+            # A line outlives its record or the rest of its entry, and is no less private for that.
+            earlier = ledger.hidden_lines.get(line.strip())
+            if earlier and line.strip() not in shared and not self._is_shared(earlier):
+                obstacle = Obstacle(earlier, is_record=True)
+            if obstacle is None:
+                kept.append(line)
+            elif obstacle.is_record:
+                ledger.hidden_lines[line.strip()] = obstacle.target
+            else:
+                dead_links.add(obstacle.target)
+        if catalog in self._allowed_now and dead_links:
+            ledger.allowed[catalog] |= dead_links
+            return self._without_hidden_lines(catalog)
+        self._dead_links[catalog] = dead_links
+        return data if "".join(kept) == source.text else source.encode("".join(kept))
 
-        def confined_target(line: str) -> str | None:
-            found = [
-                ledger.hidden_lines.get(line.strip()),
-                *(by_path.get(folded(file)) for file in guards.targets_of(catalog, line)),
-                *(by_name.get(folded(name)) for name in links_in(line)),
-            ]
-            return next((file for file in found if file in unshared), None)
+    def _team_has(self, files: list[str]) -> str:
+        ids = {side.get(file) for side in (self._ledger.bases, self._theirs) for file in files}
+        return "\n\n".join(decode(self._contents.get(id) or b"").text for id in filter(None, ids))
 
-        return guards.hide_lines(data, shared, confined_target) if unshared else (data, {})
+    @functools.cached_property
+    def _targets(self) -> Targets:
+        ledger, unseen = self._ledger, (*self._theirs, *self._kept_back)
+        names: dict[str, tuple[str, ...]] = dict.fromkeys(filter(is_markdown, unseen), ())
+        names |= {file: seen.names for file, seen in ledger.seen.items()}
+        names |= {file: known for file, (_, known) in ledger.marked.items()}
+        return Targets(self._root, names, self._is_shared)
+
+
+def remember_marks(ledger: Ledger) -> None:
+    """A path that was private stays so until a whole, readable version says otherwise."""
+    for file, seen in ledger.seen.items():
+        if seen.mark == "private" or seen.mark == "personal":
+            ledger.marked[file] = (seen.mark, seen.names)
+        elif seen.is_whole and file in ledger.marked:
+            del ledger.marked[file]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from memd.errors import NotFound
 from memd.sync.ledger import FORMAT, Id, check_format
+from memd.sync.trailers import acceptance
 
 CHRONICLE_FILE = "chronicle.db"
 
@@ -90,6 +91,23 @@ class Chronicle:
 
     def had(self, file: str, id: Id) -> bool:
         return self._exists("changes WHERE file = ? AND blob = ?", file, id)
+
+    def came_before(self, file: str, id: Id, later: Id) -> bool:
+        last = "SELECT max(seq) FROM changes WHERE file = ?1 AND blob = ?3"
+        return self._exists(
+            f"changes WHERE file = ?1 AND blob = ?2 AND seq < ({last})", file, id, later
+        )
+
+    def has_purged(self, file: str, id: Id) -> bool:
+        """Whether someone has accepted the loss of this version, and nobody has restored it."""
+        return self._exists("accepted WHERE token = ?", acceptance(file, id)) and not self.had(
+            file, id
+        )
+
+    @property
+    def first_subject(self) -> str:
+        row = self._db.execute("SELECT subject FROM commits ORDER BY seq LIMIT 1").fetchone()
+        return row[0] if row else ""
 
     def accepts(self, file: str, token: str) -> bool:
         edited = "SELECT ifnull(max(seq), 0) FROM changes WHERE file = ? AND blob IS NOT NULL"

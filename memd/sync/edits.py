@@ -1,16 +1,17 @@
 """What the daemon knows of a synced store's files between rounds."""
 
+import os
 import threading
 from collections.abc import Collection, Mapping
-from pathlib import Path
+from contextlib import suppress
 
 from memd.errors import TooLarge
-from memd.records.files import read_if_present
-from memd.records.trash import Trash
+from memd.records.files import read_file, read_if_present
+from memd.records.writer import StoreWriter
 from memd.sync.guards import inspect, is_confined, is_generated, is_safe
 from memd.sync.jobs import Write, Written
 from memd.sync.ledger import Id, Seen, blob_id
-from memd.sync.writing import write_moves
+from memd.sync.writing import forgotten, write_moves
 
 _MAX_INSPECTED = 50
 
@@ -18,12 +19,13 @@ _MAX_INSPECTED = 50
 class Edits:
     """Tells the user's edits from the echoes of sync's own work, by content."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, writer: StoreWriter) -> None:
         self.authorship: dict[str, tuple[str, int]] = {}
         self.share_personal = False
-        self._root = root
+        self._writer = writer
         self._known: dict[str, int] = {}  # the hash of each id, which takes less room
         self._edited: dict[str, bool] = {}  # with whether it looks fit to go out
+        self._requested: dict[str, Id] = {}  # what memd was asked to write, until the team has it
         self._lock = threading.Lock()
 
     def __bool__(self) -> bool:
@@ -37,10 +39,23 @@ class Edits:
         with self._lock:
             return self._check(files)
 
-    def write(self, trash: Trash, moves: list[list[Write]]) -> Written:
+    def note_request(self, file: str, data: bytes) -> None:
+        self._requested[file] = blob_id(data)
+
+    def requested(self, files: list[str], since_ns: int) -> list[str]:
+        present = [file for file in files if os.path.lexists(self._writer.root / file)]
+        found = forgotten(self._writer.trash, sorted({*files} - {*present}), since_ns)
+        for file in present:
+            if id := self._requested.get(file):
+                with suppress(OSError, TooLarge):
+                    if blob_id(read_file(self._writer.root / file)) == id:
+                        found.append(file)
+        return found
+
+    def write(self, moves: list[list[Write]]) -> Written:
         """Writes for a round. The watcher's report of it waits until the contents are known."""
         with self._lock:
-            written = write_moves(self._root, trash, moves)
+            written = write_moves(self._writer, moves)
             contents = {write.file: write.new for move in moves for write in move}
             for file in written.done:
                 self._know(file, None if (new := contents[file]) is None else blob_id(new))
@@ -54,6 +69,8 @@ class Edits:
             for file, state in (*gone.items(), *seen.items()):
                 self._know(file, state.id if state else None)
                 if state and state.edit:
+                    if self._requested.get(file) == state.id:
+                        del self._requested[file]
                     self.authorship[file] = shared.setdefault(state.edit, state.edit)
                 else:
                     self.authorship.pop(file, None)
@@ -79,11 +96,11 @@ class Edits:
     def _verdict(self, file: str, closely: bool) -> bool | None:
         """`None` for a file that is as sync knows it, or none of its business."""
         try:
-            data = read_if_present(self._root / file) if is_safe(file) else None
+            data = read_if_present(self._writer.root / file) if is_safe(file) else None
         except (OSError, TooLarge):
             return None
         if data is None:
             return True if file in self._known else None
         if self._known.get(file) == hash(blob_id(data)) or is_generated(file, data):
             return None
-        return not closely or not is_confined(inspect(file, data), self.share_personal)
+        return not closely or not is_confined(inspect(file, data).mark, self.share_personal)

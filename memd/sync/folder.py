@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from memd.errors import StorageError, TooLarge
 from memd.records.files import read_file
+from memd.records.open_files import is_being_written
 from memd.records.rules import StoreRules
 from memd.records.scan import UNSURE, is_under, scan
 from memd.sync.contents import Contents
@@ -30,6 +31,7 @@ class Folder:
         self.surveyed_ns = time.time_ns()
         self.seen: dict[str, Seen] = {}
         self.unreadable: dict[str, str] = {}
+        self.open: set[str] = set()  # files that are being written, and so are no edit yet
         self.noticed: list[str] = []  # files that came, changed or went since `before`
         self._root = root
         self._contents = contents
@@ -47,9 +49,15 @@ class Folder:
                 stale.append(file)
         restricted = host.restrictions(stale) if stale else {}
         for file in stale:
-            if restricted.get(file) != "block":
+            if restricted.get(file) == "open":
+                self.open.add(file)
+            elif restricted.get(file) != "block":
                 self._read(file, before.get(file))
         self.noticed += before.keys() - self.seen.keys()
+
+    @property
+    def unread(self) -> set[str]:
+        return (self._found.files.keys() - self.seen.keys()) | self._found.skipped.keys()
 
     def is_unknown(self, file: str) -> bool:
         """Whether something keeps us from reading the file. Then it is not taken for deleted."""
@@ -86,6 +94,9 @@ class Folder:
             return
         try:
             data = read_file(self._root / file)
+            # In this order: a writer who was at work during the reading is still there, or shows.
+            is_open = is_being_written(self._root / file)
+            after = (self._root / file).stat()
         except FileNotFoundError:
             raise Overtaken from None  # perhaps by a rename, which the next scan will show
         except OSError as error:
@@ -93,7 +104,11 @@ class Folder:
         except TooLarge as error:
             self.unreadable[file] = str(error)
         else:
-            id, stamp = self._contents.put(data), self._found.files[file].stamp
+            stamp, modified = self._found.files[file]
+            if is_open or (after.st_mtime, after.st_size) != (modified, len(data)):
+                self.open.add(file)
+                return
+            id = self._contents.put(data)
             if known and known.id == id:
                 self.seen[file] = replace(known, stamp=stamp)
             else:

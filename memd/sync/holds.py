@@ -1,4 +1,4 @@
-"""Losses too big to be taken on trust: mass deletions, and a remote that was rewound.
+"""Losses too big to be taken on trust: deleting or going back in bulk, and a rewound remote.
 
 Each is held, on both sides as it is, until the user accepts it or restores the files. An
 acceptance is recorded in a commit, and then serves every teammate.
@@ -9,22 +9,25 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from memd.records.files import is_record
+from memd.sync import reasons
 from memd.sync.chronicle import Chronicle
-from memd.sync.guards import is_mass_deletion
 from memd.sync.jobs import Decision
 from memd.sync.ledger import Id, Ledger
 from memd.sync.plan import Sides
-from memd.sync.trailers import acceptance
+from memd.sync.trailers import acceptance, acceptance_of_return
 
-DELETED_HERE = "It is gone from the folder, with most or all of the store."
-DELETED_THERE = "The remote deleted it, with most or all of the store."
-REWOUND = "The remote's history was rewritten, and no longer has this version."
+MIN_RECORDS_FOR_HALF = 10
+MIN_RECORDS = 3
+
+# Files, each with the version that it went back to: the base from which the other side has moved.
+Losses = dict[str, Id | None]
 
 
 class Held(NamedTuple):
     reasons: dict[str, str]
     catalogs: set[str]  # they lose the lines of deleted records, so they wait with them
     folder_is_gone: bool  # perhaps an unmounted disk, whose empty mount point must stay empty
+    branch_is_gone: bool  # which is how people take records back, so nothing may seed it again
 
 
 @dataclass
@@ -33,94 +36,169 @@ class Holds:
     sides: Sides
     history: Chronicle
     decision: Decision | None
+    # The folder was replaced, or was no store for a while. Then any loss is held.
+    in_doubt: bool
+    # What a folder from a backup descends from, if it says.
+    older_bases: Mapping[str, Id] | None
 
     def review(
         self,
         files: set[str],
         left_alone: set[str],
-        our_renames: Mapping[str, str],
         their_renames: Mapping[str, str] | None,
         folder_is_missing: bool,
     ) -> Held:
         """What of the differing `files` must wait. Without `their_renames`, nothing comes in."""
         ledger, sides = self.ledger, self.sides
-        rewound = self._rewound(files, our_renames)
+        rewound = self._rewound(files)
         files = files - rewound
         if folder_is_missing:
             ledger.held_deletions |= files
-        gone = {file for file in self._gone(files, sides.ours, our_renames) if file in sides.theirs}
-        here = self._massive(gone, left_alone, sides.ours)
-        there: set[str] = set()
-        if their_renames is not None:
-            gone = {
-                file
-                for file in self._gone(files, sides.theirs, their_renames)
-                if sides.ours.get(file) == sides.bases[file]
-                and not self.history.accepts(file, acceptance(file))
-            }
-            there = self._massive(gone, left_alone, sides.theirs)
+        here, why = self._lost_here(files, left_alone)
+        there = {} if their_renames is None else self._lost_there(files, left_alone, their_renames)
         catalogs = {file for file in files if not is_record(file)} if here or there else set()
-        if self.decision == "accept":
-            ledger.deliberate |= here | there
-            ledger.owed.update(map(acceptance, there))
-        elif self.decision == "restore":
-            for file in here | there | catalogs:
-                self._rebase(file, None)  # the side that has it now seems to have just made it
         if self.decision:
-            here, there, catalogs = set(), set(), set()
-        ledger.held_deletions = here | there
-        reasons = dict.fromkeys(rewound, REWOUND) | dict.fromkeys(here, DELETED_HERE)
-        is_gone = bool(here) and not any(is_record(f) and f in sides.bases for f in sides.ours)
-        return Held(reasons | dict.fromkeys(there, DELETED_THERE), catalogs, is_gone)
+            self._decide(here, there, catalogs)
+            here, there, catalogs = {}, {}, set()
+        ledger.held_deletions = {*here, *there}
+        # An old version stays held when it is edited. A file that is back or refilled does not.
+        ledger.went_back = {f: id for f, id in ledger.went_back.items() if f in left_alone} | {
+            file: id
+            for file, id in here.items()
+            if file in sides.ours and not sides.is_emptied(file, sides.ours[file])
+        }
+        held = dict.fromkeys(rewound, reasons.REWOUND)
+        held |= dict.fromkeys(there, reasons.DELETED_THERE)
+        if any(there.values()):
+            held |= dict.fromkeys(there, reasons.WENT_BACK_THERE)
+        branch_is_gone = bool(held) and not _records(sides.theirs)
+        if branch_is_gone:
+            held = dict.fromkeys(held, reasons.BRANCH_GONE)
+        folder_is_gone = bool(here) and not _records(sides.ours.keys() & sides.bases.keys())
+        return Held(held | dict.fromkeys(here, why), catalogs, folder_is_gone, branch_is_gone)
 
-    def _rewound(self, files: Container[str], renames: Mapping[str, str]) -> set[str]:
+    def _lost_here(self, files: set[str], left_alone: set[str]) -> tuple[Losses, str]:
         ledger, sides = self.ledger, self.sides
-        for old, new in renames.items():
+        gone = self._gone(files, sides.ours, ledger.renames) & sides.theirs.keys()
+        edited = set(filter(sides.is_our_edit, files))
+        back: Losses = {}
+        for file in edited:
+            id = sides.ours[file]
+            if ledger.meant.get(file) != id and goes_back(sides, self.history, file, id):
+                back[file] = id
+        changed = edited & sides.bases.keys()  # the others are new, or deleted ones that are back
+        set_back = changed & back.keys()
+        is_massive = self._is_massive(gone | set_back, left_alone, sides.ours)
+        is_most_of_the_change = _records(set_back) >= max(MIN_RECORDS, _records(changed) / 2)
+
+        # An edit of an old version would take the team back just as far.
+        if self.older_bases is not None:
+            for file in edited - back.keys():
+                if self.older_bases.get(file) != sides.bases.get(file):
+                    back[file] = self.older_bases.get(file)
+        back |= {file: id for file, id in ledger.went_back.items() if file in edited}
+
+        losses = dict.fromkeys(gone) | back
+        if not (is_massive or is_most_of_the_change or self.in_doubt):
+            # A hold does not lapse because the store has grown since, or a part has come back.
+            losses = {file: id for file, id in losses.items() if file in ledger.held_deletions}
+        if is_massive and not _records(losses.keys() - gone):
+            return losses, reasons.DELETED_HERE
+        return losses, reasons.WENT_BACK_HERE
+
+    def _lost_there(self, files: set[str], left_alone: set[str], renames: Container[str]) -> Losses:
+        sides, history = self.sides, self.history
+        untouched = {f for f in files if f in sides.bases and sides.ours.get(f) == sides.bases[f]}
+        gone = self._gone(untouched, sides.theirs, renames)
+        losses: Losses = {
+            file: None for file in gone if not history.accepts(file, acceptance(file))
+        }
+        for file in untouched & sides.theirs.keys():
+            id = sides.theirs[file]
+            if history.came_before(file, id, sides.bases[file]) or sides.is_emptied(file, id):
+                is_meant = self.ledger.meant.get(file) == id
+                if not (is_meant or history.accepts(file, acceptance_of_return(file, id))):
+                    losses[file] = id
+        if self._is_massive(losses, left_alone, sides.theirs):
+            return losses
+        return {file: id for file, id in losses.items() if file in self.ledger.held_deletions}
+
+    def _decide(self, here: Losses, there: Losses, catalogs: set[str]) -> None:
+        ledger, sides = self.ledger, self.sides
+        losses = here | there
+        if self.decision == "restore":
+            for file in catalogs | losses.keys():
+                self._rebase(file, losses.get(file))
+            ledger.meant |= {file: sides.ours[file] for file in there}
+            return
+        for side, files in ((sides.ours, here), (sides.theirs, there)):
+            ledger.deliberate.update(file for file in files if file not in side)
+            ledger.meant |= {file: side[file] for file in files if file in side}
+        for file, id in there.items():
+            ledger.owed.add(acceptance_of_return(file, id) if id else acceptance(file))
+
+    def _rewound(self, files: set[str]) -> set[str]:
+        ledger, sides, history = self.ledger, self.sides, self.history
+        for old, new in ledger.renames.items():
             if old in ledger.rewound and new not in sides.theirs:
                 ledger.rewound[new] = None
+        for file in list(filter(sides.is_our_edit, files)):  # it may be back from a backup
+            id = sides.ours[file]
+            if ledger.meant.get(file) != id and history.has_purged(file, id):
+                ledger.rewound.setdefault(file, sides.bases.get(file))
+                self._rebase(file, id)
         for file, fork in list(ledger.rewound.items()):
             base, ours, theirs = (
                 side.get(file) for side in (sides.bases, sides.ours, sides.theirs)
             )
-            token = acceptance(file, base)
-            if file not in files:
-                if not base == ours == theirs:
+            if base and history.had(file, base):
+                pass  # a teammate has restored it
+            elif file not in files:
+                if base or ours or theirs:
                     continue  # it cannot be read just now
-            elif ours == theirs or (base and self.history.had(file, base)):
-                pass  # the user has followed suit, or a teammate has restored it
+            elif ours == theirs:
+                pass  # the user has followed suit
             elif self.decision == "restore":
                 self._rebase(file, fork or theirs)
-            elif self.decision or (ours == base and self.history.accepts(file, token)):
+                if ours:
+                    ledger.meant[file] = ours
+            elif self.decision or (base and ours == base and history.has_purged(file, base)):
                 # Our later edits stay if they can without bringing back what was removed.
                 if not (base and ours and theirs and sides.merged(file, base, ours, theirs)):
                     self._rebase(file, ours)
                 ledger.deliberate.add(file)
-                ledger.owed.update([token] if self.decision else [])
+                if self.decision:
+                    ledger.owed.add(acceptance(file, base or ours))
             else:
                 continue
             del ledger.rewound[file]
         return set(ledger.rewound)
 
-    def _gone(self, files: set[str], side: Container[str], renamed: Container[str]) -> list[str]:
+    def _gone(self, files: set[str], side: Container[str], renamed: Container[str]) -> set[str]:
         missing = (file for file in files if file in self.sides.bases and file not in side)
-        return [f for f in missing if f not in renamed and f not in self.ledger.deliberate]
+        return {f for f in missing if f not in renamed and f not in self.ledger.deliberate}
 
-    def _massive(self, gone: set[str], left_alone: set[str], remaining: Iterable[str]) -> set[str]:
-        if gone:
-            sides = self.sides
-            known = (
-                f for f in sides.bases.keys() - left_alone if f in sides.ours or f in sides.theirs
-            )
-            if is_mass_deletion(_records(gone), _records(known), _records(remaining)):
-                return gone
-        # A hold does not lapse because the store has grown since, or a part has come back.
-        return gone & self.ledger.held_deletions
+    def _is_massive(self, lost: Iterable[str], left_alone: set[str], side: Iterable[str]) -> bool:
+        sides, count = self.sides, _records(lost)
+        if not count:
+            return False
+        known = _records(
+            f for f in sides.bases.keys() - left_alone if f in sides.ours or f in sides.theirs
+        )
+        if count == known:
+            return known >= MIN_RECORDS or not _records(side)
+        return known >= MIN_RECORDS_FOR_HALF and count > known / 2
 
     def _rebase(self, file: str, base: Id | None) -> None:
+        """With `None`, the side that has the file seems to have just made it."""
         if base is None:
             self.ledger.bases.pop(file, None)
         else:
             self.ledger.bases[file] = base
+
+
+def goes_back(sides: Sides, history: Chronicle, file: str, id: Id) -> bool:
+    return history.had(file, id) or sides.is_emptied(file, id)
 
 
 def _records(files: Iterable[str]) -> int:

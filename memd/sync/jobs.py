@@ -9,7 +9,7 @@ from memd.config import SyncConfig
 from memd.sync.addresses import masked
 from memd.sync.ledger import Id, Seen, Summary
 
-Restriction = Literal["ask", "block"]
+Restriction = Literal["ask", "block", "open"]  # open: a program is still writing to it
 Decision = Literal["accept", "restore"]
 
 
@@ -76,15 +76,26 @@ class ProjectJob(Struct, tag=True):
 
     root: str
     project: str | None
+    remote: str
     branch: str
+
+
+class CodeJob(Struct, tag=True):
+    """Asks whether a remote's branch holds code, before any store syncs with it."""
+
+    remote: str
+    branch: str
+    project: str | None
+    is_bound: bool  # else the project is merely where the user stands, perhaps in the memory itself
 
 
 class ProjectFacts(Struct):
     declined: str | None  # why memd must not sync the store
-    is_code_branch: bool
+    is_origin: bool  # also behind an alias
+    is_code_branch: bool  # by the user's own branches
 
 
-Job = RoundJob | UpkeepJob | CheckJob | ReadJob | ProjectJob
+Job = RoundJob | UpkeepJob | CheckJob | ReadJob | ProjectJob | CodeJob
 
 
 class Write(Struct, array_like=True):
@@ -95,7 +106,8 @@ class Write(Struct, array_like=True):
 
 class Written(Struct):
     done: list[str] = []
-    failed: dict[str, str] = {}  # with the cause; a file that changed meanwhile is in neither
+    open: list[str] = []  # some program is writing to them
+    failed: dict[str, str] = {}  # with the cause; a file that changed meanwhile is in none
 
 
 class Host(Protocol):
@@ -103,7 +115,8 @@ class Host(Protocol):
 
     def restrictions(self, files: list[str]) -> dict[str, Restriction]: ...
 
-    def forgotten(self, files: list[str], since_ns: int) -> list[str]: ...
+    def requested(self, files: list[str], since_ns: int) -> list[str]:
+        """Those of the files that memd was asked to delete, or to make what they are."""
 
     def write(self, moves: list[list[Write]]) -> Written: ...
 
@@ -118,7 +131,7 @@ class AskRestrictions(Struct, tag=True):
     files: list[str]
 
 
-class AskForgotten(Struct, tag=True):
+class AskRequested(Struct, tag=True):
     files: list[str]
     since_ns: int
 
@@ -139,7 +152,7 @@ class Failed(Struct, tag=True):
     retiring: bool = False
 
 
-FromWorker = AskRestrictions | AskForgotten | AskWrite | Done | Failed
+FromWorker = AskRestrictions | AskRequested | AskWrite | Done | Failed
 
 
 def send(stream: IO[bytes], message: object) -> None:

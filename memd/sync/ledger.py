@@ -2,6 +2,7 @@
 
 import hashlib
 from pathlib import Path
+from types import ModuleType
 from typing import Literal, TypeVar
 
 import msgspec
@@ -12,6 +13,7 @@ from memd.records.files import write_atomic
 
 FORMAT = 1
 LEDGER_FILE = "ledger"
+PAUSED_FILE = "paused"  # beside a ledger whose folder was not followed for a while
 
 Id = bytes  # of a git object, in hex
 Mark = Literal["", "private", "personal", "generated"]
@@ -23,9 +25,16 @@ class Seen(Struct, frozen=True, array_like=True, gc=False):
     stamp: int
     id: Id
     mark: Mark = ""
-    name: str = ""  # of a private or personal record, by which a catalog may link to it
+    name: str = ""  # if it is not the file's
     secrets: dict[str, str] | None = None  # each kind by its fingerprint
     edit: tuple[str, int] | None = None  # who made this version and when, if history has it
+    aliases: tuple[str, ...] = ()
+    is_whole: bool = True  # so that the lack of a mark means something
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """By which a catalog may link to it, beside its file's."""
+        return (self.name, *self.aliases) if self.name else self.aliases
 
 
 class Step(Struct, frozen=True, array_like=True, gc=False):
@@ -68,6 +77,10 @@ class Summary(Struct):
     undecided: int = 0  # files that wait for --accept-deletions or --restore-deleted
     in_review: int = 0
     warnings: list[str] = []
+    open: list[str] = []  # files that wait for a program to finish writing them
+    withheld: list[str] = []  # files in a version that the remote has purged
+    stopped: str = ""  # why nothing at all goes out
+    attributes: dict[str, bytes] = {}  # the remote's `.gitattributes`, by folder
 
 
 class Stored(Struct):
@@ -79,15 +92,21 @@ class Ledger(Stored):
     remote: str = ""  # the masked address and the branch; empty until the first fetch
     tip: Id | None = None
     forgets_since_ns: int = 0  # an earlier `memd forget` explains no absence
+    serial: int = 0  # of the folder's bookmark
+    judged: tuple[str, str | None, int] | None = None  # when the branch was last seen to be no code
+    inspection: int = 0  # the version of the guards that made `seen`
     seen: dict[str, Seen] = {}
+    marked: dict[str, tuple[Mark, tuple[str, ...]]] = {}  # private paths, with their names
     bases: dict[str, Id] = {}
     intent: Intent | None = None
     renames: dict[str, str] = {}  # ours that have not gone out, by their old name
-    held_deletions: set[str] = set()
+    held_deletions: set[str] = set()  # and files that are held for going back
+    went_back: dict[str, Id | None] = {}  # those of them that are there, with their true base
+    meant: dict[str, Id] = {}  # old or empty versions that were asked for or accepted
     deliberate: set[str] = set()  # deletions that were asked for or accepted
     rewound: dict[str, Id | None] = {}  # held files, with their version where history forked
     owed: set[str] = set()  # acceptances that the next commit must record
-    allowed: dict[str, set[str]] = {}  # fingerprints of secrets, by file
+    allowed: dict[str, set[str]] = {}  # by file: fingerprints of secrets and lines, and dead links
     hidden_lines: dict[str, str] = {}  # of catalogs, with the record that each is about
     verdicts: dict[str, bool] = {}  # on incoming changes, by their id
     purge: bool = False  # whether the private repository holds commits that the remote dropped
@@ -97,19 +116,20 @@ class Ledger(Stored):
 _S = TypeVar("_S", bound=Stored)
 
 
-def load(path: Path, kind: type[_S]) -> _S:
+def load(path: Path, kind: type[_S], codec: ModuleType = msgspec.msgpack) -> _S:
     """The stored value, or a fresh one if it is missing or broken. Sync recovers from that."""
     try:
         data = path.read_bytes()
-        check_format(path, msgspec.msgpack.decode(data, type=Stored).format)
-        return msgspec.msgpack.decode(data, type=kind)
+        check_format(path, codec.decode(data, type=Stored).format)
+        value: _S = codec.decode(data, type=kind)
     except (FileNotFoundError, msgspec.DecodeError, UnicodeError):
         return kind(FORMAT)
+    return value
 
 
-def save(path: Path, value: Stored) -> None:
+def save(path: Path, value: Stored, codec: ModuleType = msgspec.msgpack) -> None:
     """Spares the disk if the file holds that value already."""
-    data = msgspec.msgpack.encode(value)
+    data = codec.encode(value)
     if not path.exists() or path.read_bytes() != data:
         write_atomic(path, data, new_mode=0o600)
 

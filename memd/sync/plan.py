@@ -7,6 +7,8 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 
+from memd.records import header
+from memd.records.encoding import decode
 from memd.sync.contents import Contents
 from memd.sync.ledger import Id, Ledger, Move, Step
 from memd.sync.merge import copy_name, merge
@@ -16,7 +18,7 @@ from memd.sync.renames import find_renames
 @dataclass
 class Sides:
     bases: Mapping[str, Id]
-    ours: Mapping[str, Id]
+    ours: dict[str, Id]
     theirs: Mapping[str, Id]
     contents: Contents
     stays_home: Callable[[str, bytes], bool]  # whether a file with this content is confined
@@ -24,6 +26,19 @@ class Sides:
     def differing(self) -> set[str]:
         bases = self.bases.items()
         return {file for side in (self.ours, self.theirs) for file, _ in side.items() ^ bases}
+
+    def is_our_edit(self, file: str) -> bool:
+        return self.ours.get(file) not in (None, self.bases.get(file), self.theirs.get(file))
+
+    def is_emptied(self, file: str, id: Id) -> bool:
+        """Whether this version lacks the base's body, or its header too."""
+        if file not in self.bases:
+            return False
+        has_header, has_body = _parts_with_words(self.contents[id])
+        if has_body:
+            return False
+        had_header, had_body = _parts_with_words(self.contents.get(self.bases[file]) or b"")
+        return had_body or (had_header and not has_header)
 
     def renames(
         self, side: Mapping[str, Id], files: Iterable[str], deleted: Container[str] = ()
@@ -118,3 +133,9 @@ def move_bases(
                 ledger.bases[step.file] = base
             else:
                 ledger.bases.pop(step.file, None)
+
+
+def _parts_with_words(data: bytes) -> tuple[bool, bool]:
+    """A crash can leave a file full of zeros."""
+    parts = header.split(decode(data).text.replace("\0", ""))
+    return bool(parts.header.strip()), bool(parts.body.strip())

@@ -125,8 +125,8 @@ def _converse(
         match reply:
             case jobs.AskRestrictions(files):
                 message = host.restrictions(files)
-            case jobs.AskForgotten(files, since_ns):
-                message = host.forgotten(files, since_ns)
+            case jobs.AskRequested(files, since_ns):
+                message = host.requested(files, since_ns)
             case jobs.AskWrite(moves):
                 message = host.write(moves)
 

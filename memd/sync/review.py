@@ -1,14 +1,16 @@
 """Incoming changes that wait for the user's verdict."""
 
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec import Struct, field
 
 from memd.sync.chronicle import Chronicle
 from memd.sync.contents import Contents
-from memd.sync.ledger import FORMAT, Step, Stored, load, save
-from memd.sync.merge import diff
+from memd.sync.jobs import Restriction
+from memd.sync.ledger import FORMAT, Move, Step, Stored, load, save
+from memd.sync.merge import diff, original_of
 
 REVIEW_FILE = "review"
 
@@ -32,6 +34,35 @@ def change_id(step: Step, contents: Contents) -> str:
         lines = diff("", "", contents[step.ours], contents[step.result], context=0).split("\n")
         essence = "\n".join(line for line in lines if not line.startswith("@@")).encode()
     return hashlib.blake2b(step.file.encode() + b"\0" + essence, digest_size=8).hexdigest()
+
+
+def cleared(
+    moves: list[Move],
+    restricted: Mapping[str, Restriction],
+    verdicts: Mapping[str, bool],
+    contents: Contents,
+) -> tuple[list[list[Step]], dict[str, Step]]:
+    """For each move the steps that may be written, and those that need a verdict by their id."""
+    rejected = {id for id, approved in verdicts.items() if not approved}
+    takes, asked = [], {}
+    for move in moves:
+        steps, is_open = [], True
+        for step in move.incoming:
+            # A conflict copy holds our own words, unless it is of a file that was crowded out.
+            is_copy = step is not move.steps[-1] and original_of(step.file)
+            about = move.steps[-1].file if is_copy else step.file
+            is_ours = is_copy and step.result == move.steps[-1].ours
+            if restricted.get(about) == "ask" and not is_ours:
+                id = change_id(step, contents)
+                asked[id] = step
+                is_open &= verdicts.get(id, False)
+            elif rejected and (id := change_id(step, contents)) in rejected:
+                asked[id], is_open = step, False  # that outlasts the strict policy
+            if is_open:
+                steps.append(step)
+        if steps:
+            takes.append(steps)
+    return takes, asked
 
 
 def publish(folder: Path, waiting: dict[str, Step], contents: Contents, history: Chronicle) -> None:

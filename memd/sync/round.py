@@ -16,21 +16,33 @@ from msgspec.structs import replace
 
 from memd.records.files import MAX_RECORD_BYTES, is_markdown, is_record
 from memd.records.rules import StoreRules
-from memd.records.scan import covers
-from memd.sync import guards, review, trailers
+from memd.records.scan import UNSURE, covers
+from memd.sync import guards, reasons, review, trailers
 from memd.sync.baseline import finish_intent, follow_remote
-from memd.sync.censor import CONFINED, Censor
+from memd.sync.bookmark import Bookmark
+from memd.sync.censor import CONFINED, Censor, remember_marks
 from memd.sync.contents import Contents
+from memd.sync.encryption import Encrypted, attributes_in
 from memd.sync.folder import Folder
+from memd.sync.git.code_branch import Branch, holds_code
 from memd.sync.git.commits import build_commit, record_history
 from memd.sync.git.failures import Refusal, RemoteError
 from memd.sync.git.objects import BLOB, Raw
 from memd.sync.git.remote import Remote
 from memd.sync.git.trees import Listing
-from memd.sync.holds import Holds
+from memd.sync.holds import Holds, goes_back
 from memd.sync.jobs import Host, Outcome, Restriction, RoundJob, Write
-from memd.sync.ledger import LEDGER_FILE, Intent, Ledger, Move, Step, Summary, load, save
-from memd.sync.merge import original_of
+from memd.sync.ledger import (
+    LEDGER_FILE,
+    PAUSED_FILE,
+    Intent,
+    Ledger,
+    Move,
+    Step,
+    Summary,
+    load,
+    save,
+)
 from memd.sync.plan import Planner, Sides, move_bases
 from memd.sync.renames import folded
 from memd.sync.workspace import Workspace
@@ -39,8 +51,6 @@ _WRITES_AT_ONCE = 100
 _BYTES_AT_ONCE = 16 * 2**20
 # `memd forget` fills the trash just before the file goes, and a survey may fall in between.
 _FORGETTING_NS = 2 * 10**9
-_NO_ROOM = "The remote has a link, a folder or a file where this would go. Rename it."
-_TOO_LARGE = "The team's version is over the limit of 4 MiB. Split it with git."
 
 
 class Round:
@@ -49,23 +59,36 @@ class Round:
     def __init__(self, job: RoundJob, space: Workspace, host: Host, fetched: bool) -> None:
         self._job, self._space, self._host = job, space, host
         target, chronicle = job.target, space.chronicle
-        self._ledger = ledger = load(space.folder / LEDGER_FILE, Ledger)
+        self._root = Path(target.root)
+        self._ledger = ledger = _opened_ledger(space.folder)
         self._summary = Summary()
+        self._may_take = self._folder_is_gone = False
         self._restricted: dict[str, Restriction] = {}
         self._contents = Contents(space.blob)
         self._rules = StoreRules(target.inner_stores)
-        self._folder = Folder(Path(target.root), self._rules, ledger.seen, self._contents, host)
+        self._was_paused = (space.folder / PAUSED_FILE).exists()
+        self._folder = Folder(self._root, self._rules, ledger.seen, self._contents, host)
+        self._bookmark = Bookmark.read(self._root)
         self._contents.sources.append(self._folder.content)
         self._seen_before, ledger.seen = ledger.seen, self._folder.seen
 
         is_current = (ledger.remote, ledger.tip) == (target.address, chronicle.tip)
-        self._may_write = fetched or (is_current and ledger.intent is None)
         known = fetched or is_current
         self._tree = space.listing(chronicle.tip) if known else Listing(dict(ledger.bases))
+        self._is_code = known and self._holds_code()
+        is_in_step = is_current and not ledger.intent and self._bookmark.serial == ledger.serial
+        self._may_write = (fetched or is_in_step) and not self._is_code
         theirs = self._tree.files
-        self._censor = Censor(ledger, theirs, self._contents, bool(target.config.share_personal))
-        ours = self._censor.shareable(host)
-        if fetched:
+        self._summary.attributes = attributes_in(theirs, self._contents)
+        self._encrypted = Encrypted(self._summary.attributes)
+        self._censor = Censor(ledger, target, theirs, self._contents, self._folder.unread)
+        self._censor.allow(job.decisions.allow)
+        ours = {file: seen.id for file, seen in ledger.seen.items()}
+        ours |= self._censor.shareable_catalogs()
+        if fetched and self._may_write:
+            if self._bookmark.is_ahead_of(ledger):
+                absent = (f for f in theirs if f not in ours and not self._folder.is_unknown(f))
+                self._bookmark.mend(ledger, ours, set(absent), chronicle)
             finish_intent(ledger, ours, chronicle)
             follow_remote(ledger, space, target.address, chronicle.tip, ours, theirs)
         self._sides = Sides(ledger.bases, ours, theirs, self._contents, self._censor.confines)
@@ -73,8 +96,11 @@ class Round:
     def run(self, remote: Remote | None, identity: str) -> Outcome:
         """Sends only if given a `remote`. If that refuses, it raises and has changed no file."""
         ledger, outcome = self._ledger, Outcome(noticed=self._folder.noticed)
-        moves = self._plan()
-        ready = [move for move in moves if move.outgoing and self._may_go_out(move)]
+        if self._is_code:
+            self._summary.stopped = reasons.code_branch(self._job.target.config.branch)
+        moves, ready = ([], []) if self._is_code else self._plan()
+        if self._summary.stopped:
+            remote = None
         for move in ready:
             move.sent = remote is not None
         takes = self._takes(moves)
@@ -94,7 +120,8 @@ class Round:
             if outcome.error is None:  # else only the next fetch shows whether it landed
                 ledger.intent = None
             missed = {step.file for steps in takes for step in steps} - intent.written
-            outcome.again = bool(missed) and missed.isdisjoint(self._summary.held)
+            waiting = {*self._summary.held, *self._folder.open}
+            outcome.again = bool(missed) and missed.isdisjoint(waiting)
         if not landed:
             self._summary.unpushed = [step.file for move in ready for step in move.outgoing]
         self._conclude()
@@ -106,38 +133,82 @@ class Round:
         outcome.tip, outcome.untidy, outcome.summary = ledger.tip, ledger.purge, self._summary
         return outcome
 
-    def _plan(self) -> list[Move]:
-        ledger, sides, decisions = self._ledger, self._sides, self._job.decisions
-        for file in decisions.allow:
-            secrets = ledger.seen[file].secrets if file in ledger.seen else None
-            ledger.allowed.setdefault(file, set()).update(secrets or ())
+    def _holds_code(self) -> bool:
+        """The verdict stands until the branch gains or loses a file that is no markdown."""
+        ledger, target, history = self._ledger, self._job.target, self._space.chronicle
+        files = self._tree.files
+        case = (target.address, target.project, len(files) - sum(map(is_markdown, files)))
+        if history.tip and ledger.judged != case:
+            is_new = ledger.judged is None or ledger.judged[0] != target.address
+            is_by_memd = trailers.is_by_memd(history.first_subject)
+            branch = Branch(target.config.branch, files, history, is_by_memd)
+            if holds_code(branch, target.project, is_new=is_new):
+                return True
+            ledger.judged = case
+        return False
+
+    def _plan(self) -> tuple[list[Move], list[Move]]:
+        """A move for each file that is not held, and those of them that may go out."""
+        ledger, sides = self._ledger, self._sides
         differing = sides.differing()
         files = self._manageable(differing)
-        gone = [file for file in files if file in sides.bases and file not in sides.ours]
-        if unexplained := [file for file in gone if file not in ledger.deliberate]:
-            ledger.deliberate.update(self._host.forgotten(unexplained, ledger.forgets_since_ns))
+        self._note_requests(files)
         # A renamed file that is kept back may change beyond recognition, and is still that file.
+        gone = {file for file in files if file in sides.bases and file not in sides.ours}
         kept = {
             o: n for o, n in ledger.renames.items() if o in gone and n in files and n in sides.ours
         }
         rest = files - {*kept, *kept.values()}
         ledger.renames = kept | sides.renames(sides.ours, rest, ledger.deliberate)
         their_renames = sides.renames(sides.theirs, files)
+        files -= self._held(files, differing - files, their_renames)
+        self._censor.keep_back(filter(is_record, differing - files))
 
-        holds = Holds(ledger, sides, self._space.chronicle, decisions.deletions)
+        planner = Planner(sides, ledger.renames, their_renames, self._crowded_out(files))
+        records = set(filter(is_record, files))
+        moves = planner.plan(records)
+        ready = list(filter(self._may_go_out, moves))
+        if files - records:  # only now is it known which records their lines may speak of
+            sides.ours |= self._censor.shareable_catalogs()
+            catalogs = planner.plan(files - records)
+            moves += catalogs
+            ready += filter(self._may_go_out, catalogs)
+        return moves, ready
+
+    def _note_requests(self, files: set[str]) -> None:
+        """What memd was asked to delete or restore is meant, however much it is."""
+        ledger, sides = self._ledger, self._sides
+        gone = (f for f in files - ledger.deliberate if f in sides.bases and f not in sides.ours)
+        if unexplained := [*gone, *filter(sides.is_our_edit, files)]:
+            for file in self._host.requested(unexplained, ledger.forgets_since_ns):
+                if file in sides.ours:
+                    ledger.meant[file] = sides.ours[file]
+                else:
+                    ledger.deliberate.add(file)
+
+    def _held(
+        self, files: set[str], left_alone: set[str], their_renames: dict[str, str]
+    ) -> set[str]:
+        ledger, bookmark, pulls = self._ledger, self._bookmark, self._job.target.config.pull
+        is_older = bookmark.serial < ledger.serial
+        holds = Holds(
+            ledger,
+            self._sides,
+            self._space.chronicle,
+            self._job.decisions.deletions,
+            in_doubt=is_older or self._was_paused,
+            older_bases=bookmark.bases if is_older and bookmark.serial else None,
+        )
         held = holds.review(
-            files,
-            differing - files,
-            ledger.renames,
-            their_renames if self._job.target.config.pull else None,
-            self._folder.is_missing,
+            files, left_alone, their_renames if pulls else None, self._folder.is_missing
         )
         self._summary.held |= held.reasons
         self._summary.undecided = len(held.reasons)
-        self._may_take = self._job.target.config.pull and not held.folder_is_gone
-        files -= held.reasons.keys() | held.catalogs
-        planner = Planner(sides, ledger.renames, their_renames, self._crowded_out(files))
-        return planner.plan(files)
+        if held.branch_is_gone:
+            self._summary.stopped = reasons.BRANCH_GONE
+        self._may_take = pulls and not held.folder_is_gone
+        self._folder_is_gone = held.folder_is_gone
+        return held.reasons.keys() | held.catalogs
 
     def _manageable(self, files: set[str]) -> set[str]:
         markdown = list(filter(is_markdown, files))
@@ -150,20 +221,26 @@ class Round:
         return {file for file in safe if not self._is_left_alone(file)}
 
     def _is_left_alone(self, file: str) -> bool:
-        if self._restricted.get(file) == "block" or self._folder.is_unknown(file):
+        if self._restricted.get(file) == "open":
+            self._folder.open.add(file)
+        if self._restricted.get(file) in ("block", "open") or self._folder.is_unknown(file):
             return True
         seen, theirs = self._ledger.seen.get(file), self._sides.theirs.get(file)
-        if seen and seen.mark == "generated":
+        if (seen and seen.mark == "generated") or self._censor.is_unfinished(file):
+            return True
+        if file in self._encrypted:
+            if self._sides.is_our_edit(file) and not self._censor.is_confined(file):
+                self._summary.held[file] = reasons.ENCRYPTED
             return True
         if theirs is None:
             if is_displaced := not self._tree.has_room_for(file):
-                self._summary.held |= {file: _NO_ROOM} if seen else {}
+                self._summary.held |= {file: reasons.NO_ROOM} if seen else {}
             return is_displaced
         if theirs in (self._sides.bases.get(file), self._sides.ours.get(file)):
             return False
         data = self._contents[theirs]
         if len(data) > MAX_RECORD_BYTES:
-            self._summary.held[file] = _TOO_LARGE
+            self._summary.held[file] = reasons.TOO_LARGE
         return len(data) > MAX_RECORD_BYTES or guards.is_generated(file, data)
 
     def _crowded_out(self, files: set[str]) -> set[str]:
@@ -181,6 +258,8 @@ class Round:
         return {file for file in taken if folded(file) in names and is_record(file)}
 
     def _may_go_out(self, move: Move) -> bool:
+        if not move.outgoing:
+            return False
         objection = self._censor.objection(move)
         if objection and objection[1] != CONFINED:
             self._summary.held[objection[0]] = objection[1]
@@ -189,23 +268,9 @@ class Round:
     def _takes(self, moves: list[Move]) -> list[list[Step]]:
         """For each move, the steps that may be written now. The others wait for review."""
         verdicts = self._ledger.verdicts | self._job.decisions.verdicts
-        rejected = {id for id, approved in verdicts.items() if not approved}
-        takes, asked = [], {}
-        for move in moves if self._may_take else ():
-            steps, is_open = [], True
-            for step in move.incoming:
-                # A conflict copy holds our own words, unless it is of a file that was crowded out.
-                is_copy = step is not move.steps[-1] and original_of(step.file)
-                about = move.steps[-1].file if is_copy else step.file
-                is_ours = is_copy and step.result == move.steps[-1].ours
-                if self._restricted.get(about) == "ask" and not is_ours:
-                    id = review.change_id(step, self._contents)
-                    asked[id] = step
-                    is_open &= verdicts.get(id, False)
-                elif rejected and (id := review.change_id(step, self._contents)) in rejected:
-                    asked[id], is_open = step, False  # that outlasts the strict policy
-                steps += [step] if is_open else []
-            takes += [steps] if steps else []
+        takes, asked = review.cleared(
+            moves if self._may_take else [], self._restricted, verdicts, self._contents
+        )
         if self._may_take and self._may_write:
             verdicts = {id: verdict for id, verdict in verdicts.items() if id in asked}
         self._ledger.verdicts = verdicts
@@ -229,6 +294,10 @@ class Round:
         edited = {file: int(max(0, min(self._folder.modified(file) or now, now))) for file in edits}
         dated = int(now) if deleted else max(edited.values(), default=int(now))
         accepted = ledger.owed | set(map(trailers.acceptance, meant))
+        for step in steps:
+            file, id = step.file, ledger.meant.get(step.file)
+            if id and id == step.result and goes_back(self._sides, self._space.chronicle, file, id):
+                accepted.add(trailers.acceptance_of_return(file, id))
         template = self._job.target.config.commit_message
         message = trailers.compose(template, steps, accepted, edited, dated)
         files = {s.file: self._contents[s.result] if s.result else None for s in steps}
@@ -260,6 +329,7 @@ class Round:
             reply = self._host.write(batch)
             written.update(reply.done)
             self._summary.held |= reply.failed
+            self._folder.open.update(reply.open)
             for write in (write for move in batch for write in move if write.file in written):
                 if write.new is None:
                     del seen[write.file]
@@ -291,13 +361,25 @@ class Round:
         present = sides.ours.keys() & sides.theirs.keys() if ledger.deliberate else set()
         ledger.deliberate = (ledger.deliberate & ledger.bases.keys()) - present
         ledger.renames = {old: new for old, new in ledger.renames.items() if old in ledger.bases}
+        ledger.meant = {
+            file: id
+            for file, id in ledger.meant.items()
+            if id != ledger.bases.get(file) and id in (sides.ours.get(file), sides.theirs.get(file))
+        }
         ledger.allowed = {
-            file: kept for file, kept in ledger.allowed.items() if file in ledger.seen
+            file: kept
+            for file, kept in ledger.allowed.items()
+            if file in ledger.seen or self._folder.is_unknown(file)
         }
         with_secrets = (f for f in summary.held if f in ledger.seen and ledger.seen[f].secrets)
         summary.warnings += self._censor.warnings(with_secrets)
+        summary.open, summary.withheld = sorted(self._folder.open), sorted(ledger.rewound)
         ledger.summary = summary
+        if self._may_write and not ledger.intent and not self._folder_is_gone:
+            self._bookmark.update(self._root, ledger)
         self._save()
+        if self._was_paused and self._may_write:
+            (self._space.folder / PAUSED_FILE).unlink(missing_ok=True)
 
     def _save(self) -> None:
         ledger, surveyed_ns = self._ledger, self._folder.surveyed_ns
@@ -307,3 +389,13 @@ class Round:
         elif self._folder.noticed:
             ledger.forgets_since_ns = max(ledger.forgets_since_ns, surveyed_ns - _FORGETTING_NS)
         save(self._space.folder / LEDGER_FILE, ledger)
+
+
+def _opened_ledger(folder: Path) -> Ledger:
+    """What older guards made of a file is not trusted, but a mark that they found is kept."""
+    ledger = load(folder / LEDGER_FILE, Ledger)
+    if ledger.inspection != guards.INSPECTION:
+        remember_marks(ledger)
+        ledger.seen = {f: replace(seen, stamp=UNSURE, id=b"") for f, seen in ledger.seen.items()}
+        ledger.inspection = guards.INSPECTION
+    return ledger

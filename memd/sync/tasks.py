@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import TypeVar
 
 from memd.errors import NotFound, Refused, Unavailable
-from memd.sync import addresses, jobs
+from memd.sync import addresses, jobs, trailers
 from memd.sync.contents import Damaged
 from memd.sync.folder import Overtaken
 from memd.sync.git.checkout import is_code_branch
+from memd.sync.git.code_branch import Branch, has_sources, holds_code
 from memd.sync.git.failures import Refusal, RemoteError
 from memd.sync.git.remote import Deadline, Remote
 from memd.sync.git.settings import Settings
+from memd.sync.git.trees import list_tree
 from memd.sync.jobs import Host, Outcome, RoundJob, Target
 from memd.sync.rivals import reason_to_decline
 from memd.sync.round import Round
@@ -39,9 +41,10 @@ def perform(job: jobs.Job, host: Host, deadline: Deadline) -> object:
             if None in found:
                 raise NotFound("That version is not on this machine. Run `memd sync` first.")
             return found
-        case jobs.ProjectJob(root, project, branch):
-            is_code = project is not None and is_code_branch(project, branch)
-            return jobs.ProjectFacts(reason_to_decline(Path(root), project), is_code)
+        case jobs.ProjectJob():
+            return _project_facts(job)
+        case jobs.CodeJob():
+            return _holds_code(job, deadline)
 
 
 def sync(job: RoundJob, host: Host, deadline: Deadline) -> Outcome:
@@ -88,6 +91,31 @@ def _persist(job: RoundJob, space: Workspace, host: Host, remote: Remote, identi
         spread = (time.monotonic() - began) * min(2**attempt, 16)
         time.sleep(random.uniform(0, min(max(spread, 0.05), _MAX_PAUSE_SECONDS)))
     raise Unavailable("Files kept vanishing while they were read. memd will try again.")
+
+
+def _project_facts(job: jobs.ProjectJob) -> jobs.ProjectFacts:
+    settings = Settings(job.project)
+    origin = settings.get("remote", "origin", "url")
+    ours, other = (
+        addresses.place(settings.url(url, push=False)) for url in (job.remote, origin or "")
+    )
+    return jobs.ProjectFacts(
+        declined=reason_to_decline(Path(job.root), job.project),
+        is_origin=bool(origin) and ours == other,
+        is_code_branch=job.project is not None and is_code_branch(job.project, job.branch),
+    )
+
+
+def _holds_code(job: jobs.CodeJob, deadline: Deadline) -> bool:
+    addresses.check(job.remote, job.branch)
+    with Remote(job.remote, job.branch, Settings(job.project), deadline).glance() as (objects, tip):
+        if tip is None:
+            return False
+        commit = objects.commit(tip)
+        is_by_memd = trailers.is_by_memd((commit.message or b"").decode(errors="replace"))
+        files = list_tree(objects, commit.tree).files
+        branch = Branch(job.branch, files, {tip, *commit.parents}, is_by_memd)
+    return holds_code(branch, job.project if job.is_bound or has_sources(branch) else None)
 
 
 def _remote_of(target: Target, settings: Settings, deadline: Deadline) -> Remote:

@@ -26,6 +26,11 @@ def acceptance(file: str, version: Id | None = None) -> str:
     return hashlib.blake2b(file.encode() + b"\0" + (version or b""), digest_size=6).hexdigest()
 
 
+def acceptance_of_return(file: str, version: Id) -> str:
+    """Stands for a file's going back to this old or empty version."""
+    return acceptance(file, b"back " + version)
+
+
 def compose(
     template: str,
     steps: Sequence[Step],
@@ -41,6 +46,11 @@ def compose(
     older = sorted((time, file) for file, time in edited.items() if time < dated - _SLACK_SECONDS)
     lines += [f"Memd-Edited: {time} {file}\n" for time, file in older[:_MAX_EDIT_TRAILERS]]
     return f"{subject or _summary(steps)}\n" + "\n" * bool(lines) + "".join(lines)
+
+
+def is_by_memd(subject: str) -> bool:
+    """By the default message. With one of the user's own, there is no telling."""
+    return subject.startswith("memd: ")
 
 
 def parse(message: str) -> Trailers:

@@ -52,8 +52,8 @@ class Worker:
         self._send(jobs.AskRestrictions(files))
         return dict(self._receive(dict[str, jobs.Restriction]))
 
-    def forgotten(self, files: list[str], since_ns: int) -> list[str]:
-        self._send(jobs.AskForgotten(files, since_ns))
+    def requested(self, files: list[str], since_ns: int) -> list[str]:
+        self._send(jobs.AskRequested(files, since_ns))
         return list(self._receive(list[str]))
 
     def write(self, moves: list[list[jobs.Write]]) -> jobs.Written:

@@ -1,26 +1,30 @@
-"""Putting a round's results on disk. This runs in the daemon, beside its other writers."""
+"""Putting a round's results on disk. This runs in the daemon."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 from memd.errors import MemdError, StaleRevision
-from memd.records.files import inside, read_if_present
-from memd.records.trash import Trash, swap
+from memd.records.open_files import is_being_written
+from memd.records.trash import Trash
+from memd.records.writer import Change, StoreWriter
 from memd.sync.jobs import Write, Written
 from memd.sync.ledger import blob_id
 
 _THREADS = 8
 
 
-def write_moves(root: Path, trash: Trash, moves: list[list[Write]]) -> Written:
+def write_moves(writer: StoreWriter, moves: list[list[Write]]) -> Written:
     """Does the writes of each move in order, up to one that fails or finds its file changed."""
     written = Written()
 
     def write_move(move: list[Write]) -> None:
         for write in move:
             try:
-                _write(root, trash, write)
+                if is_being_written(writer.root / write.file):
+                    written.open.append(write.file)
+                    return
+                edit(write.file, _change(write))
             except StaleRevision:
                 return
             except (OSError, MemdError) as error:
@@ -28,14 +32,17 @@ def write_moves(root: Path, trash: Trash, moves: list[list[Write]]) -> Written:
                 written.failed[write.file] = f"The team's version cannot be written: {cause}."
                 return
             written.done.append(write.file)
+            if write.new is None:
+                _remove_empty_folders(writer.root, write.file)
 
-    # A join is mostly waiting for fsync, and the disk takes several at once as fast as one.
-    if len(moves) > _THREADS and all(write.new is not None for move in moves for write in move):
-        with ThreadPoolExecutor(_THREADS) as threads:
-            list(threads.map(write_move, moves))
-    else:
-        for move in moves:
-            write_move(move)
+    with writer.batch() as edit:
+        # A join is mostly waiting for fsync, and the disk takes several at once as fast as one.
+        if len(moves) > _THREADS and all(w.new is not None for move in moves for w in move):
+            with ThreadPoolExecutor(_THREADS) as threads:
+                list(threads.map(write_move, moves))
+        else:
+            for move in moves:
+                write_move(move)
     return written
 
 
@@ -51,13 +58,16 @@ def forgotten(trash: Trash, files: list[str], since_ns: int) -> list[str]:
     return list(filter(was_forgotten, files))
 
 
-def _write(root: Path, trash: Trash, write: Write) -> None:
-    path = inside(root, write.file)
-    old = read_if_present(path)
-    if (None if old is None else blob_id(old)) != write.old:
-        raise StaleRevision(write.file)
-    swap(root, write.file, old, write.new, trash, "deleted" if write.new is None else "replaced")
-    if write.new is None:
-        with suppress(OSError):  # at the first folder that is not empty
-            for folder in path.parents[: write.file.count("/")]:
-                folder.rmdir()
+def _change(write: Write) -> Change:
+    def change(old: bytes | None) -> bytes | None:
+        if (None if old is None else blob_id(old)) != write.old:
+            raise StaleRevision(write.file)
+        return write.new
+
+    return change
+
+
+def _remove_empty_folders(root: Path, file: str) -> None:
+    with suppress(OSError):  # at the first folder that is not empty
+        for folder in (root / file).parents[: file.count("/")]:
+            folder.rmdir()

@@ -85,7 +85,7 @@ def crowd(root, size=20, edits=3):
 
     def have_converged():
         logs = {(home.notes / "log.md").read_text() for home in homes}
-        has_all = all(len(os.listdir(home.notes)) == len(words) + 1 for home in homes)
+        has_all = all(len([*home.notes.glob("*.md")]) == len(words) + 1 for home in homes)
         return has_all and len(logs) == 1 and sorted(logs.pop().split()) == sorted({"log", *words})
 
     with ExitStack() as stack, ThreadPoolExecutor(size) as threads:

@@ -1,6 +1,6 @@
 import pytest
 
-from memd.brain.held import HeldWrite, rebased
+from memd.brain.held import rebased
 from memd.errors import NotFound
 from memd.records import record
 from tests.governance.terminal import type_into
@@ -17,7 +17,7 @@ def waiting(home):
 
 
 def rebase(old, new, current):
-    return rebased(HeldWrite("notes", "a.md", old, new, 0), current)
+    return rebased("a.md", old, new, current)
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,10 @@ import os
 
 import pytest
 
-from memd.errors import InvalidInput, StaleRevision, StorageError
+from memd.errors import InvalidInput, StorageError
 from memd.records import state
 from memd.records.files import inside, read_file, write_atomic
-from memd.records.trash import KEPT_REPLACEMENTS, Trash, swap
+from memd.records.trash import KEPT_REPLACEMENTS, Trash
 from tests.harness import put
 
 
@@ -32,14 +32,6 @@ def test_a_pipe_is_not_waited_for(root):
     os.mkfifo(root / "pipe.md")
     with pytest.raises(OSError, match="regular"):
         read_file(root / "pipe.md")
-
-
-@pytest.mark.parametrize("new", [b"ours", None])
-def test_a_swap_leaves_a_file_that_changed(root, new):
-    path = put(root / "s/a.md", "theirs")
-    with pytest.raises(StaleRevision):
-        swap(root / "s", "a.md", b"as read", new, Trash(root / "trash"))
-    assert path.read_text() == "theirs"
 
 
 def test_the_trash_bounds_replacements_but_keeps_what_was_forgotten(root):

@@ -4,6 +4,7 @@ import pytest
 
 from memd.records.record import Header
 from memd.records.trash import Trash
+from memd.records.writer import StoreWriter
 from memd.stores.catalogs import Catalogs
 from tests.harness import note, put, wait_until
 
@@ -13,7 +14,7 @@ MEMORY = "# Mine\r\n\r\nFree text, see [old](old.md).\r\n\r\n- [Old](old.md) —
 @pytest.fixture
 def keep_up(root):
     def run(mode="auto", patient=False, modified=0.0, **records):
-        catalogs = Catalogs(root, mode, root / ".state.json", Trash(root / ".trash"))
+        catalogs = Catalogs(StoreWriter(root, Trash(root / ".trash")), mode, root / ".state.json")
         catalogs.note_arrivals(["theirs.md"])
         present = [p.relative_to(root).as_posix() for p in root.glob("[!.]*/MEMORY.md")]
         present += [name for name in ("INDEX.md", "MEMORY.md") if (root / name).exists()]

@@ -7,8 +7,10 @@ from msgspec.structs import replace
 
 from memd.config import SyncConfig
 from memd.records.secrets import PATTERNS
-from memd.records.trash import Trash, swap
+from memd.records.trash import Trash
+from memd.records.writer import StoreWriter, holding
 from memd.sync import ledger, tasks, writing
+from memd.sync.edits import Edits
 from memd.sync.jobs import Decisions, RoundJob, Target, UpkeepJob
 from memd.sync.review import REVIEW_FILE, Queue
 from tests.harness import git, put
@@ -24,6 +26,8 @@ class Member:
         self.folder.mkdir(parents=True)
         self.state = home / "state"
         self.trash = Trash(home / "trash")
+        self.writer = StoreWriter(self.folder, self.trash)
+        self.edits = Edits(self.writer)
         self.policy = lambda file: None
         self.before_writing = lambda: None
         self.target = Target(str(self.state), str(self.folder), None, str(remote), SyncConfig())
@@ -62,7 +66,7 @@ class Member:
         (self.folder / old).rename(self.folder / new)
 
     def forget(self, file):
-        swap(self.folder, file, (self.folder / file).read_bytes(), None, self.trash, "forgotten")
+        self.writer.edit(file, holding(None))
 
     def waiting(self):
         return ledger.load(self.state / REVIEW_FILE, Queue).changes
@@ -72,12 +76,12 @@ class Member:
     def restrictions(self, files):
         return {file: level for file in files if (level := self.policy(file))}
 
-    def forgotten(self, files, since_ns):
-        return writing.forgotten(self.trash, files, since_ns)
+    def requested(self, files, since_ns):
+        return self.edits.requested(files, since_ns)
 
     def write(self, moves):
         self.before_writing()
-        return writing.write_moves(self.folder, self.trash, moves)
+        return writing.write_moves(self.writer, moves)
 
 
 class Team:

@@ -106,7 +106,7 @@ def test_sync_says_what_is_held_and_takes_the_decisions(team, daemon):
             (ana.notes / file).unlink()
         assert "notes: held" in ana.ok("sync")
         assert "notes: synced" in ana.ok("sync", flag)
-        assert len(team.shared()) == left == len(list(ana.notes.iterdir())) - 1
+        assert len(team.shared()) == left == len(list(ana.notes.glob("*.md"))) - 1
     team.remote.rename(team.root / "away")
     assert ana.run("sync").returncode == 1
 

@@ -3,6 +3,7 @@ from dulwich.objects import Blob, Commit, Tree
 from dulwich.repo import Repo
 
 from memd.records.files import MAX_RECORD_BYTES
+from memd.sync.bookmark import BOOKMARK_FILE
 from tests.harness import put
 from tests.sync.members import OTHER_TOKEN, PRIVATE, TOKEN
 
@@ -99,8 +100,9 @@ def test_catalog_lines_about_what_stays_home_stay_home_too(team):
     )
     ana.put("me too.md", "---\ntype: user\n---\n"), ana.put("blocked.md", "b\n")
     ana.put("x.md", "---\nname: By Name\nprivate: true\n---\n")
+    ana.put("a.md", "a\n")
     ana.put("MEMORY.md", f"# Index\n{hidden}- [a](a.md) - for all\n")
-    bo.put("MEMORY.md", "# Index\n- [b](b.md) - from bo\n")
+    bo.put("b.md", "b\n"), bo.put("MEMORY.md", "# Index\n- [b](b.md) - from bo\n")
     bo.sync(), ana.sync(), bo.sync()
     shared = "# Index\n- [b](b.md) - from bo\n- [a](a.md) - for all\n"
     assert bo.files()["MEMORY.md"] == shared
@@ -146,7 +148,11 @@ def test_paths_from_the_remote_never_leave_the_store(team):
         remote.refs[b"refs/heads/main"] = commit.id
     ana.put("b.md", "b\n")
     summary = ana.sync()
-    assert {path.name for path in ana.folder.iterdir()} == {"a.md", "b.md", "good.md"}
+    assert {path.name for path in ana.folder.iterdir()} - {BOOKMARK_FILE} == {
+        "a.md",
+        "b.md",
+        "good.md",
+    }
     assert not list(team.root.rglob("escaped.md"))
     assert "unsafe names" in summary.warnings[0] and list(summary.held) == ["big.md"]
     assert ana.outcome.error is None and not summary.unpushed

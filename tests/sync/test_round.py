@@ -125,8 +125,6 @@ def test_an_empty_remote_is_seeded_and_a_new_address_is_followed(team):
         ana.configure(team.remote), bo.configure(team.remote)
         assert team.converge() == {"a.md": "v2\n", "b.md": "b\n"}
         assert team.shared() == {"a.md", "b.md"}
-    team.git("update-ref", "-d", "refs/heads/main")
-    assert team.converge().keys() == team.shared() == {"a.md", "b.md"}
 
 
 def test_one_way_stores(team):

@@ -62,10 +62,10 @@ class Unpacking:
 
     def write_files(self, writer_for: Callable[[Destination], Writer]) -> None:
         writers = {name: writer_for(place) for name, place in self.destinations.items()}
-        tallies = {name: self._report.part(w.store, w.root) for name, w in writers.items()}
+        tallies = {name: self._report.part(w.store, w.files.root) for name, w in writers.items()}
         for name, writer in writers.items():
             if not writer.dry_run and self._stores[name].kind == "named":
-                writer.root.mkdir(parents=True, exist_ok=True)
+                writer.files.root.mkdir(parents=True, exist_ok=True)
         for store, file, data, modified in archive.read_files(self._path):
             if store in writers:
                 writers[store].put(file, data, modified, tallies[store])

@@ -3,7 +3,6 @@
 import os
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
 from memd.brain.moving.report import Receipts, Report, Tally
 from memd.brain.policy import Policy
@@ -12,7 +11,7 @@ from memd.records.catalogs import is_generated_index
 from memd.records.encoding import decode
 from memd.records.files import INDEX_CATALOG, MEMORY_CATALOG, inside, is_markdown, read_if_present
 from memd.records.scan import printable
-from memd.records.trash import Trash, swap
+from memd.records.writer import StoreWriter, replacing
 from memd.sync.merge import copy_name, merge
 
 
@@ -21,9 +20,8 @@ class Writer:
     """The store need not be open: its files must be in place before it first syncs."""
 
     store: str
-    root: Path
+    files: StoreWriter
     policy: Policy
-    trash: Trash
     is_synced: bool
     receipts: Receipts
     report: Report
@@ -40,8 +38,8 @@ class Writer:
             raise Refused("It is no markdown file with a UTF-8 name.")
         if self.policy.blocks(file):
             raise Refused("The policy blocks it.")
-        current = read_if_present(inside(self.root, file))
-        receipt = (str(self.root), file, data)
+        current = read_if_present(inside(self.files.root, file))
+        receipt = (str(self.files.root), file, data)
         if current is None and self.receipts.has(*receipt) and self._was_deleted(file):
             raise Refused("It was deleted after an earlier import. `memd restore` brings it back.")
         if current is None:
@@ -56,13 +54,15 @@ class Writer:
 
     def _was_deleted(self, file: str) -> bool:
         """Through memd or by a teammate. A file that is merely missing may have been lost."""
-        return any(v.reason in ("forgotten", "deleted") for v in self.trash.versions(file)[:1])
+        return any(
+            v.reason in ("forgotten", "deleted") for v in self.files.trash.versions(file)[:1]
+        )
 
     def _keep_both(self, file: str, current: bytes, data: bytes) -> str:
         is_catalog = file.rpartition("/")[2] == MEMORY_CATALOG
         if self.is_synced:  # most likely an old version, which the team must not get back
             if not self.dry_run:
-                self.trash.keep(file, data, "rejected")
+                self.files.trash.keep(file, data, "rejected")
             return "differs. Yours stays, and the imported one is in the trash, for `memd restore`."
         if is_catalog and (united := merge(file, None, data, current)) is not None:
             self._write(file, current, united, time.time())
@@ -70,15 +70,15 @@ class Writer:
         copy = copy_name(file, data)
         if self.policy.blocks(copy):
             raise Refused("It differs from yours, and the policy blocks a copy beside it.")
-        if read_if_present(inside(self.root, copy)) != data:
+        if read_if_present(inside(self.files.root, copy)) != data:
             self._write(copy, None, data, time.time())
         return f"differs. Yours stays, and the imported one is {copy}; see `memd conflicts`."
 
     def _write(self, file: str, old: bytes | None, new: bytes, modified: float) -> None:
         if not self.dry_run:
-            swap(self.root, file, old, new, self.trash)
+            self.files.edit(file, replacing(old, new, file))
             if 0 < modified < time.time():  # a record's age counts in ranking
-                os.utime(self.root / file, (modified, modified))
+                os.utime(self.files.root / file, (modified, modified))
 
 
 def _is_generated(file: str, data: bytes) -> bool:

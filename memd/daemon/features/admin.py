@@ -29,6 +29,7 @@ class Admin(Feature):
         self.core.rearrange()
         for store in self.core.stores.values():
             store.follower.caught_up.wait()
+            store.recover_late_words()
             store.reconcile()
         for feature in self.core.features:
             feature.settle()

@@ -13,11 +13,10 @@ from memd.brain.diagnosis import diagnose
 from memd.brain.digests import digest_of
 from memd.brain.redaction import redacted_ends
 from memd.brain.signatures import digest
-from memd.daemon.feature import AgentEvent, Edit, Feature, Params, method
+from memd.daemon.feature import AgentEvent, Feature, Params, method
 from memd.errors import AlreadyExists, NotFound
 from memd.protocol import Json, Written
 from memd.records import editing, record
-from memd.records.files import inside, read_if_present
 from memd.records.times import DAY, format_time
 from memd.stores import layout
 from memd.stores.projects import project_of
@@ -120,15 +119,17 @@ class Conversations(Feature):
         name = editing.valid_name(params.name or _name(conversation))
         store = self.core.store_to_write(params.store, params.cwd, params.store_dir)
         file = f"{_FOLDER}/{name}.md"
-        old = read_if_present(inside(store.path, file))
         body = digest_of(conversation, self._log.turns(conversation.id))
-        if old is not None and not params.overwrite and record.parse(file, old).body != body:
-            raise AlreadyExists(
-                f"{store.shelf.id_of(file)} exists. Choose another name, or overwrite it."
-            )
         fields = editing.valid_fields(conversation.title or name, ["conversation"], 2)
-        new = editing.written(old, name, fields if old is None else {}, body)
-        return self.core.apply(Edit(store, file, old, new), params.by_person)
+
+        def change(old: bytes | None) -> bytes:
+            if old is not None and not params.overwrite and record.parse(file, old).body != body:
+                raise AlreadyExists(
+                    f"{store.shelf.id_of(file)} exists. Choose another name, or overwrite it."
+                )
+            return editing.written(old, name, fields if old is None else {}, body)
+
+        return self.core.edit(store, file, change, params.by_person)
 
     def _prune(self) -> None:
         self._log.forget_before(time.time() - self.core.config.conversations.retention_days * DAY)

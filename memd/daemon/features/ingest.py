@@ -1,13 +1,12 @@
 """Saves a document as a record. The client has read and converted it: the daemon never fetches."""
 
-import threading
 import time
 from typing import Annotated
 
 from msgspec import Meta
 
 from memd.code import documents
-from memd.daemon.feature import Edit, Feature, Params, method
+from memd.daemon.feature import Feature, Params, method
 from memd.daemon.store import Store
 from memd.errors import AlreadyExists, InvalidInput
 from memd.protocol import Json
@@ -28,8 +27,6 @@ class Document(Params, kw_only=True):
 
 
 class Ingest(Feature):
-    _saving = threading.Lock()  # so that one source, sent twice at once, makes one record
-
     @method("ingest")
     def ingest(self, params: Document) -> Json:
         source = params.source.strip()
@@ -38,17 +35,24 @@ class Ingest(Feature):
         name = None if params.name is None else editing.valid_name(params.name)
         store = self.core.store_to_write(params.store, params.cwd, params.store_dir)
         store.await_start()
-        with self._saving:
-            file, old = _place(store, source, name)
-            # No time of day: two teammates who ingest one page must not clash over it.
-            date = format_time(time.time())[:10]
+        file = _place(store, source, name)
+        # No time of day: two teammates who ingest one page must not clash over it.
+        date = format_time(time.time())[:10]
+        updated = False
+
+        def change(old: bytes | None) -> bytes:
+            nonlocal updated
+            updated = old is not None
+            if old is not None and not _is_from(source, file, old):
+                raise _taken(store, file)
             stem = record.stem_of(file)
-            new = documents.ingested(old, stem, source, params.title, params.body, date)
-            entry = self.core.apply(Edit(store, file, old, new), params.by_person)
-        return {**entry, "updated": old is not None}
+            return documents.ingested(old, stem, source, params.title, params.body, date)
+
+        entry = self.core.edit(store, file, change, params.by_person)
+        return {**entry, "updated": updated}
 
 
-def _place(store: Store, source: str, name: str | None) -> tuple[str, bytes | None]:
+def _place(store: Store, source: str, name: str | None) -> str:
     """The source's record, wherever it has been moved, else a new file. The disk decides."""
     notes = store.shelf.documents()
     known = sorted(
@@ -59,9 +63,17 @@ def _place(store: Store, source: str, name: str | None) -> tuple[str, bytes | No
     for file in [*known, *fresh]:
         old = read_if_present(inside(store.path, file))
         if old is None and file in fresh:
-            return file, None
-        if old is not None and documents.is_from(record.parse(file, old).header, source):
-            return file, old
-    raise AlreadyExists(
-        f"{store.shelf.id_of(fresh[0])} exists and is not from this source. Choose another name."
+            return file
+        if old is not None and _is_from(source, file, old):
+            return file
+    raise _taken(store, fresh[0])
+
+
+def _is_from(source: str, file: str, data: bytes) -> bool:
+    return documents.is_from(record.parse(file, data).header, source)
+
+
+def _taken(store: Store, file: str) -> AlreadyExists:
+    return AlreadyExists(
+        f"{store.shelf.id_of(file)} exists and is not from this source. Choose another name."
     )

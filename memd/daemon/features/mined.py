@@ -6,6 +6,7 @@ user's can pick it up.
 """
 
 import itertools
+import threading
 from dataclasses import replace
 
 from memd.brain import patterns
@@ -13,7 +14,7 @@ from memd.brain.learning import Lesson
 from memd.brain.patterns import Problem, Tally
 from memd.brain.signatures import digest
 from memd.config import BRAIN
-from memd.daemon.feature import Edit, Feature, ReviewItem, Scoped
+from memd.daemon.feature import Feature, ReviewItem, Scoped
 from memd.daemon.features.pattern_shelves import Found
 from memd.daemon.features.patterns import Patterns, is_mined
 from memd.daemon.store import Store
@@ -21,6 +22,7 @@ from memd.errors import NotFound
 from memd.protocol import Written
 from memd.records import header
 from memd.records.files import inside, read_if_present, revision_of
+from memd.records.writer import replacing
 
 _MAX_SOLUTIONS = 5  # an error with more has no one fix, and nobody would review them
 _MIN_COMMAND = 8
@@ -29,6 +31,7 @@ _MIN_COMMAND = 8
 class MinedPatterns(Feature):
     def start(self) -> None:
         self._patterns = self.core.feature(Patterns)
+        self._drafting = threading.Lock()  # a draft's counts must not change while they are moved
         self.core.review_sources.append(self)
 
     def keep(self, lesson: Lesson, store_dir: str | None = None) -> Written | None:
@@ -38,7 +41,7 @@ class MinedPatterns(Feature):
             Tally(stated=1) if lesson.is_stated else Tally(observed=1), last=lesson.time
         )
         stores = self.core.scope(Scoped(all=True))
-        with self._patterns.editing:
+        with self._drafting:
             destination = self._patterns.home_of(lesson.cwd, store_dir)
             for found in self._patterns.same(stores, problem):
                 for known in found.solutions():
@@ -53,15 +56,20 @@ class MinedPatterns(Feature):
         return [item for item, _, _ in self._waiting()]
 
     def approve(self, key: str) -> None:
-        with self._patterns.editing:
+        with self._drafting:
             item, draft, data = self._find(key)
-            self.core.apply(Edit(self.core.store(item.store), item.file, item.old, item.new), True)
-            self.core.apply(Edit(draft.store, draft.note.file, data, None), True)
+            store = self.core.store(item.store)
+            self.core.edit(store, item.file, lambda old: _joined(item.file, old, draft, data), True)
+            self._discard(draft, data)
 
     def reject(self, key: str) -> None:
-        with self._patterns.editing:
+        with self._drafting:
             _, draft, data = self._find(key)
-            self.core.apply(Edit(draft.store, draft.note.file, data, None), True)
+            self._discard(draft, data)
+
+    def _discard(self, draft: Found, data: bytes) -> None:
+        file = draft.note.file
+        self.core.edit(draft.store, file, replacing(data, None, file), by_person=True)
 
     def _draft(
         self, problem: Problem, text: str, tally: Tally, destination: Store
@@ -82,7 +90,7 @@ class MinedPatterns(Feature):
         def change(old: bytes | None) -> bytes:
             return self._patterns.counted(file, old or blank, problem, text, tally)
 
-        return self._patterns.edit(brain, file, change, by_person=False)
+        return self.core.edit(brain, file, change)
 
     def _find(self, key: str) -> tuple[ReviewItem, Found, bytes]:
         for item, draft, data in self._waiting(key.rpartition("@")[0]):
@@ -107,18 +115,23 @@ class MinedPatterns(Feature):
         """The change that approval would make to the shared record."""
         meta = draft.note.meta
         store = self.core.stores.get(str(meta.get("destination")), draft.store)
-        problem = Problem("error", meta.description)
-        file = self._patterns.file_for(store, problem)
+        file = self._patterns.file_for(store, Problem("error", meta.description))
         old = read_if_present(inside(store.path, file))
-        new = old or patterns.blank(problem)
-        example = next(iter(patterns.examples_in(data)), "")
-        for mined in patterns.solutions_in(draft.note.file, data):
-            new, known = patterns.with_solution(file, new, mined.text, example)
-            for member, tally in mined.tallies.items():
-                total = known.tallies.get(member, Tally()).plus(tally)
-                new = patterns.with_tally(new, known, member, total)
+        new = _joined(file, old, draft, data)
         key = f"{draft.note.file}@{revision_of(data)}"
         return ReviewItem(key, "pattern", store.name, file, self._patterns.member.name, old, new)
+
+
+def _joined(file: str, old: bytes | None, draft: Found, data: bytes) -> bytes:
+    """The shared record, with the solutions and counts of a draft that holds `data`."""
+    new = old or patterns.blank(Problem("error", draft.note.meta.description))
+    example = next(iter(patterns.examples_in(data)), "")
+    for mined in patterns.solutions_in(draft.note.file, data):
+        new, known = patterns.with_solution(file, new, mined.text, example)
+        for member, tally in mined.tallies.items():
+            total = known.tallies.get(member, Tally()).plus(tally)
+            new = patterns.with_tally(new, known, member, total)
+    return new
 
 
 def _follows(lesson: Lesson, solution: str) -> bool:

@@ -18,7 +18,6 @@ from memd.daemon.features.quality import Quality
 from memd.errors import AlreadyExists, InvalidInput, NotFound
 from memd.protocol import Json
 from memd.records.scan import covers
-from memd.records.trash import Trash
 from memd.stores import layout
 
 if TYPE_CHECKING:
@@ -106,9 +105,8 @@ class ImportRun:
         table = self.core.config.stores.get(name)
         return Writer(
             store=name,
-            root=root,
+            files=self.core.writer_of(name, root),
             policy=Policy(policy, root),
-            trash=Trash(self.core.paths.trash(name)),
             is_synced=bool(table and table.sync.backend == "git" and table.sync.remote),
             receipts=self.receipts,
             report=self.report,

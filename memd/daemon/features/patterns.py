@@ -1,9 +1,8 @@
 """Learning a fix, finding it again, and saying whether it worked."""
 
 import functools
-import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -14,12 +13,11 @@ from memd.brain.patterns import Problem, Solution, Tally
 from memd.brain.redaction import redact_captured, redact_typed
 from memd.brain.signatures import is_same, message_of, signature_of
 from memd.config import BRAIN
-from memd.daemon.feature import Edit, Feature, Params, Scoped, method
+from memd.daemon.feature import Feature, Params, Scoped, method
 from memd.daemon.features.pattern_shelves import Found, Signatures, nearest
 from memd.daemon.store import Store
-from memd.errors import InvalidInput, NotFound, StaleRevision, StorageError
+from memd.errors import InvalidInput, NotFound, StorageError
 from memd.protocol import Json, PatternKind, Written
-from memd.records.files import inside, read_if_present
 from memd.search.collection import CacheDamaged
 from memd.search.courtesy import foreground
 from memd.search.filters import Filter
@@ -30,7 +28,6 @@ if TYPE_CHECKING:
 
 _MAX_NEAR = 3
 _LOOKED_AT = 8
-_ATTEMPTS = 5
 
 
 class Learn(Params, kw_only=True):
@@ -60,7 +57,6 @@ class Patterns(Feature):
     def __init__(self, core: "Core") -> None:
         super().__init__(core)
         self.signatures = Signatures()
-        self.editing = threading.RLock()
 
     @functools.cached_property
     def member(self) -> Member:
@@ -77,17 +73,16 @@ class Patterns(Feature):
         problem = patterns.problem_of(params.kind, params.error)
         solution = redact_typed(params.solution)
         stores = self.core.scope(Scoped(all=True))
-        with self.editing:
-            if params.store:
-                store = self.core.store(params.store)
-            else:
-                store = self.home_of(params.cwd, params.store_dir)
-                if store.name == BRAIN:  # rather than a second record, one more count where it is
-                    holders = self.holders(stores, problem, solution)
-                    store = holders[0].store if holders else store
-            file = self.file_for(store, problem)
-            tally = Tally(learned=1, last=time.time())
-            return self.add(store, file, problem, solution, tally, params.by_person)
+        if params.store:
+            store = self.core.store(params.store)
+        else:
+            store = self.home_of(params.cwd, params.store_dir)
+            if store.name == BRAIN:  # rather than a second record, one more count where it is
+                holders = self.holders(stores, problem, solution)
+                store = holders[0].store if holders else store
+        file = self.file_for(store, problem)
+        tally = Tally(learned=1, last=time.time())
+        return self.add(store, file, problem, solution, tally, params.by_person)
 
     @method("fix")
     def fix(self, params: Fix) -> Json:
@@ -137,18 +132,22 @@ class Patterns(Feature):
         """
         store = store or self.core.store(BRAIN)
         rated = None if confidence is None else min(max(confidence, 0.0), 1.0)
-        with self.editing:
-            file = self.file_for(store, problem)
-            before = read_if_present(inside(store.path, file))
+        file, member = self.file_for(store, problem), f"{self.member.key}-{source.lower()}"
+        is_news = False
+
+        def change(before: bytes | None) -> bytes:
+            nonlocal is_news
             data, known = patterns.with_solution(
                 file, before or patterns.blank(problem), redact_typed(solution), problem.example
             )
-            member = f"{self.member.key}-{source.lower()}"
-            old = known.tallies.get(member, Tally())
-            last = last_used or old.last or time.time()
+            last = last_used or known.tallies.get(member, Tally()).last or time.time()
             tally = Tally(source, max(occurrences, 1), rated=rated, last=last)
             after = patterns.with_tally(data, known, member, tally)
-            return self.core.apply(Edit(store, file, before, after), True), after != before
+            is_news = after != before
+            return after
+
+        entry = self.core.edit(store, file, change, by_person=True)
+        return entry, is_news
 
     def home_of(self, cwd: str | None, store_dir: str | None) -> Store:
         """Where a folder's patterns go: to its project's store if that is shared."""
@@ -187,25 +186,13 @@ class Patterns(Feature):
         def change(old: bytes | None) -> bytes:
             return self.counted(file, old or patterns.blank(problem), problem, solution, tally)
 
-        return self.edit(store, file, change, by_person)
+        return self.core.edit(store, file, change, by_person)
 
     def counted(self, file: str, data: bytes, problem: Problem, text: str, tally: Tally) -> bytes:
         data, solution = patterns.with_solution(file, data, text, problem.example)
         own = solution.tallies.get(self.member.key, Tally())
         total = own.plus(replace(tally, by=self.member.name))
         return patterns.with_tally(data, solution, self.member.key, total)
-
-    def edit(
-        self, store: Store, file: str, change: Callable[[bytes | None], bytes], by_person: bool
-    ) -> Written:
-        with self.editing:
-            for _ in range(_ATTEMPTS):
-                old = read_if_present(inside(store.path, file))
-                try:
-                    return self.core.apply(Edit(store, file, old, change(old)), by_person)
-                except StaleRevision:  # sync brought a teammate's count just now
-                    continue
-        raise StaleRevision(f"{store.path / file} keeps changing. Try again.")
 
     def same(self, stores: Sequence[Store], problem: Problem) -> list[Found]:
         """Mined patterns that await review are apart: what is added to one stays unshared."""

@@ -6,12 +6,12 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from memd.daemon.feature import Edit, Feature, Params, Scoped, method
+from memd.daemon.feature import Feature, Params, Scoped, method
 from memd.daemon.store import Store
 from memd.errors import AlreadyExists, InvalidInput, NotFound, StaleRevision
 from memd.protocol import Json, Link, Listing, Record, Written
 from memd.records import editing, record
-from memd.records.files import inside, read_if_present, revision_of
+from memd.records.files import revision_of
 from memd.records.record import parse_tags
 from memd.records.times import age, format_time, staleness
 from memd.search.duplicates import similar
@@ -52,6 +52,7 @@ class Write(Change, kw_only=True):
     priority: int | str | None = None
     expires: str | None = None
     private: bool | None = None
+    personal: bool | None = None
     overwrite: bool = False
     if_revision: str | None = None
 
@@ -98,6 +99,7 @@ class Records(Feature):
             "staleness": staleness(note.meta.expires, now),
             "links": links,
             "backlinks": [shelf.id_of(source.file) for source in backlinks],
+            "withheld": file in shelf.withheld,
         }
 
     @method("lookup")
@@ -130,26 +132,31 @@ class Records(Feature):
         title = editing.name_for(own.header.name) if own else ""
         name = editing.valid_name(params.name or title)
         fields = editing.valid_fields(
-            params.description, params.tags, params.priority, params.expires, params.private
+            params.description,
+            params.tags,
+            params.priority,
+            params.expires,
+            params.private,
+            params.personal,
         )
         store = self.core.store_to_write(params.store, params.cwd, params.store_dir)
         store.await_start()
-        with self.core.editing:
-            file = _file_at(store, name, params.if_revision) or _file_for(store, name)
-            old = read_if_present(inside(store.path, file))
-            record_id = store.shelf.id_of(file)
+        file = _file_at(store, name, params.if_revision) or _file_for(store, name)
+        record_id = store.shelf.id_of(file)
+
+        def change(old: bytes | None) -> bytes:
             if params.if_revision not in (None, old is not None and revision_of(old)):
                 raise StaleRevision(f"{record_id} has changed or gone. Read it again first.")
             if old is not None and not (params.overwrite or params.if_revision):
                 raise AlreadyExists(
                     f"{record_id} exists. Choose another name, append to it, or overwrite it."
                 )
-            if own:
-                renamed = {"name": name} if params.name and own.header.titled else {}
-                new = editing.adopted(old, params.body, fields | renamed)
-            else:
-                new = editing.written(old, name, fields, params.body)
-            entry = self.core.apply(Edit(store, file, old, new), params.by_person)
+            if own is None:
+                return editing.written(old, name, fields, params.body)
+            renamed = {"name": name} if params.name and own.header.titled else {}
+            return editing.adopted(old, params.body, fields | renamed)
+
+        entry = self.core.edit(store, file, change, params.by_person)
         note = None if "review" in entry else store.shelf.by_file.get(file)
         if note and (alike := similar(store.shelf, note, self.core.embedder)):
             entry["similar"] = [store.shelf.id_of(other.file) for other in alike]
@@ -158,28 +165,37 @@ class Records(Feature):
     @method("append")
     def append(self, params: Append) -> Written:
         store, file = self.core.locate(params.id)
-        with self.core.editing:
-            old = store.load(file)[0]
-            edit = Edit(store, file, old, editing.appended(old, params.text))
-            return self.core.apply(edit, params.by_person)
+
+        def change(old: bytes | None) -> bytes:
+            if old is None:
+                raise store.no_record(file)
+            return editing.appended(old, params.text)
+
+        return self.core.edit(store, file, change, params.by_person)
 
     @method("delete")
     def delete(self, params: Target) -> Written:
         store, file = self.core.locate(params.id)
-        with self.core.editing:
-            return self.core.apply(Edit(store, file, store.load(file)[0], None), params.by_person)
+
+        def change(old: bytes | None) -> None:
+            if old is None:
+                raise store.no_record(file)
+
+        return self.core.edit(store, file, change, params.by_person)
 
     @method("restore")
     def restore(self, params: Target) -> Written:
         """Brings back the newest version in the trash. A record that is there goes to the trash."""
         store, file = self.core.locate(params.id)
-        with self.core.editing:
-            old = read_if_present(inside(store.path, file))
+
+        def change(old: bytes | None) -> bytes:
             versions = (version.path.read_bytes() for version in store.trash.versions(file))
             new = next((data for data in versions if data != old), None)
             if new is None:
                 raise NotFound(f"The trash holds no other version of {params.id}.")
-            return self.core.apply(Edit(store, file, old, new), params.by_person)
+            return new
+
+        return self.core.edit(store, file, change, params.by_person)
 
     @method("trash")
     def list_trash(self, params: Scoped) -> Json:

@@ -13,11 +13,10 @@ from memd.protocol import Json
 from memd.records.encoding import decode, lines_of, with_newlines
 from memd.records.files import inside, read_if_present, revision_of
 from memd.records.trash import Trash
+from memd.records.writer import holding
 
 if TYPE_CHECKING:
     from memd.daemon.core import Core
-
-_ATTEMPTS = 5
 
 
 class Verdicts(Params, kw_only=True):
@@ -68,7 +67,7 @@ class AgentWrites(Feature):
     def __init__(self, core: "Core") -> None:
         super().__init__(core)
         self._held = HeldWrites(core.paths.state / "held-writes")
-        self._deciding = threading.Lock()
+        self._deciding = threading.Lock()  # so that a write leaves the queue only once
         core.review_sources.append(self)
 
     def hold(self, edit: Edit) -> str | None:
@@ -94,16 +93,20 @@ class AgentWrites(Feature):
     def approve(self, key: str) -> None:
         with self._deciding:
             write = self._find(key)
-            for attempts_left in reversed(range(_ATTEMPTS)):
-                edit = self._edit(write)
-                if _key(write, edit.old) != key:
+            store, copies = self.core.store(write.store), {}
+
+            def change(current: bytes | None) -> bytes | None:
+                if _key(write, current) != key:
                     raise StaleRevision(f"{write.file} has changed. Review its deletion again.")
-                try:
-                    self.core.apply(edit, by_person=True)
-                    break
-                except StaleRevision:
-                    if not attempts_left:
-                        raise
+                file, new = rebased(write.file, write.old, write.new, current)
+                if file == write.file:
+                    return new
+                copies[file] = new
+                return current
+
+            self.core.edit(store, write.file, change, by_person=True)
+            for file, copy in copies.items():
+                self.core.edit(store, file, holding(copy), by_person=True)
             self._held.remove(write)
 
     def reject(self, key: str) -> None:
@@ -123,7 +126,7 @@ class AgentWrites(Feature):
     def _edit(self, write: HeldWrite) -> Edit:
         store = self.core.store(write.store)
         current = read_if_present(inside(store.path, write.file))
-        file, new = rebased(write, current)
+        file, new = rebased(write.file, write.old, write.new, current)
         old = current if file == write.file else read_if_present(inside(store.path, file))
         return Edit(store, file, old, new)
 

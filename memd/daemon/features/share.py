@@ -10,13 +10,15 @@ from memd import config
 from memd.daemon.feature import Feature, Params, method
 from memd.daemon.features.stores import portable
 from memd.daemon.features.sync_rounds import Round, Sync
+from memd.daemon.features.sync_site import anchored
 from memd.errors import ConfigError, InvalidInput, Refused
 from memd.protocol import Json
+from memd.records.ignoring import IgnoredRecords
 from memd.stores import layout
 from memd.stores.layout import StoreSpec
 from memd.stores.projects import Project, project_of
 from memd.sync import addresses
-from memd.sync.jobs import ProjectFacts, ProjectJob
+from memd.sync.jobs import CodeJob, ProjectFacts, ProjectJob
 
 PROJECT_FILE = ".memd.toml"
 MEMORY_BRANCH = "memd"
@@ -48,7 +50,10 @@ class Share(Feature):
     @method("share")
     def share(self, params: Sharing) -> Json:
         plan = self._plan(params)
-        spec = plan.spec
+        spec, project = plan.spec, str(plan.project.root) if plan.project else None
+        remote = anchored(plan.remote, self.core.paths.config.parent)
+        is_bound = not spec.is_global
+        self.core.feature(Sync).refuse_code(CodeJob(remote, plan.branch, project, is_bound))
 
         def register(document: MutableMapping[str, Any]) -> None:
             table = config.table(document, "stores", spec.name)
@@ -84,11 +89,14 @@ class Share(Feature):
                 raise Refused(
                     f"The store {other.name} syncs with that branch. Pass another --branch."
                 )
-        job = ProjectJob(str(spec.path), str(project.root) if project else None, plan.branch)
+        job = ProjectJob(
+            str(spec.path), str(project.root) if project else None, plan.remote, plan.branch
+        )
         facts = self.core.feature(Sync).pool.run(job, spec.sync.timeout_seconds, ProjectFacts)
         if facts.declined:
             raise Refused(facts.declined)
-        if plan.is_origin and (plan.branch in ("main", "master") or facts.is_code_branch):
+        is_origin = plan.is_origin or facts.is_origin
+        if is_origin and (plan.branch in ("main", "master") or facts.is_code_branch):
             raise Refused(
                 f"{plan.branch} is a branch of this project's code. Memory needs one of its own: "
                 "name it with --branch."
@@ -99,9 +107,12 @@ class Share(Feature):
         store = self.core.stores.get(plan.spec.name)
         if store:
             store.await_start()
-        headers = [note.meta for note in store.shelf.documents()] if store else []
-        personal = bool(plan.spec.sync.share_personal)
-        kept = sum(header.private or (header.personal and not personal) for header in headers)
+        notes = store.shelf.documents() if store else []
+        personal, ignored = bool(plan.spec.sync.share_personal), IgnoredRecords(plan.spec.path)
+        kept = sum(
+            note.meta.private or (note.meta.personal and not personal) or note.file in ignored
+            for note in notes
+        )
         remote = addresses.masked(plan.remote)
         whom = f"this project's repository, {remote}" if plan.is_origin else remote
         return {
@@ -111,7 +122,7 @@ class Share(Feature):
             "branch": plan.branch,
             "chosen_by": plan.chosen_by,
             "readers": f"Everyone who can read {whom}. If that is public, so are the records.",
-            "records": len(headers) - kept,
+            "records": len(notes) - kept,
             "kept": kept,
             "share_personal": personal,
         }

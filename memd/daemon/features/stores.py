@@ -9,10 +9,13 @@ from typing import Any
 from memd import config
 from memd.daemon.feature import Feature, Params, method
 from memd.daemon.features.admin import Admin
+from memd.daemon.features.sync_rounds import Sync
+from memd.daemon.features.sync_site import anchored
 from memd.errors import AlreadyExists, InvalidInput, NotFound
 from memd.protocol import Json
 from memd.stores import layout
 from memd.stores.projects import project_of
+from memd.sync.jobs import CodeJob
 
 
 class Add(Params, kw_only=True):
@@ -22,6 +25,7 @@ class Add(Params, kw_only=True):
     remote: str | None = None
     branch: str | None = None
     catalog: config.Catalog | None = None
+    cwd: str | None = None
 
 
 class Named(Params, kw_only=True):
@@ -47,6 +51,8 @@ class Stores(Feature):
             project = project or str(path.parent.parent)
         if params.branch and not params.remote:
             raise InvalidInput("A branch needs a remote. Give both.")
+        if params.remote:
+            self._refuse_code(name, params.remote, params.branch, project, params.cwd)
 
         def register(document: MutableMapping[str, Any]) -> None:
             table = config.table(document, "stores", name)
@@ -83,6 +89,16 @@ class Stores(Feature):
         for store in stores:
             store.rebuild()
         return {"stores": [{"name": s.name, "records": len(s.shelf.by_file)} for s in stores]}
+
+    def _refuse_code(
+        self, name: str, remote: str, branch: str | None, project: str | None, cwd: str | None
+    ) -> None:
+        table = self.core.config.stores.get(name, config.StoreConfig())
+        base = self.core.paths.config.parent
+        if not project and table.project:
+            project = str(layout.real(os.path.expandvars(table.project.strip()), base))
+        address, branch = anchored(remote.strip(), base), branch or table.sync.branch
+        self.core.feature(Sync).refuse_code(CodeJob(address, branch, project or cwd, bool(project)))
 
     def _name_for(self, path: Path, wanted: str | None) -> str:
         self.core.reload_config(eager=True)

@@ -6,13 +6,14 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from memd.daemon.feature import Edit, Feature, Params, method
+from memd.daemon.feature import Feature, Params, method
 from memd.daemon.features.sync_rounds import Sync
 from memd.daemon.store import Store
 from memd.errors import InvalidInput, NotFound
 from memd.protocol import Conflicts, Json, Written
 from memd.records.files import inside, read_if_present
 from memd.records.times import format_time
+from memd.records.writer import holding, replacing
 from memd.sync.chronicle import CHRONICLE_FILE, Chronicle, Version
 from memd.sync.jobs import ReadJob
 from memd.sync.ledger import Id
@@ -67,10 +68,11 @@ class Clashes(Feature):
         """Leaves one version under the record's name. The other goes to the trash."""
         store, original, copy = self._clash(params.id)
         current, other = _read(store, original), _read(store, copy)
-        edits = [Edit(store, original, current, other)] if params.keep == "copy" else []
+        changes = {original: replacing(current, other, original)} if params.keep == "copy" else {}
+        changes[copy] = replacing(other, None, copy)
         result = {"id": store.shelf.id_of(original), "copy": store.shelf.id_of(copy)}
-        for edit in (*edits, Edit(store, copy, other, None)):
-            if review := self.core.apply(edit, params.by_person).get("review"):
+        for file, change in changes.items():
+            if review := self.core.edit(store, file, change, params.by_person).get("review"):
                 return result | {"review": review}  # the copy must outlast a rejection
         return result
 
@@ -111,8 +113,8 @@ class History(Feature):
                 f"{params.id} did not exist at {params.at}. Take a revision from `memd history` "
                 "other than a deletion."
             )
-        edit = Edit(store, file, _read(store, file), self._contents(store, [blob])[blob])
-        return self.core.apply(edit, params.by_person)
+        content = self._contents(store, [blob])[blob]
+        return self.core.edit(store, file, holding(content), params.by_person)
 
     def _chronicle(self, store: Store) -> closing[Chronicle]:
         path = Path(self.core.feature(Sync).git_backend(store).target.state) / CHRONICLE_FILE

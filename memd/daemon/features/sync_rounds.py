@@ -2,20 +2,21 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import structlog
 
-from memd.daemon.feature import Feature, Params, ReviewItem, method
+from memd.daemon.feature import Edit, Feature, Params, ReviewItem, method
 from memd.daemon.features.sync_site import StoreSite, target_of
 from memd.daemon.store import Store
-from memd.errors import InvalidInput, MemdError, NotFound
+from memd.errors import InvalidInput, MemdError, NotFound, Refused
 from memd.protocol import Json, SyncResult
 from memd.sync import ledger
 from memd.sync.addresses import masked
 from memd.sync.backends import Backend, GitBackend, LocalBackend
-from memd.sync.jobs import CheckJob, Decision, Decisions
+from memd.sync.jobs import CheckJob, CodeJob, Decision, Decisions
 from memd.sync.pool import MAX_WORKERS, Pool
 from memd.sync.review import REVIEW_FILE, Queue
 
@@ -29,6 +30,7 @@ _NO_BACKEND = (
     'Its sync has a `remote` but not `backend = "git"`, so the store stays on this machine.'
 )
 _TRIM_SECONDS = 30
+_GLANCE_SECONDS = 10
 
 
 class Round(Params, kw_only=True):
@@ -65,6 +67,7 @@ class Sync(Feature):
                 if (shown := masked(target.remote)) != target.remote:
                     log.warning("a remote's address holds a password", remote=shown)
             self._sites[store].configure(target)
+        self._mark_paused()
 
     def store_closing(self, store: Store) -> None:
         if site := self._sites.get(store):
@@ -73,6 +76,10 @@ class Sync(Feature):
 
     def store_changed(self, store: Store, changed: list[str], removed: list[str]) -> None:
         self.backend(store).note_change([*changed, *removed])
+
+    def edited(self, edit: Edit) -> Json:
+        reason = edit.new and self.backend(edit.store).note_request(edit.file, edit.new)
+        return {"held": reason} if reason else {}
 
     def store_status(self, store: Store) -> Json:
         return {"sync": self.backend(store).state()}
@@ -89,6 +96,17 @@ class Sync(Feature):
             raise InvalidInput(f"The store {store.name} is not synced. `memd share` sets that up.")
         return site.backend
 
+    def refuse_code(self, job: CodeJob) -> None:
+        """A remote that does not answer now is judged by the first round that reaches it."""
+        is_code = False
+        with suppress(MemdError):
+            is_code = self.pool.run(job, _GLANCE_SECONDS, bool)
+        if is_code:
+            raise Refused(
+                f"{job.branch} of {masked(job.remote)} is a branch of code. Memory needs one of "
+                "its own: name it with --branch, as in `--branch memd`."
+            )
+
     @method("sync")
     def sync(self, params: Round) -> SyncResult:
         self.core.reload_config(eager=True)
@@ -99,6 +117,7 @@ class Sync(Feature):
 
         def run(store: Store, deletions: Decision | None = None) -> None:
             files = tuple(file for owner, file in allowed if owner is store)
+            store.recover_late_words()
             self.backend(store).sync(Decisions(deletions, files))
             store.follower.caught_up.wait()
 
@@ -146,6 +165,14 @@ class Sync(Feature):
             ids = (key.rpartition(":")[2] for key in keys if sites[key] is site)
             site.backend.decide(dict.fromkeys(ids, approved))
 
+    def _mark_paused(self) -> None:
+        """Whatever happens to a folder while it is not synced was not meant for the team."""
+        active = {site.backend.target.state for site in self._sites.values()}
+        for folder in self.core.paths.state.glob("sync/*/"):
+            if str(folder) not in active and not (folder / ledger.PAUSED_FILE).exists():
+                with suppress(OSError):
+                    (folder / ledger.PAUSED_FILE).touch()
+
     def _held_file(self, typed: str, stores: list[Store]) -> tuple[Store, str]:
         """By its id, or by the name that status shows, which serves for a catalog too."""
         found = [
@@ -154,6 +181,13 @@ class Sync(Feature):
             for file in (held["file"] for held in self.backend(store).state()["held"])
             if typed in (file, store.shelf.id_of(file), f"{store.name}:{file}")
         ]
+        if not found:  # a catalog of which only some lines are held back
+            found = [
+                (store, file)
+                for store in stores
+                for file in store.catalog_stamps
+                if typed in (file, f"{store.name}:{file}")
+            ]
         return found[0] if len(found) == 1 else self.core.locate(typed)
 
     def _the_held_store(self, stores: list[Store]) -> Store | None:

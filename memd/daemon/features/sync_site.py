@@ -2,14 +2,12 @@
 
 import os
 import threading
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-import structlog
-
 from memd.daemon.store import Store
-from memd.errors import MemdError
+from memd.records.open_files import is_being_written
 from memd.stores.layout import real
-from memd.sync import writing
 from memd.sync.addresses import is_local
 from memd.sync.backends import GitBackend
 from memd.sync.edits import Edits
@@ -18,8 +16,6 @@ from memd.sync.pool import Pool
 
 if TYPE_CHECKING:
     from memd.daemon.core import Core
-
-log = structlog.get_logger()
 
 _FEW_FILES = 200
 
@@ -30,25 +26,29 @@ def target_of(core: "Core", store: Store) -> Target | None:
     remote = (config.remote or "").strip()
     if config.backend != "git" or not remote:
         return None
-    if is_local(remote) and not remote.startswith(("file://", "-")):
-        remote = os.path.abspath(base / os.path.expanduser(os.path.expandvars(remote)))
     table = core.config.stores.get(store.name)
     project = table and table.project and real(os.path.expandvars(table.project.strip()), base)
     return Target(
         state=str(core.paths.state / "sync" / store.spec.key),
         root=str(store.path),
         project=str(project) if project else None,
-        remote=remote,
+        remote=anchored(remote, base),
         config=config,
         inner_stores=store.rules.inner_stores,
     )
+
+
+def anchored(remote: str, base: Path) -> str:
+    if is_local(remote) and not remote.startswith(("file://", "-")):
+        return os.path.abspath(base / os.path.expanduser(os.path.expandvars(remote)))
+    return remote
 
 
 class StoreSite:
     def __init__(self, core: "Core", store: Store, target: Target, pool: Pool) -> None:
         self.store = store
         self._core = core
-        self._edits = Edits(store.path)
+        self._edits = Edits(store.writer)
         self._settings: object = None
         self._closed = False
         self.backend = GitBackend(target, self, pool, self._edits)
@@ -63,28 +63,32 @@ class StoreSite:
         self._closed = True
         self.backend.close()
         self.store.shelf.authorship = {}
+        self.store.shelf.withheld = frozenset()
 
     def restrictions(self, files: list[str]) -> dict[str, Restriction]:
         policy = self.store.policy
+        found: dict[str, Restriction] = dict.fromkeys(self.store.writer.unfinished(), "open")
         if policy.config.level != "strict" and not policy.config.always_block:
-            return {}
-        return {file: level for file in files if (level := policy.check(file)) != "allow"}
+            return found
+        return {file: level for file in files if (level := policy.check(file)) != "allow"} | found
 
-    def forgotten(self, files: list[str], since_ns: int) -> list[str]:
-        return writing.forgotten(self.store.trash, files, since_ns)
+    def requested(self, files: list[str], since_ns: int) -> list[str]:
+        return self._edits.requested(files, since_ns)
+
+    def is_being_written(self, file: str) -> bool:
+        return file in self.store.writer.unfinished() or is_being_written(self.store.path / file)
+
+    def withhold(self, files: list[str]) -> None:
+        if not self._closed:
+            self.store.shelf.withheld = frozenset(files)
 
     def write(self, moves: list[list[Write]]) -> Written:
         arrivals = (write.file for move in moves for write in move if write.old is None)
         self.store.catalogs.note_arrivals(arrivals)
-        with self._core.editing, self._core.writing:
-            return Written() if self._closed else self._edits.write(self.store.trash, moves)
+        return Written() if self._closed else self._edits.write(moves)
 
     def index(self, files: list[str] | None) -> None:
-        try:
-            if files != [] and not self._closed:
-                self.store.reconcile(files if files and len(files) <= _FEW_FILES else None)
-        except MemdError as error:  # the words are safe, and the index will catch up
-            log.warning("synced, but not indexed", error=str(error))
+        self.store.index_written(None if files is None or len(files) > _FEW_FILES else files)
 
     def wake_in(self, seconds: float) -> None:
         self._core.later(seconds, self._wake, f"sync {self.store.spec.key}")

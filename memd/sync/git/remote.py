@@ -87,6 +87,35 @@ class Remote:
                     into.store.add_thin_pack(pack.read, None)
         return tip
 
+    @contextmanager
+    def glance(self) -> Iterator[tuple[Objects, Id | None]]:
+        """The tip without its history, for as long as it takes to look at it.
+
+        For a `main` or `master` that is not there, it is that of the default branch.
+        """
+        url = self._settings.url(self._url, push=False)
+        names = [self._ref]
+        if self._ref in (b"refs/heads/main", b"refs/heads/master"):
+            names.append(Ref(b"HEAD"))
+        if is_local(url):
+            with explained(url), _opened(url) as repository:
+                tips = (repository.refs.follow(name)[1] for name in names)
+                yield Objects(repository.object_store), next(filter(None, tips), None)
+            return
+        wanted: list[ObjectID] = []
+
+        def choose(refs: Mapping[Ref, ObjectID], depth: int | None = None) -> list[ObjectID]:
+            wanted[:] = [refs[name] for name in names if refs.get(name)][:1]
+            return wanted
+
+        with tempfile.TemporaryDirectory() as folder, Repo.init_bare(folder) as repository:
+            with explained(url), self._deadline():
+                self._call(
+                    url,
+                    lambda c, path: c.fetch(path, repository, choose, depth=1, ref_prefix=names),
+                )
+            yield Objects(repository.object_store), next(iter(wanted), None)
+
     def push(self, objects: Objects, new: list[Raw], old_tip: Id | None) -> None:
         """Sends the commit that ends `new`. A `Refusal` is a sure no; other failures are not."""
         url = self._settings.url(self._url, push=True)

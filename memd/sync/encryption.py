@@ -1,0 +1,60 @@
+"""The files that git would encrypt on their way to a branch, by its `.gitattributes`.
+
+memd runs no filter, so it would send them in plain text, and could not read what others send.
+"""
+
+import os
+import posixpath
+import re
+from collections.abc import Mapping
+from io import BytesIO
+
+from dulwich.attrs import (
+    AttributeValue,
+    compile_gitattributes_patterns,
+    match_path,
+    parse_git_attributes,
+)
+
+from memd.records.encoding import decode, with_newlines
+from memd.records.scan import printable
+from memd.sync.contents import Contents
+from memd.sync.ledger import Id
+
+_FILE = ".gitattributes"
+_QUOTED = re.compile(r'^[ \t]*"([^"\n]*)"', re.MULTILINE)
+_MACRO = b"[attr]"
+_PLAIN_FILTERS = (None, False, True, b"lfs")  # any other may be one that encrypts
+
+
+def attributes_in(files: Mapping[str, Id], contents: Contents) -> dict[str, bytes]:
+    """The content of each `.gitattributes` of a tree, by its folder."""
+    found = (file for file in files if file.endswith(_FILE) and posixpath.basename(file) == _FILE)
+    return {printable(posixpath.dirname(file)): contents[files[file]] for file in found}
+
+
+class Encrypted:
+    def __init__(self, attributes: Mapping[str, bytes]) -> None:
+        self._patterns = []
+        macros: dict[bytes, Mapping[bytes, AttributeValue]] = {}
+        for folder in sorted(attributes, key=len):
+            text = _QUOTED.sub(_unquoted, with_newlines(decode(attributes[folder]).text))
+            rules = []
+            for pattern, given in parse_git_attributes(BytesIO(text.encode())):
+                values: dict[bytes, AttributeValue] = {}
+                for name, value in given.items():
+                    values.update(macros.get(name, {}) if value else {})
+                    values[name] = value
+                if pattern.startswith(_MACRO):
+                    macros[pattern.removeprefix(_MACRO)] = values
+                else:
+                    rules.append((pattern, values))
+            self._patterns += compile_gitattributes_patterns(rules, base=os.fsencode(folder))
+
+    def __contains__(self, file: str) -> bool:
+        return match_path(self._patterns, os.fsencode(file)).get(b"filter") not in _PLAIN_FILTERS
+
+
+def _unquoted(pattern: re.Match[str]) -> str:
+    """dulwich knows no quotes."""
+    return pattern[1].replace(" ", "[[:space:]]")

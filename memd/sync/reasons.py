@@ -68,7 +68,7 @@ def hold(reason: str, files: Collection[str]) -> str:
 def code_branch(branch: str) -> str:
     return (
         f"The branch {branch} holds code, so nothing is synced: give the store a branch of its own "
-        "with `memd share --store NAME --branch BRANCH`."
+        "with `memd share --store NAME --branch memd`."
     )
 
 

@@ -4,6 +4,7 @@ from tests.harness import put
 from tests.sync.members import Team
 
 ON_REQUEST = {"pull_seconds": 3600, "push_delay_seconds": 3600}
+HANDS_OFF = {"pull_seconds": 0.3, "push_delay_seconds": 0.05}
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """Teammates whose rounds run in the test's own process, on real folders and a real remote."""
 
+import shutil
+import tempfile
 from contextlib import nullcontext
 
 from dulwich.repo import Repo
@@ -82,6 +84,16 @@ class Member:
     def write(self, moves):
         self.before_writing()
         return writing.write_moves(self.writer, moves)
+
+
+class Backup:
+    def __init__(self, folder):
+        self.folder = folder
+        self.copy = shutil.copytree(folder, tempfile.mkdtemp(dir=folder.parent), dirs_exist_ok=True)
+
+    def restore(self):
+        shutil.rmtree(self.folder)
+        shutil.copytree(self.copy, self.folder)
 
 
 class Team:

@@ -6,9 +6,8 @@ import time
 
 from memd.records.times import DAY
 from tests.harness import put, repository, wait_until
+from tests.sync.conftest import HANDS_OFF
 from tests.sync.members import PRIVATE
-
-HANDS_OFF = {"pull_seconds": 0.3, "push_delay_seconds": 0.05}
 
 
 def processes():

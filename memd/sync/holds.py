@@ -102,6 +102,10 @@ class Holds:
         if not (is_massive or is_most_of_the_change or self.in_doubt):
             # A hold does not lapse because the store has grown since, or a part has come back.
             losses = {file: id for file, id in losses.items() if file in ledger.held_deletions}
+        for old, new in list(ledger.renames.items()):
+            if old in files and old in sides.theirs and (self.in_doubt or new in losses):
+                del ledger.renames[old]  # it only undoes one of the team's
+                losses[old] = None
         if is_massive and not _records(losses.keys() - gone):
             return losses, reasons.DELETED_HERE
         return losses, reasons.WENT_BACK_HERE

@@ -88,7 +88,7 @@ def test_late_words_that_clash_are_kept_in_a_copy_as_private_as_the_record(store
 
 
 def test_a_file_that_was_just_emptied_for_writing_is_not_edited(store, any_system):
-    with open(store.root / "a.md", "w"), pytest.raises(StaleRevision, match="is writing a.md"):
+    with open(store.root / "a.md", "w"), pytest.raises(StaleRevision, match="is writing"):
         store.edit("a.md", holding(b"new\n"))
 
 

@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from dulwich.repo import Repo
 from msgspec.structs import replace
 
+from memd.brain.held import rebased
 from memd.config import SyncConfig
 from memd.records.secrets import PATTERNS
 from memd.records.trash import Trash
@@ -76,7 +77,11 @@ class Member:
     # What the daemon does for a round.
 
     def restrictions(self, files):
-        return {file: level for file in files if (level := self.policy(file))}
+        levels = {file: level for file in files if (level := self.policy(file))}
+        return levels | dict.fromkeys(self.writer.unfinished(), "open")
+
+    def recover_late_words(self):
+        self.writer.recover(rebased)
 
     def requested(self, files, since_ns):
         return self.edits.requested(files, since_ns)

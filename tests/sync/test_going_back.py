@@ -47,6 +47,18 @@ def test_an_edit_of_a_restored_version_is_merged_with_what_came_since(team):
     assert team.converge() == {"a.md": "ONE\ntwo\nTHREE\n", "b.md": "B\n"}
 
 
+def test_a_backup_does_not_undo_a_rename(team):
+    ana, bo = team.start(NOTES)
+    backup = Backup(ana.folder)
+    bo.rename("n0.md", "moved.md")
+    files = team.converge()
+    backup.restore()
+    for _ in range(2):
+        assert ana.sync().held.keys() == {"n0.md", "moved.md"} and team.shared() == files.keys()
+    ana.sync(deletions="restore")
+    assert team.converge() == files
+
+
 def test_old_files_copied_over_many_are_held_but_one_revert_is_an_edit(team):
     ana, _ = team.start(NOTES)
     for file in NOTES:

@@ -5,18 +5,21 @@ import os
 import random
 import re
 import shutil
+import sys
 from collections import Counter
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
 from memd.sync.git.failures import RemoteError
 from memd.sync.git.remote import Remote
-from tests.sync.members import PRIVATE, TOKEN, Team
+from tests.sync.members import PRIVATE, TOKEN, Backup, Team
 
 SEEDS = range(int(os.environ.get("SYNC_MODEL_SEEDS", "12")))
 WORD = re.compile(r"w\d+z")
 NOTE = "---\nname: note\ntags: [a]\n---\nowner: nobody\n\none\ntwo\n"
+PLAN = "".join(f"## {name}\n\n- ask first\n\n" for name in ("Local", "Staging", "Production"))
+UNFINISHED = "half a thought"
 
 
 class Crash(BaseException):
@@ -53,6 +56,14 @@ def crash():
     raise Crash
 
 
+def sections_of(text):
+    return re.split("(?m)^(?=## )", text)[1:]
+
+
+def heading_of(section):
+    return section.partition("\n")[0]
+
+
 class Model:
     """Each edit types a word that is new. A word dies only by the hand of someone who sees it."""
 
@@ -60,7 +71,9 @@ class Model:
         self.team, self.dice = team, random.Random(seed)
         self.alive, self.secret, self.appended = set(), set(), set()
         self.words = (f"w{number}z" for number in itertools.count())
-        self.members = team.start({"note.md": NOTE, "log.md": "log\n", "keep.md": "keep\n"}, 3)
+        self.headings, self.corrections, self.backups = {}, {}, {}
+        files = {"note.md": NOTE, "log.md": "log\n", "keep.md": "keep\n", "plan.md": PLAN}
+        self.members = team.start(files, 3)
 
     def word(self):
         word = next(self.words)
@@ -69,7 +82,7 @@ class Model:
 
     def edit(self, member):
         files = member.files()
-        own = sorted(files.keys() - {"log.md", "keep.md"})
+        own = sorted(file for file in files if not file.startswith(("log", "keep", "plan")))
         file, roll = self.dice.choice(own or ["note.md"]), self.dice.random()
         text = files.get(file)
         if roll < 0.2:
@@ -95,6 +108,60 @@ class Model:
         else:
             self.secret.add(word := next(self.words))
             member.put(f"mine-{word}.md", f"{PRIVATE}{word}\n")
+
+    def edit_plan(self, member):
+        """Adds a line to a section, corrects anyone's line, or moves the section."""
+        sections, roll = sections_of(member.files()["plan.md"]), self.dice.random()
+        section = sections.pop(place := self.dice.randrange(len(sections)))
+        words = WORD.findall(section)
+        if roll < 0.15:
+            place = self.dice.randrange(len(sections) + 1)
+        elif roll < 0.6 and words:
+            old, new = self.dice.choice(words), self.word()
+            self.alive.discard(old)
+            self.corrections[new], self.headings[new] = old, heading_of(section)
+            section = section.replace(old, new)
+        else:
+            self.headings[word := self.word()] = heading_of(section)
+            section = f"{section.rstrip()}\n- {word}\n\n"
+        sections.insert(place, section)
+        member.put("plan.md", "".join(sections))
+
+    def write_slowly(self, member):
+        """A program opens the log before or amid a round that brings a teammate's line."""
+        rival = self.dice.choice([other for other in self.members if other is not member])
+        self.appended.add(word := self.word())
+        rival.put("log.md", rival.files()["log.md"] + f"{word}\n"), rival.sync()
+        with ExitStack() as stack:
+            writers = []
+
+            def begin():
+                writers.append(stack.enter_context(open(member.folder / "log.md", "ab", 0)))
+
+            with at_step(self.dice.randrange(16), begin):
+                member.sync()
+            if not writers:
+                begin()
+            [writer] = writers
+            if sys.platform == "linux":  # elsewhere, nothing tells that more is to come
+                end = writer.tell()
+                writer.write(UNFINISHED.encode()), member.sync(), writer.truncate(end)
+            self.appended.add(word := self.word())
+            writer.write(f"{word}\n".encode())
+        member.recover_late_words()
+
+    def back_up_or_restore(self, member):
+        self.lift_settings(member)
+        if member not in self.backups:
+            member.sync()
+            self.backups[member] = Backup(member.folder)
+            return
+        sent = WORD.findall(self.team.everything_ever_sent())
+        only_here = set(WORD.findall("".join(member.files().values()))).difference(sent)
+        self.alive -= only_here
+        self.appended -= only_here
+        self.backups.pop(member).restore()
+        member.sync(), member.sync(deletions="restore")
 
     def sync(self, member):
         roll, step = self.dice.random(), self.dice.randrange(16)
@@ -146,10 +213,13 @@ class Model:
         level = self.dice.choice([None, None, "ask"])
         member.policy = lambda file: level
 
+    def lift_settings(self, member):
+        member.configure(pull=True, push=True)
+        member.policy = lambda file: None
+
     def finish(self):
         for member in self.members:
-            member.configure(pull=True, push=True)
-            member.policy = lambda file: None
+            self.lift_settings(member)
             for file, text in member.files().items():
                 if PRIVATE in text:
                     self.secret |= set(WORD.findall(text))
@@ -164,18 +234,31 @@ class Model:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_members_converge_and_no_edit_is_lost(team, seed):
     model = Model(team, seed)
-    for _ in range(110):
-        member, roll = model.dice.choice(model.members), model.dice.random()
-        action = model.edit if roll < 0.5 else model.sync if roll < 0.94 else model.change_settings
-        action(member)
+    odds = {
+        model.edit: 35,
+        model.edit_plan: 17,
+        model.sync: 38,
+        model.change_settings: 5,
+        model.back_up_or_restore: 5,
+        model.write_slowly: 3,
+    }
+    for action in model.dice.choices(list(odds), list(odds.values()), k=130):
+        action(model.dice.choice(model.members))
     files = model.finish()
 
     everything = "".join(files.values())
     assert model.alive - model.secret - set(WORD.findall(everything)) == set()
     assert "<<<<<<<" not in everything
     assert Counter(WORD.findall(files["log.md"])) == Counter(model.appended)
+    for plan in (text for file, text in files.items() if file.startswith("plan")):
+        words = WORD.findall(plan)
+        assert len(words) == len(set(words))
+        assert not any(model.corrections.get(word) in words for word in words)
+        for section in sections_of(plan):
+            assert {model.headings[word] for word in WORD.findall(section)} <= {heading_of(section)}
     assert team.shared() == files.keys()
     sent = team.everything_ever_sent()
+    assert UNFINISHED not in sent
     assert TOKEN not in sent and model.secret.isdisjoint(WORD.findall(sent))
     team.git("fsck", "--strict")
 

@@ -99,6 +99,8 @@ class Rubrics(Feature):
 
     def _read(self, store: Store, file: str) -> Json:
         record, id = store.load(file)[1], store.shelf.id_of(file)
+        if file in store.shelf.withheld:
+            raise NotFound(f"The team has taken {id} back. `memd status` says more.")
         items = rubrics.items_in(record.body)
         approved = self._approvals.among(id, (item.command for item in items if item.command))
         return {

@@ -62,11 +62,14 @@ def test_prose_hashes_and_placeholders_pass(text: str) -> None:
     assert redact(text) == text
 
 
-def test_the_patterns_own_source_holds_no_secret() -> None:
-    assert find_secret(Path(secrets.__file__).read_text()) is None
+def test_the_detectors_own_source_holds_no_secret() -> None:
+    sources = [file.read_text() for file in Path(secrets.__file__).parent.glob("*.py")]
+    assert {find_secret(source) for source in sources} == {None}
 
 
-@pytest.mark.parametrize("piece", ["eyJ", "://a:", "token=", "sk-", "password: ", "bearer a"])
+@pytest.mark.parametrize(
+    "piece", ["eyJ", "://a:", "token=", "sk-", "password: ", "bearer a", "|-\n", "curl "]
+)
 def test_a_long_run_of_near_misses_is_read_to_its_end(piece: str) -> None:
     text = piece * 50_000
     assert redact(f"{text} {PATTERNS[1].sample}").endswith(f" {REDACTED}")

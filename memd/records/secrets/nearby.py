@@ -1,234 +1,206 @@
-"""Values that belong to a word for a secret: after it, before it, or listed below it.
+"""Values that look real and stand next to a word for a secret.
 
-The gap between the word and the value decides. Any random value counts if the gap assigns it
-("=", "for staging is"). A scrambled one counts anywhere close by in the sentence. Hex is held to
-more, since notes name commits and digests next to such words all the time.
+Each value is judged by its lead: the sentence up to it, or the heading of its column. A random
+value counts if the word is close by. Any other must be given as the secret ("=", "for staging is"),
+since notes name commits and digests next to such words all the time.
 """
 
 import re
 from collections.abc import Iterator
 
-from memd.records.secrets.mentions import DESCRIPTIONS, VARIANTS, Mention, words_of
-from memd.records.secrets.values import FIELD, REDACTED, Look, Value, value_at
+from memd.records.secrets.values import Finding, Look, look_of, values_in
 
-_REACH = 160  # characters from the word to the start of its value
-_MOST_WORDS = 10
+_REACH = 160  # characters of a lead
+_MOST_WORDS = 6  # between the word and a random value
 
-_OPERATOR = re.compile(
-    r"""(?:[\]"'`*_]|\\"){0,4}+[ \t]{0,40}+
-        (?: (?::=|=>|\?=|[:=])(?:(?<=:)\*\*(?=\s))? | >(?:<!\[CDATA\[)? | [(,]\ ?(?=["'`])
-          | </\w+>\s{0,40}<(?:string|value)> | $ )""",
+# Prefixes that are a word for a secret in themselves.
+_VENDOR = re.compile(
+    r"""
+      lin_api_ | lin_oauth_ | ntn_ | secret_ | gsk_ | xai- | pplx- | nvapi- | r8_ | pcsk_ | figd_
+    | sk_test_ | sbp_ | sb_secret_ | nfp_ | rnd_ | fo1_ | fm2_ | pul- | dapi | tskey- | glsa_ | glc_
+    | ATATT3 | HRKU- | NRAK- | PMAK- | CCIPAT_ | bkua_ | ops_(?=eyJ) | rubygems_ | sq[upa]_
+    | sntry[su]_ | xox[cde]- | lsv2_(?:pt|sk)_ | pscale_(?:tkn|pw)_ | dp\.(?:pt|st|sa)\.
+    | sq0\w{3}- | gl(?:cbt|oas|agent)- | \d{8,10}:AA
+    """,
     re.VERBOSE,
 )
-_VALUE_LABEL = re.compile(r"""[,{]?["']?(?:value|default|body)["']?[:=]|<value>""", re.I)
-_USER = re.compile(r"""[`"']?(?:admin|root|[a-z][\w.]{1,30}@[a-z.]{4,30})[:/]""")
-_CHUNK = re.compile(r"[!-~]{8,300}")
+_SECRET_WORD = re.compile(
+    r"""
+    (?: (?P<password> pass_?(?:word|wd|phrase|code) | pwd? | (?<=[_-])pass | pass(?==)
+          | passwort | kennwort | contraseña | senha | mot[ ]de[ ]passe | пароль | 密码 )
+      | secret | token | credential | (?<![a-z])(?:creds|psk) | bearer | authorization
+      | (?:api|access|secret|private|master|signing|encryption|licen[sc]e|ssh)[ ]?key | (?<=[_-])key
+      | (?P<vague> (?<![a-z])(?:key|pass|auth|login|pat) )     # these have everyday meanings
+    ) s?(?![a-z])
+    """,
+    re.VERBOSE,
+)
+# Before a word for a secret, these make it one that anybody may know.
+_PUBLIC_KIND = re.compile(
+    r"""
+    (?<![a-z])
+    (?: (?: cache | sort | primary | foreign | partition | object | idempotency | dedup\w* | lock
+          | pub | public | publishable | host | site | page | next | continuation | hashed ) [ _-]
+      | (?:hash|digest|checksum|fingerprint|id|name) [ ](?:of|for)[ ] (?:\S+[ ]){0,2}
+    )$
+    """,
+    re.VERBOSE,
+)
+# What is said about a secret, or stands near one, without being one.
+_ABOUT = re.compile(
+    r"""ids? | uuid | name | user(?:name)? | ref | arn | file | path | url | hash(?:es|ed)? | digest
+      | checksum | sha\d* | md5 | etag | fingerprint | serial | version | commits? | revision | tag
+      | branch | build | image | type | algorithm | pattern | regex | prefix | request | trace""",
+    re.VERBOSE,
+)
+_FOR_WHOM = re.compile(r"\bfor [\w -]+(?: is|:)\W*$")  # "for the admin user is" gives no user
+# Hex in a sentence with one of these is a commit or a digest.
+_HISTORY = re.compile(r"\b(?:commit|fix|merge|revert|introduce|hash|digest|checksum|gpg)")
+_FILLER = re.compile(r"is|are|was|be|been|has|now|still|set|changed|to|it|s|the|value|str|string")
+# A gap with other words gives the value if it reads like "_BASE=" or " for staging is".
+_QUALIFIER = re.compile(r"_|\W*(?:\(|(?:for|of|on|in|to|at|from|that|we)\b)")
+_LINK = re.compile(r"(?:[:=|→—]|->|\b(?:is|are|was|now|to))\W*$")
+_USER_AND_SLASH = re.compile(r"\W*: \S+ / \W*")  # login: admin / X
+_ASSIGNMENT = re.compile(r"(?<![\w.-])[\w.-]+=\W?$")
+_NAMED_AFTER = re.compile(
+    r"""
+    [`'"*]{0,2} [ ] (?:as[ ]|is[ ]|\() (?:\w+[ ]){0,3}?
+    (\w+(?:[ ]key)?) (?:[.,)]|$|[ ]for)   # the last word of the phrase
+    """,
+    re.VERBOSE,
+)
+
+_WORD = re.compile(r"[^\W_]+")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+# The value of a name can come on a later line, or in a field of its own.
+_LEADS_ON = re.compile(
+    r"""
+      :\**[ \r]*\n \s*+ (?:```\w*\s+|[-*][ ])?
+    | ["',]{0,2} \s*+ ["'<]? \b(?:value|default) ["']? [ ]*+ [:=>]
+    | </\w+>\s*<\w+>
+    """,
+    re.VERBOSE,
+)
 _END_OF_STATEMENT = re.compile(
-    r"""[.!?;](?<!e\.g\.)(?<!i\.e\.)\s(?!\s*(?:it|the\ new\ one|new\ value|value)\b) | 。 | \ \|\ 
-      | \n[ \t]*(?:[-*+\#|]|\d+\.)\  | \n\s*\n[^\w`~]*\w
-      | \n[ \t]*(?!["']?(?:value|default)\b)["']?[\w.-]+(?:\ \w+)?["'*]*\ ?[:=]""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_APART = re.compile(r"""[,(\[](?!\s*["'])""")  # an aside or the next item, unless it is a string
-_USER_AND_SLASH = re.compile(r"(?:\**:\**| is| are| as| with) `?[\w@.-]+`? / `?")
-_FENCE = re.compile(r"(?:```|~~~)[\w-]*[ \t]*\r?\n")
-_TAGS = re.compile(r"</\w+>\s*<\w+>|>(?:<!\[CDATA\[)?$")
-_LINK_WORDS = frozenset(
-    ["is", "are", "was", "be", "to", "now", "reads", "equals", "becomes", "remains", "use", "using", "try", "ist", "lautet", "est", "es", "é", "è", "är", "er", "jest", "je", "это"]
-)
-_FILLERS = (
-    _LINK_WORDS
-    | VARIANTS
-    | frozenset(
-        ["default", "body", "it", "s", "the", "a", "one", "still", "currently", "just", "set", "changed", "rotated", "reset", "updated", "has", "been", "str", "string", "text", "const", "plain", "here", "below", "as", "follows", "basic", "api"]
-    )
-)
-_LINK_SIGNS = tuple(":=→：是为は는은—–") + ("->", "=>", " -")
-_QUALIFIER = re.compile(
-    r"[\s*`\"']*(?:[(\[]|[^\x00-\x7f]|(?:for|of|on|in|to|at|from|that|which|we|i|you|used|is|was"
-    r"|de|du|del|do|da|des|pour|para|für|fuer|voor|van|per)\b)",
-    re.I,
-)
-_ABOUT_A_SECRET = re.compile(r"\b(\w+)\)? (?:of|for) (?:[\w'-]+ ){0,3}[*`]*$")
-_HISTORY = frozenset(
-    ["commit", "commits", "hash", "digest", "checksum", "fingerprint", "sha", "sha1", "sha256", "md5", "fix", "fixed", "fixes", "merged", "revert", "reverted", "introduced", "landed", "gpg", "pgp"]
-)
-_LEADS_TO_MENTION = re.compile(
-    r"""\ (?:(?P<verb>as|is|was)\ (?:[\w'-]+\ ){0,5}|(?:for|to|[-—–←\#]|<-|//)\ (?:[\w'-]+\ ){0,3}
-           |\((?:[\w'-]+\ ){0,3})[*`]*$""",
+    r"""
+      [.!?]\s | 。 | \[redacted\]
+    | \n[ \t\r]*+\n(?=[^\w\n]*+\w)                               # a new paragraph
+    | \n[ \t]*+(?=[-*+\#|][ ]|\d+\.[ ]|["']?[\w.-]+["']?[ ]?[:=])    # a new item, row or field
+    """,
     re.VERBOSE,
 )
-_ENDS_PHRASE = re.compile(
-    r"[*`]*(?:[^\w ]|$| (?:[^\w]|(?:for|of|on|in|to|at|from|when|and|if|that|with|we|until)\b))"
+_TABLE = re.compile(
+    r"""
+    ^(?P<head>.*+)\n
+    (?=.*\|) [ |:]*+ - [ |:\r-]*+ \n   # the rule under the headings
+    (?P<rows> (?:.*\|.*+\n?)++ )
+    """,
+    re.VERBOSE | re.MULTILINE,
 )
-_OPENS_LIST = re.compile(r"[^\n:.]{0,60}+(:\**)?[ \t]*\r?\n")
-_LIST_LINE = re.compile(
-    r"""\s{0,40}+(?P<bullet>[-*+]\ |\d{1,2}\.\ )?
-        (?P<label>["'*`]{0,2}[\w@./()\ -]{1,40}+["'*`]{0,2}(?::\**\ +|\ ?=\ ?))?""",
-    re.VERBOSE,
-)
-_NEXT_IN_SERIES = re.compile(r"""[`"'*]{0,3},? (?:and |or )?""")
 
 
-def values_near(text: str, mention: Mention) -> Iterator[Value]:
-    for value in (_value_before(text, mention), _value_after(text, mention)):
-        if value:
-            yield value
-    yield from _values_below(text, mention)
-
-
-def value_following(text: str, value: Value) -> Value | None:
-    """The next of a series, as in "the tokens are A, B and C"."""
-    joint = _NEXT_IN_SERIES.match(text, value.end)
-    following = value_at(text, joint.end()) if joint else None
-    if following and following.look == value.look:
-        return following
-    return None
-
-
-def _value_after(text: str, mention: Mention) -> Value | None:
-    operator = _OPERATOR.match(text, mention.end)
-    position = operator.end() if operator else mention.end
-    if text.startswith(":-", mention.end):  # ${NAME:-default}, unless the dash is the value's own
-        position += text.endswith("${", 0, mention.start)
-    limit = position + _REACH
-    while chunk := _CHUNK.search(text, position, limit + 8):
-        start, position = chunk.span()
-        if label := _VALUE_LABEL.match(text, start) or FIELD.match(text, start):
-            start = label.end()
-        gap = text[mention.end : start]
-        if REDACTED in gap or len(gap.split()) > _MOST_WORDS + 1:
-            return None
-        if not gap:  # the name goes on, as a path or an address
+def find(text: str) -> Iterator[Finding]:
+    headings = _column_headings(text)
+    last_end, last_look = 0, None
+    for start, end in values_in(text):
+        vendor = _VENDOR.match(text, start, end)
+        if vendor and end - vendor.end() >= 24 and look_of(text[vendor.end() : end]):
+            yield Finding("API token", start, end)
             continue
-        if _END_OF_STATEMENT.search(_FENCE.sub("", gap)):
+        look = look_of(text[start:end])
+        if look is None:
+            continue
+        lead = _lead(text, start, headings)
+        if _is_about(_words(lead)[-1:]) and not _FOR_WHOM.search(lead):
+            continue
+        kind = _kind_by_lead(lead, look)
+        if kind is None and look is Look.RANDOM:
+            kind = _kind_by_sequel(text[end : end + 60])
+        if kind is None and look is last_look and start - last_end < 24 and "=" not in lead:
+            kind = "secret key"  # the next in a series or a list
+        if kind:
+            last_end, last_look = end, look
+            yield Finding(kind, start, end)
+
+
+def _lead(text: str, start: int, headings: dict[int, str]) -> str:
+    """What introduces the value at `start`: in lower case, with `apiKey` as `api_key`."""
+    lead = text[max(0, start - _REACH) : start]
+    in_cell = re.split(r"[|\n]", lead)[-1]
+    if heading := headings.get(start - len(in_cell)):
+        lead = f"{heading}: {in_cell}"
+    lead = _END_OF_STATEMENT.split(_LEADS_ON.sub(": ", lead))[-1]
+    return _HUMP.sub("_", lead).lower()
+
+
+def _column_headings(text: str) -> dict[int, str]:
+    """By where each cell starts. Under a heading such as "Value", the row says what a cell is."""
+    headings: dict[int, str] = {}
+    for table in _TABLE.finditer(text):
+        telling = {}
+        for column, heading in enumerate(table["head"].lower().split("|")):
+            if _SECRET_WORD.search(heading) or _is_about(_words(heading)):
+                telling[column] = heading.strip()[:_REACH]
+        position = table.start("rows")
+        for row in table["rows"].split("\n"):
+            for column, cell in enumerate(row.split("|")):
+                if column in telling:
+                    headings[position] = telling[column]
+                position += len(cell) + 1
+    return headings
+
+
+def _kind_by_lead(lead: str, look: Look) -> str | None:
+    if assignment := _ASSIGNMENT.search(lead):  # in `name=value`, only that name counts
+        lead = assignment[0]
+    for word in reversed(list(_SECRET_WORD.finditer(lead))):
+        before, gap = lead[: word.start()], lead[word.end() :]
+        if _PUBLIC_KIND.search(before) or _is_about(_words(gap)[:1]):
             return None
-        value = value_at(text, start) or _value_after_user(text, start)
-        if value and _is_given(text, mention, value):
-            return value
+        if _is_meant(word, gap, look):
+            return _kind_of(word)
     return None
 
 
-def _value_after_user(text: str, position: int) -> Value | None:
-    user = _USER.match(text, position)
-    return value_at(text, user.end()) if user else None
-
-
-def _is_given(text: str, mention: Mention, value: Value) -> bool:
-    """Whether the sentence gives `value` as the secret that it mentions."""
-    gap = _FENCE.sub("\n", text[mention.end : value.start])
-    gap = _TAGS.sub("=", gap)
-    words = [word for word in re.findall(r"[^\W_]+", gap.lower()) if word not in _FILLERS]
-    clause = _clause_before(text, mention.start)
-    if _is_described(clause, words):
+def _is_meant(word: re.Match[str], gap: str, look: Look) -> bool:
+    """Whether a value with this look, `gap` after `word`, is the secret that the word names."""
+    if look is Look.RANDOM and not word["vague"]:
+        return len(_words(gap)) <= _MOST_WORDS
+    if not _is_given(gap):
         return False
+    if look is Look.DOUBTFUL:
+        return bool(word["password"])
+    if look is Look.HEX and "=" not in gap:
+        if _HISTORY.search(word.string):
+            return False
+        return not word["vague"] or gap.startswith(" is ")
+    return True
+
+
+def _is_given(gap: str) -> bool:
     if _USER_AND_SLASH.fullmatch(gap):
         return True
-    is_linked = _ends_with_link(gap)
-    if value.look is Look.HEX:
-        return _is_hex_given(mention, clause, gap, words)
-    if value.look is Look.CHOSEN:
-        if mention.is_vague:
-            return mention.is_password and not words and is_linked
-        return mention.is_password and (not words or is_linked)
-    if value.look is Look.PUNCTUATED and not is_linked:
-        return not words and not mention.is_vague and not _APART.search(gap)
-    if not words and (is_linked or not _APART.search(gap)):
-        return True
-    if _is_assigned_to_another(gap):
-        return False
-    if is_linked and _QUALIFIER.match(gap):
-        return True
-    return value.look is Look.SCRAMBLED and not mention.is_vague
+    if _words(gap):
+        return bool(_QUALIFIER.match(gap) and _LINK.search(gap))
+    return not gap.startswith((",", " ("))  # the next item, or an aside
 
 
-def _is_hex_given(mention: Mention, clause: str, gap: str, words: list[str]) -> bool:
-    if not words and "=" in gap:
-        return True
-    if mention.is_topic or not _HISTORY.isdisjoint(words_of(clause) + words):
-        return False
-    if not words:
-        if _ends_with_link(gap):
-            return not (mention.is_vague and mention.is_password and clause.strip(" -*\"'"))
-        return not mention.is_vague and not _APART.search(gap)
-    return _ends_with_link(gap) and _QUALIFIER.match(gap) is not None
-
-
-def _ends_with_link(gap: str) -> bool:
-    gap = gap.rstrip(" \t\r\n*`\\\"'“‘«「|").lower()
-    words = gap.replace("'s", " is").split()
-    if gap.endswith(_LINK_SIGNS):
-        return True
-    return not _LINK_WORDS.isdisjoint(words[-2:]) and words[-1] in _FILLERS
-
-
-def _is_assigned_to_another(gap: str) -> bool:
-    """As in `password: none, request: X`."""
-    parts = re.split(r"[:=]", gap.rstrip(" \"'"))
-    return len(parts) > 2 and not parts[-1] and len(re.findall(r"\w+", parts[-2])) > 1
-
-
-def _is_described(clause: str, words_between: list[str]) -> bool:
-    """Whether the value is only something about the secret: "the key's id", "the hash of a key"."""
-    nouns = [word for word in words_between if word not in ("in", "of", "at")]
-    if nouns and not DESCRIPTIONS.isdisjoint(words_of(nouns[-1])):
-        return True
-    about = _ABOUT_A_SECRET.search(clause)
-    return about is not None and about[1].lower() in DESCRIPTIONS
-
-
-def _clause_before(text: str, position: int) -> str:
-    return re.split(r"[.,;!?] |\n", text[max(0, position - 60) : position])[-1]
-
-
-def _value_before(text: str, mention: Mention) -> Value | None:
+def _kind_by_sequel(sequel: str) -> str | None:
     """As in "use X as the API key" and "X (admin password)"."""
-    lead = _LEADS_TO_MENTION.search(text, max(0, mention.start - 60), mention.start)
-    if lead is None or not _ENDS_PHRASE.match(text, mention.end):
-        return None
-    if not DESCRIPTIONS.isdisjoint(words_of(lead[0])):
-        return None
-    chunks = text[max(0, lead.start() - 2000) : lead.start()].rsplit(maxsplit=1)
-    if not chunks or not text.endswith(chunks[-1], 0, lead.start()):
-        return None
-    start = lead.start() - len(chunks[-1])
-    value = value_at(text, start)
-    label = words_of(_clause_before(text, start))[-1:]
-    if value is None or not DESCRIPTIONS.isdisjoint(label):
-        return None
-    if value.look is Look.SCRAMBLED:
-        return value
-    if value.look is Look.CHOSEN and not mention.is_password:
-        return None
-    if value.look is Look.HEX and not _HISTORY.isdisjoint(label + words_of(lead[0])):
-        return None
-    return value if lead["verb"] and not mention.is_vague else None
+    if named := _NAMED_AFTER.match(sequel.lower().partition("\n")[0]):
+        word = _SECRET_WORD.search(named[1])
+        if word and not word["vague"] and not _is_about(_words(named[0])):
+            return _kind_of(word)
+    return None
 
 
-def _values_below(text: str, mention: Mention) -> Iterator[Value]:
-    """The items under "Passwords:", and values that stand alone under such a heading."""
-    opening = _OPENS_LIST.match(text, mention.end)
-    if opening is None or mention.is_vague:
-        return
-    line_start = text[max(0, mention.start - 80) : mention.start].rpartition("\n")[2]
-    if not opening[1] and not line_start.startswith("#"):
-        return
-    if not DESCRIPTIONS.isdisjoint(words_of(opening[0])):
-        return
-    indent = len(line_start) - len(line_start.lstrip())
-    is_about_secrets = len(opening[0].strip()) <= 3
-    position = opening.end()
-    for line in text[position : position + 2000].split("\n", 12)[:12]:
-        item = _LIST_LINE.match(line)
-        if item and line.strip() and not line.lstrip().startswith(("```", "~~~")):
-            is_nested = item["bullet"] or len(line) - len(line.lstrip()) > indent
-            if item["label"] and not is_nested:
-                return
-            value = value_at(text, position + item.end())
-            if value and DESCRIPTIONS.isdisjoint(words_of(item["label"] or "")[-1:]):
-                stands_alone = not text[value.end : position + len(line)].strip("`*\"', \r")
-                if value.look is Look.SCRAMBLED or (is_about_secrets and stands_alone):
-                    yield value
-            elif not is_nested and REDACTED not in line:
-                return
-        position += len(line) + 1
+def _kind_of(word: re.Match[str]) -> str:
+    return "password" if word["password"] else "secret key"
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in _WORD.findall(text) if not _FILLER.fullmatch(word)]
+
+
+def _is_about(words: list[str]) -> bool:
+    return any(map(_ABOUT.fullmatch, words))

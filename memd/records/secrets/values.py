@@ -1,199 +1,114 @@
-"""Where a value ends, and whether it looks like a real credential."""
+"""Where a value starts and ends, and whether it looks like a real credential."""
 
 import re
+from collections.abc import Iterator
 from enum import Enum, auto
 from itertools import pairwise
 from typing import NamedTuple
 
-from memd.records.secrets.randomness import is_jargon, randomness, share_of_words
+from memd.records.secrets.randomness import randomness
 
 REDACTED = "[redacted]"
-SHORTEST = 8
-LONGEST = 300  # so much of a value is read to judge it
-
-Span = tuple[int, int]
-
-
-class Look(Enum):
-    """What a value looks like. The less it stands out, the more its surroundings must say."""
-
-    CHOSEN = auto()  # short, or a word with digits and a symbol, as people make up passwords
-    HEX = auto()  # or a UUID: as likely a commit, a digest or an id
-    PUNCTUATED = auto()  # random, with brackets or quotes: code can look like this too
-    RANDOM = auto()
-    SCRAMBLED = auto()  # long, in both cases and plainly random
 
 
 class Finding(NamedTuple):
     kind: str
     start: int
     end: int
-    is_established: bool = False  # ledgers may hold a fingerprint of this very span
 
 
-class Value(NamedTuple):
-    start: int
-    end: int
-    look: Look
+class Look(Enum):
+    """What a value looks like. The less it stands out, the more its surroundings must say."""
+
+    DOUBTFUL = auto()  # short, a word with digits and a symbol, or bracketed like code
+    HEX = auto()  # or a UUID: as likely a commit, a digest or an id
+    RANDOM = auto()
 
 
-_QUOTED = re.compile(r"""[(\[*_]{0,3}[bfr@]?(`+|\\?["'])([!-~]{1,300}?)\1(?![A-Za-z0-9])""")
-_BOLD = re.compile(r"(\*\*|__)([!-~]{1,300}?)\1(?![A-Za-z0-9])")
-FIELD = re.compile(r"""["']?[a-z][a-z_]{3,30}+=(?![=\s]|$)""")  # another name, with its own value
-_BARE = re.compile(r"[!-~]{1,300}")
-_NEXT_FIELD = re.compile(r"""[&;](?:[A-Z]?[a-z_]{2,20}){1,3}+=|;[A-Z][a-z]{2,}$|</[\w:.-]+>|\\n$""")
-_PLAIN = re.compile(r"""[(\[{<*"'`]{0,4}([\w+/~.-]{8,}?={0,2})[)\]}>*"'`.,;:?\\]*""")
-
-_HEX = re.compile(
-    r"(?:0x(?=.{64}))?[0-9a-f]{12,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I
+_RUN = re.compile(r"[!-~]{8,}")
+_NAME = r"[\w.-]{0,60}(?:[a-z]{2}|[A-Z]{2}|_\w)\d{0,3}"  # it ends as a word does, unlike most noise
+_PART_OF_RUN = re.compile(
+    rf"""
+      </?{_NAME}>                                          # a tag
+    | [?&;,:$*(\[{{]{{0,3}} {_NAME} (?:=>?|:-?) (?!=|$)     # a name, with its value still to come
+    | [*(\[{{<]{{0,3}}
+      (?P<value> (?: (?! [?&;,:]{_NAME}=[^=] | </{_NAME}> | \\n )   # up to the next field
+                     (?: [^"'`|] | (?<=\w)["'`](?=\w) ) )++ )      # or to a closing quote or bar
+    """,
+    re.VERBOSE,
 )
+_SHORT_WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,11}(?![a-z])|[A-Z]{2,11}(?![A-Za-z])|[\W_])++")
+_HEX = re.compile(r"(?:0x|[a-z]{1,8}-)?[0-9a-f]{16,}|[0-9a-f]{8}(?:-[0-9a-f]{4,12}){4}", re.I)
 _CHOSEN = re.compile(r"(?=.*\d)(?=.*[!@#$%&*])[A-Za-z]{3}[A-Za-z0-9!@#$%&*]+")
-_PLACEHOLDER = re.compile(
-    r"example|placeholder|redacted|change[_-]?(?:me|this)|x{6}|\*{4}|\.\.\.|0{12}"
-    r"|(?<![a-z0-9])(?:your|fake|dummy|sample|mock)[_-]|[_-]here$",
-    re.I,
-)
-_REFERENCE = re.compile(
-    r"""(?:[A-Za-z][a-z0-9+]{1,15}://                           # an address, also in a vault
-      | (?:~|\.\.?|\$[A-Z_]+)/[\w.@/-]+$ | (?:/[a-z.][a-z0-9._-]+){2}|[A-Z]:\\[\w\\.-]+$
-      | /(?:home|Users|tmp|var|etc|run|opt|mnt|usr)/ | [\w.-]*[a-z]{4}/[a-z_-]{4,}/
-      | [\w./@+-]+\.(?:com|org|net|io|dev|internal|local|md|txt|json|ya?ml|toml|env|pem|key|pub
-                     |p12|pfx|jks|crt|gpg|age|kdbx|py|[jt]sx?|go|rs|rb|sh|html|png)(?:[:/\#'].*)?$
-      | \$\{[A-Za-z_][\w.]+(?:\}|:[-?=]) | \$?\{\{[\w.\ -]+(?:\}\}|$) | \$\([a-z]+$
-      | (?:\$|\$env:|%)(?:[A-Z][A-Z0-9_]+|[a-z][a-z0-9_]+)%?(?:$|:\$)
-      | <[\w-]+>$ | \{[\w.]+\}$
-      | (?:arn|urn|vault|secret|env|file|ref|kms|ssm):[a-z/]
-      | (?:[a-z_]{2,}\.)+[a-z_]\w+[(\[] | [a-z_]{4,}[(\[] | \w+\([\w,.=]*\)$      # code
-      | .*(?:a-z|A-Z|0-9)(?:\]|a-[fz]|A-[FZ]|0-9) | \^\(\?= | .*\\[dwsS][{+]             # a rule
-    )""",
+_SYNTAX = re.compile(r"[\[\]{}\\]")
+_NO_SECRET = re.compile(
+    r"""
+      (?i: example | placeholder | redacted | change.?me | x{6} | (?:your|fake|dummy)[_-] )
+    | \*{4} | \.\.\.                                               # masked or cut short
+    | ^\$[A-Z0-9_]+$ | ^\$[{(]\w{3} | ^%\w+%$                      # a variable
+    | :// | ^(?:~|\.\.?)/ | ^//[\w-]+[./:] | (?:^|/)[a-z]{3,}/[a-z._-]{3,}/ | ^[A-Z]:\\  # a path
+    | ^[\w./@-]+\.[a-z]{2,5}(?:[:/]|$)                             # a file or a host
+    | ^[@\w.]*[a-z]{4}[(\[] | \{[a-z_]{3}                          # a call or a template
+    | a-z | A-Z | 0-9\] | \{\d+,\d* | \(\?[:=P] | \\[bdws].*\\[bdws]   # a regular expression
+    | ^\$(?:2[aby]|[156y]|argon2\w+)\$ | ^sha\d+- | ^(?:[0-9A-Fa-f]{2}:){5}   # a digest
+    | ^(?:AAAA[BCE]|age1|pk_|ENC\[)                                # public, or encrypted
+    | ^(?:req|msg|cus|acct|user|org|run|job|evt)_                  # an id
+    | \d{4}-\d\d-\d\d | \d\.\d+\.\d                                # a date or a version
+    """,
     re.VERBOSE,
 )
-_PUBLIC = re.compile(
-    r"""(?:(?:[\w./-]+@)?(?i:sha-?\d{1,3}|md5|blake\w+)[:=-] | \$(?:2[aby]|[156y]|argon2\w+|apr1)\$
-      | \$?(?:pbkdf2|scrypt)[\w:-]*\$ | ENC\[ | (?:[0-9A-Fa-f]{2}:){7}             # digests
-      | AAAA(?:B3Nz|C3Nz|E2Vj) | MIIBIjAN | MFkwEwYH | age1[a-z0-9]{58} | pk_(?:live|test)_
-      | (?:[a-z]\w+-){2,}[0-9a-f]{40}(?:[0-9a-f]{24})?$                            # a cache entry
-      | 0x[0-9A-Fa-f]{1,40}$ | (?:req|msg|toolu|cus|acct|user|org|run|job|evt)[_-][A-Za-z0-9]+$
-      | \d{4}-\d\d-\d\d(?!\d) | \d{8}T\d{4} | (?:[\w/-]+(?:@|==|>=|[:-]))?[v^~]?\d+\.\d+\.\d
-    )""",
-    re.VERBOSE,
+_JARGON = re.compile(
+    r"""
+      (?<![a-z0-9])
+      (?: (?:sha|aes|rsa|[ehr]s|base|ed|x|secp|pkcs)-?\d{2,5} | argon2(?:id)? | pbkdf2 | [bs]crypt
+        | hmac | x?chacha20 | oauth2 | 1password | \d+[+-]?(?:char|digit|bit|byte|day)[a-z]* )
+      (?![a-z0-9])
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
-_RULE = re.compile(
-    r"\b\d+[+-]?(?:char|digit|bit|byte|day|word)|^(?:min|max)(?:imum|_?length)?[=:-]\d", re.I
-)
-_SPELLED_BY_CHANCE = re.compile(r"fake|dummy|sample", re.I)
-_DIGIT = re.compile(r"[0-9]")
-_SYMBOL = re.compile(r"[^\w+/.=-]|=(?!=?$)")
-_SYNTAX = re.compile(r"""[()\[\]{}<>"'`\\|,]""")
-_EXPRESSION = re.compile(r"""\(\?[:P]|\[\^?\\|\\[sSdw][*+]|\(["']|["']\)|\(\)[.)]|![rs]\}|\)\)$""")
-_WORD_IN_SLUG = re.compile(r"(?<![^-_./:])[A-Za-z]{3,}(?![^-_./:])")
-_SLUG = re.compile(r"_*[A-Za-z0-9]{1,15}(?:[-_./:]{1,2}[A-Za-z0-9]{1,15})+")
+_SLUG = re.compile(r"(?:^|[-_./:])[a-z]{4,}[-_./:]")
 
 
-def value_at(text: str, position: int) -> Value | None:
-    """The value that starts at `position`, without quotes and markup, if it may be a credential."""
-    span = _span_at(text, position)
-    if span is None:
-        return None
-    start, end = span
-    look = look_of(text[start:end])
-    return None if look is None else Value(start, end, look)
+def values_in(text: str) -> Iterator[tuple[int, int]]:
+    """The span of each word that might be a credential, without its quotes, markup and `name=`."""
+    for run in _RUN.finditer(text):
+        if _SHORT_WORDS.fullmatch(run[0]):  # as most are, so this saves most of the time
+            continue
+        for part in _PART_OF_RUN.finditer(text, *run.span()):
+            value = (part["value"] or "").rstrip(".,;:*)]}>\\")
+            if len(value) >= 8:
+                yield part.start("value"), part.start("value") + len(value)
 
 
 def look_of(value: str) -> Look | None:
     """`None` for what is no credential: names, placeholders, references and public values."""
-    value = value[:LONGEST]
-    is_short = len(value) < 12
-    if len(value) < SHORTEST or (is_short and not _DIGIT.search(value)):
+    value = value[:64]  # more would not change the verdict
+    if len(value) < 8 or len(set(value)) < 5 or value.isdigit():
         return None
-    if len(set(value)) < 5 or _is_stand_in(value):
+    if _NO_SECRET.search(value) or is_description(value) or _counts_up(value):
         return None
     if _HEX.fullmatch(value):
-        if value.isdigit() or _counts_up(value):
-            return None
         return Look.HEX
-    bits = randomness(_SPELLED_BY_CHANCE.sub("", value))
-    if bits < _bits_needed(value) or _is_code(value):
-        return Look.CHOSEN if _CHOSEN.fullmatch(value) else None
-    if _is_slug(value) or _counts_up(value):
+    if value.islower() and _SLUG.search(value):  # pods, branches and buckets end in short ids
         return None
-    if is_short:
-        return Look.CHOSEN
-    if _SYNTAX.search(value):
-        return Look.PUNCTUATED
-    if not _has_one_case(value) and bits >= 4:
-        return Look.SCRAMBLED
-    return Look.RANDOM
+    bits = randomness(value)
+    if len(value) >= 12 and bits > 0:
+        return Look.DOUBTFUL if _SYNTAX.search(value) else Look.RANDOM
+    if _CHOSEN.fullmatch(value) or (bits > 5 and not value.isalpha()):
+        return Look.DOUBTFUL
+    return None
 
 
-def describes_a_secret(value: str) -> bool:
-    """Whether it says where a secret is kept or what it is like: `bcrypt-hashed`, `16+chars`."""
-    value = value[:LONGEST]
-    if _RULE.search(value) or is_jargon(value):
-        return look_of(value) is None
-    return _REFERENCE.match(value) is not None and randomness(value) < 0
-
-
-def _span_at(text: str, position: int) -> Span | None:
-    if FIELD.match(text, position):
-        return None
-    bare = _BARE.match(text, position)
-    if bare is None or len(bare[0]) < SHORTEST:
-        return None
-    if wrapped := _QUOTED.match(text, position) or _BOLD.match(text, position):
-        return wrapped.span(2)
-    end = bare.end()
-    if next_field := _NEXT_FIELD.search(text, position, end):
-        end = next_field.start()
-    if plain := _PLAIN.fullmatch(text, position, end):
-        return plain.span(1)
-    return position, position + len(text[position:end].rstrip(".,;\"'`"))
-
-
-def _is_stand_in(value: str) -> bool:
-    return bool(_PLACEHOLDER.search(value) or _REFERENCE.match(value) or _PUBLIC.match(value))
-
-
-def _bits_needed(value: str) -> float:
-    """A short value must stand out. Long names fall far below zero, so a long one need not."""
-    if len(value) < 12:
-        return 6
-    if value.isalpha() and _has_one_case(value):
-        return 2  # words of other languages come close
-    return -2
-
-
-def _is_code(value: str) -> bool:
-    """Expressions are dense with symbols, like noise, but what stands between them is tame."""
-    if not _SYMBOL.search(value):
-        return False
-    if _EXPRESSION.search(value) or share_of_words(value) > 0.6:
-        return True
-    if _SYNTAX.search(value) and len(value) < 12:
-        return True
-    return _has_one_case(value) and not _DIGIT.search(value)
-
-
-def _has_one_case(value: str) -> bool:
-    return value in (value.lower(), value.upper())
-
-
-def _is_slug(value: str) -> bool:
-    """Words joined to short ids, as pods, branches and buckets are named."""
-    if not _SLUG.fullmatch(value):
-        return False
-    if _has_one_case(value) and not _DIGIT.search(value):
-        return True
-    words = [word for word in _WORD_IN_SLUG.findall(value) if randomness(word) < 0]
-    if _has_one_case(value):
-        return sum(map(len, words)) >= 4
-    return sum(map(len, words)) >= len(value) / 2
+def is_description(value: str) -> bool:
+    """Whether it says what a secret is like or where it is kept: `SHA256-hashed`, `16+chars`."""
+    rest, terms = _JARGON.subn("-", value)
+    return terms > 0 and not _CHOSEN.fullmatch(value) and randomness(rest) < 8
 
 
 def _counts_up(value: str) -> bool:
     """Made-up values follow the alphabet: `abc123def456`, `a1b2c3d4e5f6`."""
     steps = 0
-    for kind in (str.isdigit, str.isalpha):
-        codes = map(ord, filter(kind, value.lower()))
-        steps += sum(1 for one, following in pairwise(codes) if following == one + 1)
+    for is_of_kind in (str.isdigit, str.isalpha):
+        for one, following in pairwise(filter(is_of_kind, value.lower())):
+            steps += ord(following) == ord(one) + 1
     return steps > 0.6 * len(value)

@@ -88,6 +88,8 @@ ADDRESSES = [
 COMMANDS = [
     "deploy --api-key HEX --yes",
     "mysqldump -u root \\\n  -pRANDOM shop",
+    "echo RANDOM | docker login -u ci --password-stdin",
+    "requests.get(url, auth=('admin', 'RANDOM'))",
     "sshpass -p 'SHORT' ssh db",
     "docker login -u ana -p RANDOM",
     "redis-cli -h cache -a RANDOM",

@@ -22,6 +22,10 @@ _IN_COMMAND = re.compile(
     """,
     re.VERBOSE,
 )
+_PIPED = re.compile(rf"\becho[ ](?:-n[ ])?{_VALUE}[ ]\|.{{0,200}}?--(?:password-stdin|with-token)")
+_IN_PAIR = re.compile(
+    r"""(?i:auth)[=( ]{1,4}["'][^"'\n]{0,100}["'], ?(?P<value>["'][^\s"']{8,200})"""
+)
 # A password in an address may hold "/" and "@". Digits alone would be a port.
 _IN_URL = re.compile(r"""://[^\s:/@]{0,100}:(?!\d{1,5}/)(?P<value>[^\s"'`]{8,200})@""")
 _AS_USER = re.compile(r"://(?P<value>[\w.~%+=-]{16,200})(?::[\w-]{0,20})?@")
@@ -42,6 +46,8 @@ _AFTER_USER = re.compile(r"://[^\s:/@]{0,100}:(?P<value>[^\s/@$]{1,200})(?=@)")
 
 _PLACES = (
     ("password in a command", _IN_COMMAND),
+    ("password in a command", _PIPED),
+    ("password", _IN_PAIR),
     ("password in a URL", _IN_URL),
     ("password in a URL", _AS_USER),
     ("password in a URL", _IN_GO_DSN),

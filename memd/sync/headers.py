@@ -9,6 +9,7 @@ from memd.records.header import render
 from memd.records.loose_yaml import MAX_DEPTH, Block, Value, blocks_of, load
 from memd.records.record import parse_tags
 from memd.records.times import parse_time
+from memd.sync.entries import values_once
 from memd.sync.lines import Clash, merge_lines, pick
 
 # A key, or the text of a comment, and how many like it came before.
@@ -96,7 +97,10 @@ def _merge_key(base: Block | None, ours: Block, theirs: Block, depth: int) -> st
         is_list = isinstance(mine, list) and isinstance(other, list)
         if (old_rest or (is_list and not old)) and _margin(our_rest[0]) == _margin(their_rest[0]):
             with suppress(Clash):
-                return first + "".join(merge_lines(old_rest, our_rest, their_rest))
+                rest = merge_lines(old_rest, our_rest, their_rest)
+                if is_list:
+                    rest = values_once((old_rest, our_rest, their_rest), rest)
+                return first + "".join(rest)
 
     # From here on the value is written anew, on one line, where only one remark has room.
     remarks = set(_REMARK.findall(theirs.text))

@@ -1,23 +1,36 @@
-"""Three-way merging of lines. There are no markers: what cannot be merged raises `Clash`."""
+"""Three-way merging of lines. There are no markers: what cannot be merged raises `Clash`.
 
-import math
-import re
-from collections.abc import Sequence
-from difflib import SequenceMatcher
+The base is cut wherever either side's changes start or stop. A piece that both sides changed can
+be arranged in a few ways. The first is taken, and the next only if a line is then astray, that is,
+under another heading, fence, table or list item than its author gave it.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from merge3 import Merge3
+from memd.sync.changes import Side
+from memd.sync.entries import links_once
+from memd.sync.outline import Outline
+from memd.sync.surroundings import strays
 
 _T = TypeVar("_T")
-_FENCE = re.compile(r"\s*(?:```|~~~)")
-_HEADING = re.compile(r"#{1,6}\s")
-_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
-_WORD = re.compile(r"\w+")
-_MAX_ALIGNMENTS = 2000
+_Spans = tuple[Sequence[int], Sequence[int]]  # the numbers of some lines in ours, and in theirs
 
 
 class Clash(Exception):
-    """Both sides changed the same line or value, each in its own way."""
+    """The two sides' changes cannot both stand."""
+
+
+class Woven(NamedTuple):
+    outline: Outline
+    astray: dict[int, tuple[Outline, int]]  # each such line, with its place in its author's text
+
+
+class _Arrangement(NamedTuple):
+    lines: list[str]
+    spans: _Spans
+    offsets: tuple[int, int] = (0, 0)  # where in `lines` each span starts
 
 
 def pick(base: _T, ours: _T, theirs: _T) -> _T:
@@ -32,126 +45,126 @@ def pick(base: _T, ours: _T, theirs: _T) -> _T:
 def merge_lines(
     base: list[str], ours: list[str], theirs: list[str], *, keep_both: bool = False
 ) -> list[str]:
-    """Every line ends in a newline. With `keep_both`, two versions of a line both stay."""
-    merged: list[str] = []
-    for region in Merge3(base, ours, theirs).merge_groups():
-        if region[0] == "conflict":
-            merged += _merge_neighbours(region[1], region[2], region[3], keep_both)
-        else:
-            merged += region[1]
+    """Every line ends in a newline.
+
+    With `keep_both` nothing clashes: two versions of a line both stay, a link line that both sides
+    added stands once, and a line whose heading is gone stays where it was.
+    """
+    if base in (ours, theirs) or ours == theirs:
+        return list(pick(base, ours, theirs))
+    merged = list(weave(base, ours, theirs, keep_both=keep_both).outline.lines)
+    if keep_both:
+        return links_once((base, ours, theirs), merged)
     return merged
 
 
-def unite(theirs: Sequence[str], ours: Sequence[str]) -> list[str]:
-    """What both sides added in one place: theirs first, and shared lines once.
+def weave(base: list[str], ours: list[str], theirs: list[str], *, keep_both: bool) -> Woven:
+    old = Outline(base)
+    sides = Side(old, ours), Side(old, theirs)
+    pieces = list(_pieces(base, *sides, keep_both))
+    while True:
+        woven, extents = _assemble(sides, [ways[0] for ways in pieces])
+        is_final = True
+        for ways, extent in zip(pieces, extents, strict=True):
+            if len(ways) > 1 and not woven.astray.keys().isdisjoint(extent):
+                del ways[0]
+                is_final = False
+        if is_final:
+            break
+    if not keep_both and (woven.astray or _survives_by_moving(base, sides, woven.outline.lines)):
+        raise Clash
+    return woven
 
-    A line in a section, paragraph, list item or code block of our own only looks shared. It stays.
+
+def _assemble(sides: tuple[Side, Side], pieces: list[_Arrangement]) -> tuple[Woven, list[range]]:
+    """The text, and where each piece is in it."""
+    lines: list[str] = []
+    extents = []
+    for piece in pieces:
+        extents.append(range(len(lines), len(lines) + len(piece.lines)))
+        lines += piece.lines
+    woven = Woven(Outline(lines), {})
+    for number, side in enumerate(sides):
+        places: dict[int, int] = {}
+        for piece, extent in zip(pieces, extents, strict=True):
+            places.update(zip(piece.spans[number], extent[piece.offsets[number] :], strict=False))
+        for at in strays(side, woven.outline, places):
+            woven.astray[places[at]] = side.outline, at
+    return woven, extents
+
+
+def _pieces(
+    base: list[str], ours: Side, theirs: Side, keep_both: bool
+) -> Iterator[list[_Arrangement]]:
+    """The ways to arrange each piece, the best first."""
+    cuts = {0, len(base)}
+    for change in ours.changes + theirs.changes:
+        cuts |= {change.old.start, change.old.stop}
+    start = 0
+    for cut in sorted(cuts - ours.rewritten - theirs.rewritten):
+        if cut:
+            spans = ours.version_of(start, cut), theirs.version_of(start, cut)
+            yield _versions(base[start:cut], ours, theirs, spans, keep_both)
+        yield _additions(ours, theirs, (ours.added_before(cut), theirs.added_before(cut)))
+        start = cut
+
+
+def _versions(
+    old: list[str], ours: Side, theirs: Side, spans: _Spans, keep_both: bool
+) -> list[_Arrangement]:
+    mine, other = ours.text(spans[0]), theirs.text(spans[1])
+    if mine == other:
+        return [_Arrangement(mine, spans)]
+    # Of lines that the other side rewrote, the first lives on: it may open a block.
+    if mine == old:
+        return [_Arrangement(other, (spans[0][:1], spans[1]))]
+    if other == old:
+        return [_Arrangement(mine, (spans[0], spans[1][:1]))]
+    if keep_both:
+        written = list(filter(ours.wrote, spans[0])), list(filter(theirs.wrote, spans[1]))
+        return _additions(ours, theirs, written)
+    if len(old) == 1 and mine and other and (longer := _one_in_the_other(mine, other, spans)):
+        return longer  # the same edit, next to which one side added something
+    raise Clash
+
+
+def _additions(ours: Side, theirs: Side, spans: _Spans) -> list[_Arrangement]:
+    mine, other = ours.text(spans[0]), theirs.text(spans[1])
+    if not (mine and other):
+        return [_Arrangement(mine + other, spans)]
+    usual = _Arrangement(other + mine, spans, (len(other), 0))
+    swapped = _Arrangement(mine + other, spans, (0, len(mine)))
+    above = spans[0][0] - 1
+    if above >= 0 and ours.wrote(above) and mine[0][0].islower():  # our sentence goes on
+        usual, swapped = swapped, usual
+    # If no order helps, the usual one stands.
+    return [*_one_in_the_other(mine, other, spans), usual, swapped, usual]
+
+
+def _one_in_the_other(mine: list[str], other: list[str], spans: _Spans) -> list[_Arrangement]:
+    if (at := _find(mine, other)) is not None:
+        return [_Arrangement(other, spans, (at, 0))]
+    if (at := _find(other, mine)) is not None:
+        return [_Arrangement(mine, spans, (0, at))]
+    return []
+
+
+def _find(part: list[str], whole: list[str]) -> int | None:
+    """The line at which `whole` holds all of `part` in one piece."""
+    text = "\0".join(["", *whole, ""])
+    at = text.find("\0".join(["", *part, ""]))
+    return text.count("\0", 0, at) if at >= 0 else None
+
+
+def _survives_by_moving(base: list[str], sides: tuple[Side, Side], merged: Sequence[str]) -> bool:
+    """Whether a line that both sides took from its place stands more often than one of them has it.
+
+    To a diff, moving a line is deleting it, and so agrees with a side that really deleted it.
     """
-    if _is_within(ours, theirs):
-        return list(theirs)
-    if _is_within(theirs, ours):
-        return list(ours)
-    shared = {"".join(unit) for unit in _units(theirs)}
-    added: list[str] = []
-    in_own_section = in_own_paragraph = after_blank = is_dropped = False
-    own_margin = math.inf  # of the line of ours under which this one may be indented
-    for unit in _units(ours):
-        text = "".join(unit)
-        if not text.strip():
-            added += unit
-            after_blank, is_dropped = True, False
-            continue
-        is_own, margin = text not in shared, len(text) - len(text.lstrip())
-        if _HEADING.match(text):
-            in_own_section = is_own
-        if after_blank or _ITEM.match(text):
-            in_own_paragraph = is_own and not _ITEM.match(text)
-        if margin <= own_margin:
-            own_margin = margin if is_own else math.inf
-        stays = is_own or in_own_section or in_own_paragraph or margin > own_margin
-        # A line without words, such as the rule under a table's head, goes with the one before.
-        is_dropped, after_blank = not stays and (is_dropped or bool(_WORD.search(text))), False
-        if is_dropped:
-            while added and not added[-1].strip():
-                added.pop()
-        else:
-            added += unit
-    return [*theirs, *added]
-
-
-class _Edits(NamedTuple):
-    before: list[list[str]]  # what is inserted before each line of the base, and after the last
-    instead: list[list[str]]  # what each line of the base became
-    blocks: list[range]  # lines that were rewritten as a whole
-
-
-def _merge_neighbours(
-    base: Sequence[str], ours: Sequence[str], theirs: Sequence[str], keep_both: bool
-) -> list[str]:
-    """merge3 gives up on changes that merely touch. This goes on line by line."""
-    mine, other = _edits(base, ours), _edits(base, theirs)
-    for one, two in ((mine, other), (other, mine)):
-        for block in one.blocks:
-            untouched = all(two.instead[i] == [base[i]] for i in block)
-            alike = all(two.instead[i] == one.instead[i] for i in block)
-            if not (untouched or alike or keep_both):
-                raise Clash
-    merged: list[str] = []
-    for index, line in enumerate(base):
-        merged += unite(other.before[index], mine.before[index])
-        try:
-            merged += pick([line], mine.instead[index], other.instead[index])
-        except Clash:
-            if not keep_both:
-                raise
-            merged += unite(other.instead[index], mine.instead[index])
-    return merged + unite(other.before[-1], mine.before[-1])
-
-
-def _edits(base: Sequence[str], side: Sequence[str]) -> _Edits:
-    edits = _Edits([[] for _ in range(len(base) + 1)], [[line] for line in base], [])
-    for tag, start, end, side_start, side_end in SequenceMatcher(None, base, side).get_opcodes():
-        old, new = base[start:end], list(side[side_start:side_end])
-        if tag == "equal":
-            continue
-        if len(new) >= len(old):
-            offset = _alignment(old, new)
-            edits.before[start] += new[:offset]
-            edits.instead[start:end] = [[line] for line in new[offset : offset + len(old)]]
-            edits.before[end] += new[offset + len(old) :]
-        else:
-            edits.instead[start:end] = [new] + [[] for _ in old[1:]]
-            if new:
-                edits.blocks.append(range(start, end))
-    return edits
-
-
-def _alignment(old: Sequence[str], new: Sequence[str]) -> int:
-    """Where in `new` the reworded lines of `old` start. The lines around them are additions."""
-    offsets = range(len(new) - len(old) + 1)
-    if len(offsets) == 1 or not 0 < len(offsets) * len(old) < _MAX_ALIGNMENTS:
-        return 0
-
-    def likeness(offset: int) -> float:
-        pairs = zip(old, new[offset:], strict=False)
-        return sum(SequenceMatcher(None, a[:200], b[:200]).ratio() for a, b in pairs)
-
-    return max(offsets, key=likeness)
-
-
-def _is_within(part: Sequence[str], whole: Sequence[str]) -> bool:
-    remaining = iter(whole)
-    return all(line in remaining for line in part)
-
-
-def _units(lines: Sequence[str]) -> list[list[str]]:
-    """Single lines, but a fenced block in one piece."""
-    units: list[list[str]] = []
-    fenced = False
-    for line in lines:
-        if fenced:
-            units[-1].append(line)
-        else:
-            units.append([line])
-        fenced ^= bool(_FENCE.match(line))
-    return units
+    mine, other = ({at for change in side.changes for at in change.old} for side in sides)
+    gone = {base[at].strip() for at in mine & other if any(map(str.isalnum, base[at]))}
+    if not gone:
+        return False
+    texts = (sides[0].lines, sides[1].lines, merged)
+    in_ours, in_theirs, in_merged = (Counter(map(str.strip, lines)) for lines in texts)
+    return any(in_merged[line] > min(in_ours[line], in_theirs[line]) for line in gone)

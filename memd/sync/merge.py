@@ -2,6 +2,7 @@
 
 The rules it keeps:
 - No word of either side is dropped unless the other side deleted it, and no marker is added.
+- What a side adds stays in one piece, and under the heading, fence, table or item it was given.
 - A change of encoding or of line endings is a change like any other, and clashes with no edit.
 - Where a merge could not keep every byte, there is none: the caller keeps both versions.
 """
@@ -15,12 +16,15 @@ from typing import TypeVar
 from memd.records import header
 from memd.records.encoding import Decoded, decode, lines_of, newline_of, with_newlines
 from memd.records.files import MAX_RECORD_BYTES, MEMORY_CATALOG
+from memd.sync.catalog_merge import merge_catalog
+from memd.sync.entries import sections_once
 from memd.sync.headers import merge_headers
 from memd.sync.lines import Clash, merge_lines, pick
 
 _T = TypeVar("_T")
 _COPY = re.compile(r"(.*)\.conflict-[0-9a-f]{8}(\.\w+)", re.DOTALL)
 _SIGNATURE = re.compile(r"^signature: *(\S[^\r\n]*)", re.MULTILINE)
+_PATTERNS = "patterns/"
 _MAX_STEM_BYTES = 220
 
 
@@ -41,7 +45,7 @@ def merge(file: str, base: bytes | None, ours: bytes, theirs: bytes) -> bytes | 
     texts[0] = texts[0] if base else ""
     try:
         if file.rpartition("/")[2] == MEMORY_CATALOG:
-            text = "".join(merge_lines(*map(lines_of, texts), keep_both=True))
+            text = "".join(merge_catalog(*map(lines_of, texts)))
         else:
             text = _merge_record(file, None if base is None else texts[0], texts[1], texts[2])
     except Clash:
@@ -85,17 +89,20 @@ def _merge_record(file: str, base: str | None, ours: str, theirs: str) -> str:
     if old.problem or mine.problem or other.problem:
         return "".join(merge_lines(*map(lines_of, (base or "", ours, theirs))))
     keys = merge_headers(old.header, mine.header, other.header)
-    body = "".join(merge_lines(lines_of(old.body), lines_of(mine.body), lines_of(other.body)))
+    bodies = [lines_of(part.body) for part in (old, mine, other)]
+    body = merge_lines(*bodies)
+    if file.startswith(_PATTERNS):
+        body = sections_once(bodies, body)
     opening, closing = _prefer(*((part.opening, part.closing) for part in (old, mine, other)))
     if keys and not opening:  # one side removed the header to which the other added
         raise Clash
-    return opening + keys + closing + body
+    return opening + keys + closing + "".join(body)
 
 
 def _are_one_pattern(file: str, ours: str, theirs: str) -> bool:
     """Teammates who learn a fix for one error at once each make the same record, not a rival."""
     mine, other = (_SIGNATURE.search(keys) for keys in (ours, theirs))
-    return file.startswith("patterns/") and bool(mine and other and mine[1] == other[1])
+    return file.startswith(_PATTERNS) and bool(mine and other and mine[1] == other[1])
 
 
 def _is_faithful(version: Decoded, data: bytes) -> bool:

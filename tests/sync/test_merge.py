@@ -26,7 +26,6 @@ def headers(base, ours, theirs):
         ("a\nb\nc\n", "A\nb\nc\n", "a\nb\nC\n", "A\nb\nC\n"),
         ("a\nb\n", "A\nb\n", "a\nB\n", "A\nB\n"),
         ("a\n", "a\nours\n", "a\ntheirs\n", "a\ntheirs\nours\n"),
-        ("a\n", "a\nboth\nours\n", "a\ntheirs\nboth\n", "a\ntheirs\nboth\nours\n"),
         ("a\nlast\n", "a\nlast one\nboth\n", "a\nlast\nboth\n", "a\nlast one\nboth\n"),
         ("a", "a\nours", "a\ntheirs", "a\ntheirs\nours"),
         ("a\nb\nc\n", "a\nc\n", "a\nb\nnew\nc\n", "a\nnew\nc\n"),
@@ -39,9 +38,17 @@ def headers(base, ours, theirs):
         ("a\nb\nc\n", "a and b\nc\n", "a\nB\nc\n", None),
         (None, "ours\n", "theirs\n", None),
         (None, "same\r\n", "same\n", "same\n"),
-        ("a\n", "a\nours\nboth\n", "a\ntheirs\nboth\n", "a\ntheirs\nboth\nours\n"),
-        ("a\n", "a\n\n- o\n- both\n", "a\n\n- t\n- both\n", "a\n\n- t\n- both\n\n- o\n"),
-        ("", "|h|\n|-|\n|o|\n", "|h|\n|-|\n|t|\n", "|h|\n|-|\n|t|\n|o|\n"),
+        ("a\n", "a\nours\nboth\n", "a\ntheirs\nboth\n", "a\ntheirs\nboth\nours\nboth\n"),
+        ("a\n", "a\nb\nc\n", "a\nx\nb\nc\ny\n", "a\nx\nb\nc\ny\n"),
+        ("a\n", "a\nb\nc\n", "a\nb\nx\nc\n", "a\nb\nx\nc\nb\nc\n"),
+        ("a\n", "b\nc\n", "b\n", "b\nc\n"),
+        ("Go on.\n", "Go on if\nit is red.\n", "Go on.\nAsk.\n", "Go on if\nit is red.\nAsk.\n"),
+        (
+            "Tag it, Then Go\n",
+            "Tag it,\nThen Go\n",
+            "Tag it, Then Go\nx\n",
+            "Tag it,\nThen Go\nx\n",
+        ),
     ],
 )
 def test_bodies(base, ours, theirs, result):
@@ -54,12 +61,93 @@ def test_bodies(base, ours, theirs, result):
         "\n## {0}\nStatus: open\n```sh\nmake\n./{0}\n```\n",
         "\nBug {0}\nStatus: open\n",
         "- {0}\n  owner: ops\n  - urgent\n",
+        "\n## {0}\n\n### Status\n\nResolved.\n",
+        "\n**{0}?**\n\nNo.\n",
+        "\n## Entry\n\nBy {0}\n",
+        "\n|h|\n|-|\n|{0}|\n",
+        "Date: today\n{0}\n---\n",
     ],
 )
 def test_entries_added_at_once_each_keep_all_their_lines(entry):
     section = entry.format
     both = merged("log\n", "log\n" + section("ours"), "log\n" + section("theirs"))
     assert both == "log\n" + section("theirs") + section("ours")
+    old = "log\n" + section("one") + section("two")
+    both = merged(old, old + section("ours"), old + section("theirs"))
+    assert both == old + section("theirs") + section("ours")
+
+
+def test_an_edit_does_not_land_in_a_new_entry_that_starts_like_the_old():
+    entry = "## Entry\nState: open\nBy {}\n\n".format
+    closed = entry("one").replace("open", "closed")
+    assert merged(entry("one"), closed, entry("two") + entry("one")) == entry("two") + closed
+
+
+@pytest.mark.parametrize(
+    ("base", "plain", "opening"),
+    [
+        ("## A\n- a\n", "- b\n", "## B\n- c\n"),
+        ("## A\n- a\n", "- b\n", "## B\n- b\n"),
+        ("## A\n", "### Below\n", "## B\n"),
+        ("A\n===\na\n", "b\n", "\nB\n===\n"),
+        ("|h|\n|-|\n", "|row|\n", "\nText\n"),
+        ("- a\n", "  - below\n", "- b\n"),
+        ("Do:\n- a\n", "- b\n", "\nNever:\n- c\n"),
+    ],
+)
+def test_an_addition_does_not_capture_the_other(base, plain, opening):
+    assert merged(base, base + plain, base + opening) == base + plain + opening
+    assert merged(base, base + opening, base + plain) == base + plain + opening
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs"),
+    [
+        ("# A\na\n# B\nb\n", "# A\na\n# B\nb\nnew\n", "# A\na\n"),
+        ("# A\na\nb\n", "# A\na\nb, edited\n", "# A\na\n# B\nb\n"),
+        ("# A\n# B\n## C\nc\n", "# A\n# B\n## C\nc\nnew\n", "# A\n## C\nc\n"),
+        ("```\na\n```\nb\n", "```\na\nnew\n```\nb\n", "b\n"),
+        ("a\nb\n", "a\nnew\nb\n", "```\na\nb\n```\n"),
+        ("a\n\n|h|\n|-|\n", "a\n\n|h|\n|-|\n|new|\n", "a\n"),
+        ("- a\n- b\n", "- a\n- b\n  - new\n", "- a\n"),
+        ("a\nb\nc\nd\n", "b\nc\nd\n", "b\nc\nd\na\n"),
+        ("a\nb\nc\nd\n", "A\nb\nc\nd\n", "b\nc\nd\na\n"),
+        ("a\nb\nc\nd\n", "b\nc\na\nd\n", "b\nc\nd\na\n"),
+    ],
+)
+def test_a_change_whose_surroundings_are_gone_clashes(base, ours, theirs):
+    assert merged(base, ours, theirs) is None and merged(base, theirs, ours) is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_same"),
+    [
+        ("## Stagign", "## Staging", True),
+        ("## Deploymnt rules", "## Deployment Rules:", True),
+        ("# Rules", "# Team rules", True),
+        ("1. [ ] Deploy", "2. [x] Deploy (ops)", True),
+        ("```\n# staging", "```sh\n# production", True),
+        ("## Staging", "## Production", False),
+        ("# Staging", "# Production", False),
+        ("## Incident 41", "## Incident 42", False),
+        ("## Supported", "## Unsupported", False),
+        ("## Deploy", "## Deploy to production", False),
+        ("# Allowed", "# Not allowed", False),
+        ("- On staging", "- On production", False),
+    ],
+)
+def test_a_line_stays_below_an_evident_rewording_only(old, new, is_same):
+    result = merged(f"{old}\n  - a\n", f"{old}\n  - a\n  - b\n", f"{new}\n  - a\n")
+    assert result == (f"{new}\n  - a\n  - b\n" if is_same else None)
+
+
+def test_scattered_edits_merge_where_no_line_is_unique():
+    base = ["### Status\n", "\n", "Resolved.\n", "\n"] * 400
+    ours, theirs, both = list(base), list(base), list(base)
+    for at in range(2, len(base), 16):
+        ours[at] = both[at] = "Reopened.\n"
+        theirs[at + 8] = both[at + 8] = "Resolved.\nTwice.\n"
+    assert merged(*map("".join, (base, ours, theirs))) == "".join(both)
 
 
 @pytest.mark.parametrize(
@@ -71,6 +159,7 @@ def test_entries_added_at_once_each_keep_all_their_lines(entry):
         ("tags: [a, b]", "tags: [b, Ours]", "tags: [a, b, c]", "tags: [b, c, Ours]"),
         ("tags: a", "tags: a, b # note", "tags: [a, c]", "tags: [a, c, b] # note"),
         ("tags:\n- a", "tags:\n- a\n- b", "tags:\n- a\n- c", "tags:\n- a\n- c\n- b"),
+        ("k:\n- a", "k:\n- a\n- b\n- c", "k:\n- a\n- c\n- d", "k:\n- a\n- c\n- d\n- b"),
         ("tags:\n- a", "tags:\n- b", "tags:\n- c", "tags: [c, b]"),
         ("m:\n  a: 1\n  b: 1", "m:\n  a: 2\n  b: 1", "m:\n  a: 1\n  b: 2", "m:\n  a: 2\n  b: 2"),
         ("m: {a: 1, b: 1}", "m: {a: 2, b: 1}", "m: {a: 1, b: x}", "m: {a: 2, b: x}"),
@@ -125,10 +214,36 @@ def test_only_patterns_of_one_signature_are_united():
     assert merged(None, signed("Regards", "x"), signed("Regards", "y"), "mail.md") is None
 
 
-def test_a_catalog_never_clashes():
-    base, ours, theirs = "# I\n- a: old\n", "# I\n- a: ours\n- b\n", "# I\n- a: theirs\n- b\n"
-    assert merged(base, ours, theirs, "x/MEMORY.md") == "# I\n- a: theirs\n- a: ours\n- b\n"
-    assert merged(None, "# I\n- a\n", "# I\n- b\n", "MEMORY.md") == "# I\n- b\n- a\n"
+def test_a_section_that_both_add_to_a_pattern_stands_once():
+    one, two, both = (f"\n## Solution {key * 6}\n\nRerun.\n" for key in "abc")
+    assert merged("", both + one, two + both, "patterns/p.md") == two + both + one
+
+
+A, B, C = (f"- [{name}]({name}.md) - about {name}\n" for name in "abc")
+A1, A2 = (A.replace("about", word) for word in ("all about", "just about"))
+MORE = "  and more\n"
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs", "result"),
+    [
+        (A, A1 + B, A2 + B, A2 + A1 + B),
+        ("# I\n", f"# I\n{A}{B}", f"# I\n{B}{C}", f"# I\n{B}{C}{A}"),
+        (A, B + A, A + B, B + A),
+        ("", A + MORE + B + MORE, C + A + MORE, C + A + MORE + B + MORE),
+        (A + MORE, A1 + MORE, A2 + MORE, A2 + MORE + A1 + MORE),
+        (B + A + MORE, B + A + "  and less\n", B, B + A + "  and less\n"),
+        (A + B + C, B + C, B + C + A, B + C),
+        (A + B + C, A1 + B + C, B + C + A, A1 + B + C),
+        (A, A + "\nOne?\n\nNo.\n", A + "\nTwo?\n\nNo.\n", A + "\nTwo?\n\nNo.\n\nOne?\n\nNo.\n"),
+        ("# X\n# Y\ny\n", "# X\n# Y\ny\nnew\n", "# X\n", "# X\n\n# Y\nnew\n"),
+        ("# X\nx\ny\n", "# X\nx\nnew\ny\n", "# Z\nx\ny\n", "# Z\nx\n\n# X\nnew\n\n# Z\ny\n"),
+        (None, f"# I\n{A}", f"# I\n{B}", f"# I\n{B}{A}"),
+        (None, f"# I\n{A}## J\n{C}", f"# I\n{B}## J\n{C}", f"# I\n{B}{A}## J\n{C}"),
+    ],
+)
+def test_a_catalog_never_clashes(base, ours, theirs, result):
+    assert merged(base, ours, theirs, "x/MEMORY.md") == result
 
 
 @pytest.mark.parametrize(
@@ -173,8 +288,10 @@ def test_a_merge_keeps_each_new_line_once_and_invents_none(data, base, file):
         assert file != "MEMORY.md" and base not in (ours, theirs)
     else:
         kept = result.splitlines(keepends=True)
-        assert set(kept) <= {*ours, *theirs}
-        assert all(kept.count(line) == 1 for line in {*ours, *theirs} - set(base))
+        assert set(kept) <= {*ours, *theirs, "\n"}
+        for line in {*ours, *theirs} - set(base):
+            may_be_heading = file == "MEMORY.md" and "---\n" in base  # which may be repeated
+            assert kept.count(line) == 1 or (may_be_heading and line in kept)
 
 
 tags = st.sets(st.sampled_from("abcdef"), min_size=1).map(sorted)

@@ -1,0 +1,117 @@
+"""What each line of a markdown text stands under."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+# A label is a line such as "Never:" above a list.
+Kind = Literal["heading", "fence", "table", "item", "label"]
+
+ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
+_HEADING = re.compile(r" {0,3}(#{1,6})\s")
+_UNDERLINE = re.compile(r" {0,3}(?:=+|-{2,})\s*$")
+_FENCE = re.compile(rf"(?:{ITEM.pattern})?\s*+(`{{3,}}+(?!.*`)|~{{3,}})")
+_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+$")
+_LABEL = re.compile(r"\S.*:[*_]*\s*$|\*\*[^*]+\*\*\s*$")
+
+
+class Block(NamedTuple):
+    kind: Kind
+    level: int = 0  # of a heading, or the margin of an item
+    mark: str = ""  # the underline of a heading, or what closes a fence
+
+
+class Outline:
+    def __init__(self, lines: Sequence[str]) -> None:
+        self.lines = lines
+        self.blocks: dict[int, Block] = {}  # by the line that opens each
+        self.parents: list[int | None] = []
+        self.depths: list[int] = []
+        self._open: list[int] = []
+        for at, line in enumerate(lines):
+            if self._innermost("fence"):
+                self._read_code(line)
+            elif line.isspace() or self._is_underline(at):
+                self._close("table")
+                self._place()
+            else:
+                self._read_text(at, line)
+
+    def ancestors(self, at: int) -> Iterator[int]:
+        """The lines that open the blocks around this one, from the inside out."""
+        parent = self.parents[at]
+        while parent is not None:
+            yield parent
+            parent = self.parents[parent]
+
+    def headings(self, at: int) -> list[int]:
+        """Those above this line, from the outside in."""
+        return [line for line in self.ancestors(at) if self.blocks[line].kind == "heading"][::-1]
+
+    def _read_code(self, line: str) -> None:
+        self._place()
+        mark, text = self.blocks[self._open[-1]].mark, line.strip()
+        if text.startswith(mark) and not text.strip(mark[0]):
+            self._open.pop()
+
+    def _read_text(self, at: int, line: str) -> None:
+        margin = _margin(line)
+        if "|" not in line or _HEADING.match(line):
+            self._close("table")
+        while (item := self._innermost("item")) and item.level >= margin:
+            self._close("item")
+        if not ITEM.match(line):
+            self._close("label")
+        block = self._block_opened(at, line)
+        if block and block.kind == "heading":
+            while (heading := self._innermost("heading")) and heading.level >= block.level:
+                self._close("heading")
+        self._place()
+        if block:
+            self.blocks[at] = block
+            self._open.append(at)
+
+    def _block_opened(self, at: int, line: str) -> Block | None:
+        following = self.lines[at + 1] if at + 1 < len(self.lines) else ""
+        if self._innermost("table"):
+            return None
+        if fence := _FENCE.match(line):
+            return Block("fence", mark=fence[1])
+        if ITEM.match(line):
+            return Block("item", _margin(line))
+        if "|" in line and _TABLE_RULE.match(following):
+            return Block("table")
+        if self._innermost("item"):
+            return None
+        if heading := _HEADING.match(line):
+            return Block("heading", len(heading[1]))
+        if _UNDERLINE.match(following) and not _UNDERLINE.match(line):
+            if "=" in following:
+                return Block("heading", 1, following)
+            if self._starts_paragraph(at):  # below a longer text, dashes are meant as a rule
+                return Block("heading", 2, following)
+        return Block("label") if _LABEL.match(line) else None
+
+    def _starts_paragraph(self, at: int) -> bool:
+        before = self.lines[at - 1] if at else ""
+        return not before.strip() or bool(_HEADING.match(before) or _UNDERLINE.match(before))
+
+    def _is_underline(self, at: int) -> bool:
+        return at - 1 in self.blocks and self.blocks[at - 1].mark == self.lines[at]
+
+    def _innermost(self, kind: Kind) -> Block | None:
+        if self._open and self.blocks[self._open[-1]].kind == kind:
+            return self.blocks[self._open[-1]]
+        return None
+
+    def _close(self, kind: Kind) -> None:
+        if self._innermost(kind):
+            self._open.pop()
+
+    def _place(self) -> None:
+        self.parents.append(self._open[-1] if self._open else None)
+        self.depths.append(len(self._open))
+
+
+def _margin(line: str) -> int:
+    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))

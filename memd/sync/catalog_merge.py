@@ -14,7 +14,7 @@ def merge_catalog(base: list[str], ours: list[str], theirs: list[str]) -> list[s
     versions = base or _common_ground(ours, theirs), ours, theirs
     with suppress(Clash):
         return links_once(versions, merge_lines(*versions))
-    old, mine, other = map(whole_links, versions)
+    old, mine, other = (whole_links(_whole_fences(lines)) for lines in versions)
     woven = weave(old, mine, other, keep_both=True)
     merged = _under_their_headings(woven, _left_over(woven, old, mine, other))
     return links_once(versions, lines_of("".join(merged)))
@@ -43,6 +43,18 @@ def _with_headings(outline: Outline) -> list[str]:
     return ["".join([*_path(outline, at), line]) for at, line in enumerate(outline.lines)]
 
 
+def _whole_fences(lines: list[str]) -> list[str]:
+    """The lines, but each fenced block in one string, so that no code ends up outside its fence."""
+    outline = Outline(lines)
+    units: list[list[str]] = []
+    for line, parent in zip(lines, outline.parents, strict=True):
+        if parent is not None and outline.blocks[parent].kind == "fence":
+            units[-1].append(line)
+        else:
+            units.append([line])
+    return ["".join(unit) for unit in units]
+
+
 def _left_over(woven: Woven, base: list[str], ours: list[str], theirs: list[str]) -> set[int]:
     """Lines that are there only because one side moved what the other changed, or moved too."""
     old, mine, other = Counter(base), Counter(ours), Counter(theirs)
@@ -69,11 +81,14 @@ def _under_their_headings(woven: Woven, skipped: set[int]) -> list[str]:
         block = merged.blocks.get(at)
         is_heading = block is not None and block.kind == "heading"
         if block and is_heading:
-            current = {text: level for text, level in current.items() if level < block.level}
-        wanted = _path(*woven.astray.get(at, (merged, at)))
-        is_code = any(merged.blocks[each].kind == "fence" for each in merged.ancestors(at))
-        if wanted != current and not (line.isspace() or is_code):
-            for heading in _headings_between(list(current), list(wanted)):
+            current = _above(current, block.level)
+        wanted = _path(merged, at)
+        if at in woven.astray:
+            side, source = woven.astray[at]
+            if side.origins[source] is None or (side.wrote(source) and not is_heading):
+                wanted = _path(side.outline, source)
+        if wanted != current and not line.isspace():
+            for heading in _headings_between(current, wanted):
                 if written and not written[-1].isspace():
                     written.append(newline_of(line))
                 written.append(heading)
@@ -92,8 +107,15 @@ def _path(outline: Outline, at: int) -> dict[str, int]:
     return path
 
 
-def _headings_between(current: list[str], wanted: list[str]) -> list[str]:
-    for depth, heading in enumerate(wanted):
-        if current[depth : depth + 1] != [heading]:
-            return wanted[depth:]
-    return wanted[-1:]  # only repeating a heading ends the sections below it
+def _headings_between(current: dict[str, int], wanted: dict[str, int]) -> list[str]:
+    """The fewest that lead from one path to the other."""
+    headings = list(wanted)
+    for depth in reversed(range(len(headings))):
+        if list(_above(current, wanted[headings[depth]])) == headings[:depth]:
+            return headings[depth:]
+    return headings
+
+
+def _above(path: dict[str, int], level: int) -> dict[str, int]:
+    """What stays open of a path at a new heading of this level."""
+    return {text: each for text, each in path.items() if each < level}

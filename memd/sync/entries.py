@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 
 from memd.sync.outline import ITEM
 
@@ -24,9 +24,21 @@ def sections_once(versions: _Versions, merged: list[str]) -> list[str]:
     return _once(_SECTION, _sections, versions, merged)
 
 
-def whole_links(lines: Sequence[str]) -> list[str]:
+def whole_links(lines: Sequence[str], except_for: Container[str] = ()) -> list[str]:
     """The lines, but each link line in one string with its continuation."""
-    return ["".join(entry) for entry in _wrapped(LINK, lines)]
+    units = []
+    for entry in _wrapped(LINK, lines):
+        if entry[0] in except_for:
+            units += entry
+        else:
+            units.append("".join(entry))
+    return units
+
+
+def continued_otherwise(base: Sequence[str], side: Sequence[str]) -> set[str]:
+    """The link lines that the side kept, but whose continuation it changed."""
+    old = {entry[0]: entry for entry in _wrapped(LINK, base)}
+    return {entry[0] for entry in _wrapped(LINK, side) if old.get(entry[0], entry) != entry}
 
 
 def _once(

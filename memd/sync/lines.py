@@ -9,8 +9,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
+from memd.records.encoding import lines_of
 from memd.sync.changes import Side
-from memd.sync.entries import links_once
+from memd.sync.entries import continued_otherwise, links_once, whole_links
 from memd.sync.outline import Outline
 from memd.sync.surroundings import strays
 
@@ -24,7 +25,7 @@ class Clash(Exception):
 
 class Woven(NamedTuple):
     outline: Outline
-    astray: dict[int, tuple[Outline, int]]  # each such line, with its place in its author's text
+    astray: dict[int, tuple[Side, int]]  # each such line, with its place in its author's text
 
 
 class _Arrangement(NamedTuple):
@@ -52,10 +53,11 @@ def merge_lines(
     """
     if base in (ours, theirs) or ours == theirs:
         return list(pick(base, ours, theirs))
-    merged = list(weave(base, ours, theirs, keep_both=keep_both).outline.lines)
-    if keep_both:
-        return links_once((base, ours, theirs), merged)
-    return merged
+    if not keep_both:
+        return list(weave(base, ours, theirs, keep_both=False).outline.lines)
+    versions, apart = (base, ours, theirs), continued_otherwise(base, ours)
+    woven = weave(*(whole_links(lines, apart) for lines in versions), keep_both=True)
+    return links_once(versions, lines_of("".join(woven.outline.lines)))
 
 
 def weave(base: list[str], ours: list[str], theirs: list[str], *, keep_both: bool) -> Woven:
@@ -89,7 +91,7 @@ def _assemble(sides: tuple[Side, Side], pieces: list[_Arrangement]) -> tuple[Wov
         for piece, extent in zip(pieces, extents, strict=True):
             places.update(zip(piece.spans[number], extent[piece.offsets[number] :], strict=False))
         for at in strays(side, woven.outline, places):
-            woven.astray[places[at]] = side.outline, at
+            woven.astray[places[at]] = side, at
     return woven, extents
 
 
@@ -100,13 +102,29 @@ def _pieces(
     cuts = {0, len(base)}
     for change in ours.changes + theirs.changes:
         cuts |= {change.old.start, change.old.stop}
+        if change.old.start and base[change.old.start - 1].isspace():
+            cuts.add(change.old.start - 1)  # that blank line may have to stay
     start = 0
     for cut in sorted(cuts - ours.rewritten - theirs.rewritten):
         if cut:
             spans = ours.version_of(start, cut), theirs.version_of(start, cut)
-            yield _versions(base[start:cut], ours, theirs, spans, keep_both)
+            if not keep_both and _sets_off_an_addition(base[start:cut], cut, ours, theirs):
+                yield [_Arrangement(base[start:cut], spans)]
+            else:
+                yield _versions(base[start:cut], ours, theirs, spans, keep_both)
         yield _additions(ours, theirs, (ours.added_before(cut), theirs.added_before(cut)))
         start = cut
+
+
+def _sets_off_an_addition(old: list[str], cut: int, ours: Side, theirs: Side) -> bool:
+    """Whether this blank line, which one side deleted with the block below, is still needed."""
+    if len(old) > 1 or not old[0].isspace() or cut == len(ours.base.lines):
+        return False
+    for adding, deleting in ((ours, theirs), (theirs, ours)):
+        keeps_it = adding.text(adding.version_of(cut - 1, cut)) == old
+        if keeps_it and adding.added_before(cut) and not deleting.version_of(cut - 1, cut + 1):
+            return True
+    return False
 
 
 def _versions(

@@ -108,7 +108,7 @@ def _search(old: Sequence[str], new: Sequence[str], gap: Gap) -> Iterator[Gap]:
 
 
 def _furthest_path(old: Sequence[str], new: Sequence[str], gap: Gap) -> _Path:
-    """The shortest way through the gap, or else the one that gets furthest with the most edits."""
+    """The shortest way through the gap, or the start of the one that gets furthest."""
     old_end, new_end = gap.old.stop, gap.new.stop
     paths = [_Path(gap.old.start, gap.new.start, gap, None)]
     for _ in range(_MAX_SEARCH_EDITS):
@@ -125,4 +125,7 @@ def _furthest_path(old: Sequence[str], new: Sequence[str], gap: Gap) -> _Path:
             paths.append(_Path(i, j, skipped, path))
             if i == old_end and j == new_end:
                 return paths[-1]
-    return max(paths, key=lambda path: path.old_at + path.new_at)
+    path = max(paths, key=lambda path: path.old_at + path.new_at)
+    for _ in range(_MAX_SEARCH_EDITS // 2):  # its last steps were taken without seeing what follows
+        path = path.before or path
+    return path

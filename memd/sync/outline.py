@@ -10,7 +10,7 @@ Kind = Literal["heading", "fence", "table", "item", "label"]
 ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s")
 _UNDERLINE = re.compile(r" {0,3}(?:=+|-{2,})\s*$")
-_FENCE = re.compile(rf"(?:{ITEM.pattern})?\s*+(`{{3,}}+(?!.*`)|~{{3,}})")
+_FENCE = re.compile(rf"(?:{ITEM.pattern})?\s*+(`{{3,}}+(?!.*`)|~{{3,}})[^\r\n]*")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+$")
 _LABEL = re.compile(r"\S.*:[*_]*\s*$|\*\*[^*]+\*\*\s*$")
 
@@ -22,12 +22,15 @@ class Block(NamedTuple):
 
 
 class Outline:
+    """A "line" may also be a whole fenced block, which then opens none."""
+
     def __init__(self, lines: Sequence[str]) -> None:
         self.lines = lines
         self.blocks: dict[int, Block] = {}  # by the line that opens each
         self.parents: list[int | None] = []
         self.depths: list[int] = []
         self._open: list[int] = []
+        self._known: dict[Block, Block] = {}  # shared, or a long text keeps the collector busy
         for at, line in enumerate(lines):
             if self._innermost("fence"):
                 self._read_code(line)
@@ -68,14 +71,14 @@ class Outline:
                 self._close("heading")
         self._place()
         if block:
-            self.blocks[at] = block
+            self.blocks[at] = self._known.setdefault(block, block)
             self._open.append(at)
 
     def _block_opened(self, at: int, line: str) -> Block | None:
         following = self.lines[at + 1] if at + 1 < len(self.lines) else ""
         if self._innermost("table"):
             return None
-        if fence := _FENCE.match(line):
+        if fence := _FENCE.fullmatch(line.rstrip()):
             return Block("fence", mark=fence[1])
         if ITEM.match(line):
             return Block("item", _margin(line))

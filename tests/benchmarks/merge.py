@@ -21,7 +21,7 @@ def few_kinds(number):
 
 
 def all_alike(number):
-    return STATUS
+    return f"\n## Incident\n{STATUS}"
 
 
 def versions(entry, size, is_scattered):

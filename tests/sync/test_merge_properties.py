@@ -75,7 +75,7 @@ class Author:
 
     def add_blocks(self, at):
         end = self.end_of_section(at)
-        self.add(end - 1, "".join([*self.block(), self.fill("\nText {}\n"), *self.block()]))
+        self.add(end - 1, "".join([self.fill("\nText {}\n"), *self.block(), *self.block()]))
 
     def add_entry(self, at):
         self.add(
@@ -149,8 +149,8 @@ def surroundings(text, kinds=("list_item_open", "table_open", "fence")):
     }
 
 
-def check_own_words(author, result, *kinds):
-    written, found = surroundings(author.text, *kinds), surroundings(result, *kinds)
+def check_own_words(author, result):
+    written, found = surroundings(author.text), surroundings(result)
     for word in written:
         if word.startswith(author.name):
             assert found[word] == written[word]
@@ -182,7 +182,9 @@ def test_a_catalog_keeps_each_new_line_under_its_heading(seed):
     theirs.act(ADDITIONS + UPHEAVALS, range(len(base)))
     result = merged(base, ours, theirs, "MEMORY.md")
     for author in (ours, theirs):
-        check_own_words(author, result, ())
+        written, found = surroundings(author.text, ["fence"]), surroundings(result, ["fence"])
+        for word in re.findall(rf"(?:Text|Item|Part|Row|Remark) ({author.name}\d+z)", author.text):
+            assert found[word] == written[word]
 
 
 @given(SEEDS)

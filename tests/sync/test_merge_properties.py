@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from memd.sync.guards import with_hidden_lines
+from memd.sync.catalog_lines import with_hidden_lines
 from memd.sync.matching import differences
 from memd.sync.merge import merge
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from memd.sync.catalog_lines import with_hidden_lines
-from memd.sync.matching import differences
 from memd.sync.merge import merge
+from memd.sync.merge.matching import differences
 
 PARSER = MarkdownIt("commonmark").enable("table")
 WORD = re.compile(r"\w+\d+z")

@@ -9,8 +9,8 @@ from memd.records.header import render
 from memd.records.loose_yaml import MAX_DEPTH, Block, Value, blocks_of, load
 from memd.records.record import parse_tags
 from memd.records.times import parse_time
-from memd.sync.entries import values_once
-from memd.sync.lines import Clash, merge_lines, pick
+from memd.sync.merge.lines import Clash, merge_lines, pick
+from memd.sync.merge.repeats import values_once
 
 # A key, or the text of a comment, and how many like it came before.
 _Place = tuple[str, int]

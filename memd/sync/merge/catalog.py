@@ -4,10 +4,10 @@ from collections import Counter
 from contextlib import suppress
 
 from memd.records.encoding import lines_of, newline_of
-from memd.sync.entries import LINK, links_once, whole_links
-from memd.sync.lines import Clash, Woven, merge_lines, weave
-from memd.sync.matching import differences
-from memd.sync.outline import Outline
+from memd.sync.merge.lines import Clash, Woven, merge_lines, weave
+from memd.sync.merge.matching import differences
+from memd.sync.merge.outline import Outline
+from memd.sync.merge.repeats import LINK, links_once, whole_links
 
 
 def merge_catalog(base: list[str], ours: list[str], theirs: list[str]) -> list[str]:

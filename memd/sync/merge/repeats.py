@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Container, Sequence
 
-from memd.sync.outline import ITEM
+from memd.sync.merge.outline import ITEM
 
 LINK = re.compile(rf"(?:{ITEM.pattern})?\s*+\**+\[(?:\[|(?:\\.|[^\]\\])*+\]\((?!\w+://))")
 _SECTION = re.compile(r"\s*^## (?:Solution|Example) [0-9a-f]{6}\s*$", re.MULTILINE)

@@ -6,8 +6,8 @@ lines, and puts it anywhere among repeated lines. Here each addition is one gap,
 
 from collections.abc import Iterator, Sequence
 
-from memd.sync.matching import Gap, differences, joined, split
-from memd.sync.outline import Outline
+from memd.sync.merge.matching import Gap, differences, joined, split
+from memd.sync.merge.outline import Outline
 
 _MIN_LIKENESS = 0.5
 _MAX_PAIRED_LINES = 50  # pairing takes quadratic time, so more than this is one rewrite

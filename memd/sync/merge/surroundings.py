@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from memd.sync.changes import Side
-from memd.sync.outline import ITEM, Outline
+from memd.sync.merge.changes import Side
+from memd.sync.merge.outline import ITEM, Outline
 
 _MARKER = re.compile(rf"^{ITEM.pattern}\s*(?:\[[ xX]\]\s)?|^\s*#+\s")
 _WORD = re.compile(r"[^\s*_`|:;,.()-]+")

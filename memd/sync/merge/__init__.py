@@ -16,10 +16,10 @@ from typing import TypeVar
 from memd.records import header
 from memd.records.encoding import Decoded, decode, lines_of, newline_of, with_newlines
 from memd.records.files import MAX_RECORD_BYTES, MEMORY_CATALOG
-from memd.sync.catalog_merge import merge_catalog
-from memd.sync.entries import sections_once
-from memd.sync.headers import merge_headers
-from memd.sync.lines import Clash, merge_lines, pick
+from memd.sync.merge.catalog import merge_catalog
+from memd.sync.merge.headers import merge_headers
+from memd.sync.merge.lines import Clash, merge_lines, pick
+from memd.sync.merge.repeats import sections_once
 
 _T = TypeVar("_T")
 _COPY = re.compile(r"(.*)\.conflict-[0-9a-f]{8}(\.\w+)", re.DOTALL)

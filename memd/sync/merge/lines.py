@@ -10,10 +10,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from memd.records.encoding import lines_of
-from memd.sync.changes import Side
-from memd.sync.entries import continued_otherwise, links_once, whole_links
-from memd.sync.outline import Outline
-from memd.sync.surroundings import strays
+from memd.sync.merge.changes import Side
+from memd.sync.merge.outline import Outline
+from memd.sync.merge.repeats import continued_otherwise, links_once, whole_links
+from memd.sync.merge.surroundings import strays
 
 _T = TypeVar("_T")
 _Spans = tuple[Sequence[int], Sequence[int]]  # the numbers of some lines in ours, and in theirs

@@ -1,7 +1,8 @@
-"""Which lines two texts have in common, in time that grows with their length alone.
+"""Which lines two texts have in common.
 
-This is patience diff, with Myers' search where no line is unique. difflib takes quadratic time on
-repeated lines, and patience diff by itself matches none of them.
+Lines that each text has just once are matched first, as in patience diff, so that an entry is not
+taken for an edit of its look-alike. rapidfuzz matches the rest: difflib takes quadratic time on
+repeated lines.
 """
 
 from bisect import bisect_left
@@ -9,9 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-# Each pass anchors on unique runs of so many lines, within the gaps that the one before has left.
-_ANCHOR_WIDTHS = (1, 1, 16)
-_MAX_SEARCH_EDITS = 64
+_MAX_EDITS = 10_000  # between two unique lines; the search slows with each, so more is one rewrite
 
 
 class Gap(NamedTuple):
@@ -21,31 +20,14 @@ class Gap(NamedTuple):
     new: range
 
 
-class _Path(NamedTuple):
-    old_at: int
-    new_at: int
-    gap: Gap  # the line that it skipped last
-    before: "_Path | None"
-
-
 def differences(old: Sequence[str], new: Sequence[str], within: Gap | None = None) -> list[Gap]:
     """In order. All lines between two gaps match."""
-    gaps = [_trimmed(old, new, within or Gap(range(len(old)), range(len(new))))]
-    for width in _ANCHOR_WIDTHS:
-        narrower = []
-        for gap in gaps:
-            for part in split(gap, _anchors(old, new, gap, width)):
-                if part.old or part.new:
-                    narrower.append(_trimmed(old, new, part))
-        gaps = narrower
-    found: list[Gap] = []
-    for gap in gaps:
-        for part in _search(old, new, gap):
-            if found and found[-1].old.stop == part.old.start:
-                found[-1] = joined(found[-1], part)
-            else:
-                found.append(part)
-    return found
+    whole = _trimmed(old, new, within or Gap(range(len(old)), range(len(new))))
+    gaps: list[Gap] = []
+    for part in split(whole, _anchors(old, new, whole)):
+        if part.old or part.new:
+            gaps += _fewest_edits(old, new, _trimmed(old, new, part))
+    return gaps
 
 
 def split(gap: Gap, pairs: list[tuple[int, int]]) -> Iterator[Gap]:
@@ -69,13 +51,13 @@ def _trimmed(old: Sequence[str], new: Sequence[str], gap: Gap) -> Gap:
     return Gap(range(i, old_end), range(j, new_end))
 
 
-def _anchors(old: Sequence[str], new: Sequence[str], gap: Gap, width: int) -> list[tuple[int, int]]:
-    """As many as can stay in order of the runs that each text has just once."""
-    in_old, in_new = _unique_runs(old, gap.old, width), _unique_runs(new, gap.new, width)
+def _anchors(old: Sequence[str], new: Sequence[str], gap: Gap) -> list[tuple[int, int]]:
+    """As many as can stay in order of the lines that each text has just once."""
+    in_old, in_new = _unique_lines(old, gap.old), _unique_lines(new, gap.new)
     ends: list[int] = []  # the lowest new line on which a chain of each length ends
     ranked = []
-    for run, i in in_old.items():
-        if (j := in_new.get(run)) is not None:
+    for line, i in in_old.items():
+        if (j := in_new.get(line)) is not None:
             rank = bisect_left(ends, j)
             ends[rank : rank + 1] = [j]
             ranked.append((rank, i, j))
@@ -86,46 +68,22 @@ def _anchors(old: Sequence[str], new: Sequence[str], gap: Gap, width: int) -> li
     return chain[::-1]
 
 
-def _unique_runs(lines: Sequence[str], span: range, width: int) -> dict[str, int]:
-    starts = range(span.start, span.stop - width + 1)
-    runs = ["".join(lines[start : start + width]) for start in starts]
-    counts = Counter(runs)
-    return {run: at for run, at in zip(runs, starts, strict=True) if counts[run] == 1}
+def _unique_lines(lines: Sequence[str], span: range) -> dict[str, int]:
+    counts = Counter(lines[span.start : span.stop])
+    return {lines[at]: at for at in span if counts[lines[at]] == 1}
 
 
-def _search(old: Sequence[str], new: Sequence[str], gap: Gap) -> Iterator[Gap]:
-    if not set(old[gap.old.start : gap.old.stop]).isdisjoint(new[gap.new.start : gap.new.stop]):
-        while gap.old and gap.new:
-            path = _furthest_path(old, new, gap)
-            gap = Gap(range(path.old_at, gap.old.stop), range(path.new_at, gap.new.stop))
-            skipped = []
-            while path.before:
-                skipped.append(path.gap)
-                path = path.before
-            yield from reversed(skipped)
-    if gap.old or gap.new:
-        yield gap
+def _fewest_edits(old: Sequence[str], new: Sequence[str], gap: Gap) -> list[Gap]:
+    from rapidfuzz.distance import Levenshtein  # takes 4 MB, and most daemons never merge
 
-
-def _furthest_path(old: Sequence[str], new: Sequence[str], gap: Gap) -> _Path:
-    """The shortest way through the gap, or the start of the one that gets furthest."""
-    old_end, new_end = gap.old.stop, gap.new.stop
-    paths = [_Path(gap.old.start, gap.new.start, gap, None)]
-    for _ in range(_MAX_SEARCH_EDITS):
-        steps: dict[int, tuple[int, int, _Path]] = {}  # the furthest on each diagonal
-        for path in paths:
-            for i, j in ((path.old_at + 1, path.new_at), (path.old_at, path.new_at + 1)):
-                if i <= old_end and j <= new_end and (i - j not in steps or i > steps[i - j][0]):
-                    steps[i - j] = i, j, path
-        paths = []
-        for i, j, path in steps.values():
-            skipped = Gap(range(path.old_at, i), range(path.new_at, j))
-            while i < old_end and j < new_end and old[i] == new[j]:
-                i, j = i + 1, j + 1
-            paths.append(_Path(i, j, skipped, path))
-            if i == old_end and j == new_end:
-                return paths[-1]
-    path = max(paths, key=lambda path: path.old_at + path.new_at)
-    for _ in range(_MAX_SEARCH_EDITS // 2):  # its last steps were taken without seeing what follows
-        path = path.before or path
-    return path
+    before, after = old[gap.old.start : gap.old.stop], new[gap.new.start : gap.new.stop]
+    edits = Levenshtein.distance(before, after, score_cutoff=_MAX_EDITS, score_hint=1)
+    if edits > _MAX_EDITS:
+        return [gap]
+    gaps = []
+    i = j = 0
+    for run in Levenshtein.editops(before, after, score_hint=edits).as_matching_blocks():
+        if i < run.a or j < run.b:
+            gaps.append(Gap(gap.old[i : run.a], gap.new[j : run.b]))
+        i, j = run.a + run.size, run.b + run.size
+    return gaps

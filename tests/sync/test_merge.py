@@ -135,6 +135,9 @@ def test_a_change_whose_surroundings_are_gone_clashes(base, ours, theirs):
         ("## Deploy", "## Deploy to production", False),
         ("# Allowed", "# Not allowed", False),
         ("- On staging", "- On production", False),
+        ("- When you are on staging", "- When you are on production", False),
+        ("Allowed:", "Forbidden:", False),
+        ("Allowed:", "Allowed for now:", True),
     ],
 )
 def test_a_line_stays_below_an_evident_rewording_only(old, new, is_same):

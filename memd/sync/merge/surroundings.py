@@ -10,7 +10,6 @@ _MARKER = re.compile(rf"^{ITEM.pattern}\s*(?:\[[ xX]\]\s)?|^\s*#+\s")
 _WORD = re.compile(r"[^\s*_`|:;,.()-]+")
 _NEGATIONS = frozenset({"no", "not", "non", "never", "don't", "don’t", "without", "except"})
 _MIN_TYPO_LETTERS = 5  # in a shorter word, another letter mostly makes another word
-_MIN_KEPT_WORDS = 0.75
 
 
 def strays(side: Side, merged: Outline, places: dict[int, int]) -> Iterator[int]:
@@ -43,17 +42,16 @@ def _is_same_subject(side: Outline, at: int, merged: Outline, place: int) -> boo
     block = side.blocks[at]
     if block.kind != merged.blocks[place].kind:
         return False
-    if side.lines[at] == merged.lines[place] or block.kind in ("fence", "label"):
+    if side.lines[at] == merged.lines[place] or block.kind == "fence":
         return True
     old, new = _words(side.lines[at]), _words(merged.lines[place])
-    if len(old) == len(new) and all(map(_is_same_word, old, new)):
-        return True
-    # An item is a sentence, and a title stands above every line, so these may change a little more.
+    if len(old) == len(new):
+        return all(map(_is_same_word, old, new))
+    # A sentence may gain words, and so may the title, which stands above every line.
     is_title = at == 0 and block.kind == "heading" and block.level == 1
-    if block.kind != "item" and not is_title:
-        return False
-    kept = sum(word in new for word in old)
-    return kept >= _MIN_KEPT_WORDS * len(old) and not _NEGATIONS & (set(old) ^ set(new))
+    if is_title or block.kind in ("item", "label"):
+        return set(old) <= set(new) and _NEGATIONS.isdisjoint(set(new) - set(old))
+    return False
 
 
 def _words(line: str) -> list[str]:
@@ -62,15 +60,9 @@ def _words(line: str) -> list[str]:
 
 def _is_same_word(old: str, new: str) -> bool:
     """Apart from a typo: two letters swapped, or one wrong, missing or extra, but not the first."""
+    from rapidfuzz.distance import OSA  # takes 4 MB, and most daemons never merge
+
     if old == new:
         return True
-    same = 0
-    while old[same : same + 1] == new[same : same + 1]:
-        same += 1
-    if not (same and old.isalpha() and new.isalpha()):
-        return False
-    one, other = old[same:], new[same:]
-    if one[:2] == other[:2][::-1] and one[2:] == other[2:]:
-        return True
     is_long = max(len(old), len(new)) >= _MIN_TYPO_LETTERS
-    return is_long and (one[1:] in (other, other[1:]) or one == other[1:])
+    return is_long and (old + new).isalpha() and old[0] == new[0] and OSA.distance(old, new) == 1

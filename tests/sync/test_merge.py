@@ -42,6 +42,7 @@ def headers(base, ours, theirs):
         ("a\n", "a\nb\nc\n", "a\nx\nb\nc\ny\n", "a\nx\nb\nc\ny\n"),
         ("a\n", "a\nb\nc\n", "a\nb\nx\nc\n", "a\nb\nx\nc\nb\nc\n"),
         ("a\n", "b\nc\n", "b\n", "b\nc\n"),
+        ("a\n\n# B\n", "a\nb\n\nc\n\n# B\n", "a\n\nc\n\n# B\n", "a\nb\n\nc\n\n# B\n"),
         ("a\n\n# B\n", "a\n", "a\n\nnew\n\n# B\n", "a\n\nnew\n\n"),
         ("Go on.\n", "Go on if\nit is red.\n", "Go on.\nAsk.\n", "Go on if\nit is red.\nAsk.\n"),
         (

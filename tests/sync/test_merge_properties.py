@@ -217,6 +217,16 @@ def test_entries_that_both_append_never_clash(seed):
 
 
 @given(SEEDS)
+def test_additions_that_arrive_again_change_nothing(seed):
+    base, ours, theirs = authors(seed)
+    for author in (ours, theirs):
+        author.act(ADDITIONS, range(len(base)))
+    if (result := merged(base, ours, theirs)) is not None:
+        both = Author("both", ours.dice, [result])
+        assert merged(base, both, theirs) == merged(base, ours, both) == result
+
+
+@given(SEEDS)
 def test_withheld_lines_go_back_whole_and_change_nothing_else(seed):
     dice = random.Random(seed)
     names = itertools.count()

@@ -6,7 +6,7 @@ lines, and puts it anywhere among repeated lines. Here each addition is one gap,
 
 from collections.abc import Iterator, Sequence
 
-from memd.sync.merge.matching import Gap, differences, joined, split
+from memd.sync.merge.matching import Gap, differences, find, joined, split
 from memd.sync.merge.outline import Outline
 
 _MIN_LIKENESS = 0.5
@@ -16,10 +16,9 @@ _MAX_PAIRED_LINES = 50  # pairing takes quadratic time, so more than this is one
 class Side:
     """One side's text, and where the lines of the base are in it."""
 
-    def __init__(self, base: Outline, lines: Sequence[str]) -> None:
-        self.base, self.lines = base, lines
-        self.outline = Outline(lines)
-        self.changes = _changes(base, self.outline)
+    def __init__(self, base: Outline, outline: Outline, changes: list[Gap]) -> None:
+        self.base, self.outline, self.lines = base, outline, outline.lines
+        self.changes = changes
         # Its line of the base for each line that it kept or edited.
         self.origins: list[int | None] = []
         # What it added before each line of the base, and after the last, starts and stops here.
@@ -63,6 +62,34 @@ class Side:
             self.rewritten.update(old[1:])
 
 
+def sides_of(base: list[str], ours: list[str], theirs: list[str]) -> tuple[Side, Side]:
+    old, mine, other = Outline(base), Outline(ours), Outline(theirs)
+    our_changes, their_changes = _changes(old, mine), _changes(old, other)
+    _line_up(old, mine, our_changes, _added(theirs, their_changes))
+    _line_up(old, other, their_changes, _added(ours, our_changes))
+    return Side(old, mine, our_changes), Side(old, other, their_changes)
+
+
+def _added(lines: list[str], changes: list[Gap]) -> dict[int, list[str]]:
+    """Each addition, by the line of the base before which it stands."""
+    return {old.start: lines[new.start : new.stop] for old, new in changes if not old}
+
+
+def _line_up(
+    base: Outline, side: Outline, changes: list[Gap], others: dict[int, list[str]]
+) -> None:
+    """Slides each addition to where the other side has it too, so that it does not double."""
+    for number, change in enumerate(changes):
+        if change.old:
+            continue
+        for shift in sorted(_shifts(base, side, changes, number), key=abs):
+            old, new = _shifted(change, shift)
+            added = others.get(old.start)
+            if added and find(side.lines[new.start : new.stop], added) is not None:
+                changes[number] = Gap(old, new)
+                break
+
+
 def _changes(base: Outline, side: Outline) -> list[Gap]:
     old, new = base.lines, side.lines
     changes: list[Gap] = []
@@ -73,9 +100,7 @@ def _changes(base: Outline, side: Outline) -> list[Gap]:
                 change = joined(last, _shifted(change, last.old.stop - change.old.start))
             changes.append(change)
     for number, change in enumerate(changes):
-        floor = changes[number - 1].old.stop if number else 0
-        ceiling = changes[number + 1].old.start if number + 1 < len(changes) else len(old)
-        changes[number] = _best_placed(base, side, change, floor, ceiling)
+        changes[number] = _best_placed(base, side, change, _shifts(base, side, changes, number))
     return changes
 
 
@@ -145,18 +170,26 @@ def _continues(old: Sequence[str], new: Sequence[str], last: Gap, change: Gap) -
     return False
 
 
-def _best_placed(base: Outline, side: Outline, change: Gap, floor: int, ceiling: int) -> Gap:
-    """Of the places that give the same text, the last one that cuts into the fewest blocks."""
-    if change.old and change.new:
-        return change
+def _shifts(base: Outline, side: Outline, changes: list[Gap], number: int) -> range:
+    """By how many lines a change can slide, up or down, and still give the same text."""
+    old, new = changes[number]
+    if old and new:
+        return range(1)
+    floor = changes[number - 1].old.stop if number else 0
+    ceiling = changes[number + 1].old.start if number + 1 < len(changes) else len(base.lines)
+    lines, span = (base.lines, old) if old else (side.lines, new)
+    up = _room_above(lines, span, old.start - floor)
+    return range(-up, _room_below(lines, span, ceiling - old.stop) + 1)
+
+
+def _best_placed(base: Outline, side: Outline, change: Gap, shifts: range) -> Gap:
+    """The last of the places that cut into the fewest blocks."""
     outline, span = (base, change.old) if change.old else (side, change.new)
-    up = _room_above(outline.lines, span, change.old.start - floor)
-    down = _room_below(outline.lines, span, ceiling - change.old.stop)
 
     def cost(shift: int) -> int:
         return _cut_cost(outline, span.start + shift) + _cut_cost(outline, span.stop + shift)
 
-    return _shifted(change, min(range(down, -up - 1, -1), key=cost))
+    return _shifted(change, min(reversed(shifts), key=cost))
 
 
 def _cut_cost(outline: Outline, at: int) -> int:

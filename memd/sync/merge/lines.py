@@ -10,7 +10,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from memd.records.encoding import lines_of
-from memd.sync.merge.changes import Side
+from memd.sync.merge.changes import Side, sides_of
+from memd.sync.merge.matching import find
 from memd.sync.merge.outline import Outline
 from memd.sync.merge.repeats import continued_otherwise, links_once, whole_links
 from memd.sync.merge.surroundings import strays
@@ -61,8 +62,7 @@ def merge_lines(
 
 
 def weave(base: list[str], ours: list[str], theirs: list[str], *, keep_both: bool) -> Woven:
-    old = Outline(base)
-    sides = Side(old, ours), Side(old, theirs)
+    sides = sides_of(base, ours, theirs)
     pieces = list(_pieces(base, *sides, keep_both))
     while True:
         woven, extents = _assemble(sides, [ways[0] for ways in pieces])
@@ -160,18 +160,11 @@ def _additions(ours: Side, theirs: Side, spans: _Spans) -> list[_Arrangement]:
 
 
 def _one_in_the_other(mine: list[str], other: list[str], spans: _Spans) -> list[_Arrangement]:
-    if (at := _find(mine, other)) is not None:
+    if (at := find(mine, other)) is not None:
         return [_Arrangement(other, spans, (at, 0))]
-    if (at := _find(other, mine)) is not None:
+    if (at := find(other, mine)) is not None:
         return [_Arrangement(mine, spans, (0, at))]
     return []
-
-
-def _find(part: list[str], whole: list[str]) -> int | None:
-    """The line at which `whole` holds all of `part` in one piece."""
-    text = "\0".join(["", *whole, ""])
-    at = text.find("\0".join(["", *part, ""]))
-    return text.count("\0", 0, at) if at >= 0 else None
 
 
 def _survives_by_moving(base: list[str], sides: tuple[Side, Side], merged: Sequence[str]) -> bool:

@@ -30,6 +30,13 @@ def differences(old: Sequence[str], new: Sequence[str], within: Gap | None = Non
     return gaps
 
 
+def find(part: Sequence[str], whole: Sequence[str]) -> int | None:
+    """The line at which `whole` holds all of `part` in one piece."""
+    text = "\0".join(["", *whole, ""])
+    at = text.find("\0".join(["", *part, ""]))
+    return text.count("\0", 0, at) if at >= 0 else None
+
+
 def split(gap: Gap, pairs: list[tuple[int, int]]) -> Iterator[Gap]:
     """What lies before, between and after these pairs of an old and a new line."""
     old_at, new_at = gap.old.start, gap.new.start

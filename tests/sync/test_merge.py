@@ -251,6 +251,13 @@ def test_a_catalog_never_clashes(base, ours, theirs, result):
     assert merged(base, ours, theirs, "x/MEMORY.md") == result
 
 
+def test_a_line_under_a_repeated_heading_does_not_double_when_it_arrives_again():
+    base, theirs = "# X\nx\n", "# Z\nx\n"
+    ours = base + "\nnew\n"
+    first = merged(base, ours, theirs, "MEMORY.md")
+    assert first == merged(base, ours, first, "MEMORY.md") == "# Z\nx\n\n# X\n\nnew\n"
+
+
 @pytest.mark.parametrize(
     ("mark", "codec"),
     [(codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (b"", "cp1252")],

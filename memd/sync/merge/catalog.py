@@ -11,7 +11,9 @@ from memd.sync.merge.repeats import LINK, links_once, whole_links
 
 
 def merge_catalog(base: list[str], ours: list[str], theirs: list[str]) -> list[str]:
-    versions = base or _common_ground(ours, theirs), ours, theirs
+    if not base:
+        base = _common_ground(ours, theirs)
+    versions = base, ours, theirs
     with suppress(Clash):
         return links_once(versions, merge_lines(*versions))
     old, mine, other = (whole_links(_whole_fences(lines)) for lines in versions)
@@ -40,7 +42,7 @@ def _common_ground(ours: list[str], theirs: list[str]) -> list[str]:
 
 
 def _with_headings(outline: Outline) -> list[str]:
-    return ["".join([*_path(outline, at), line]) for at, line in enumerate(outline.lines)]
+    return ["".join([*outline.path(at), line]) for at, line in enumerate(outline.lines)]
 
 
 def _whole_fences(lines: list[str]) -> list[str]:
@@ -79,32 +81,26 @@ def _under_their_headings(woven: Woven, skipped: set[int]) -> list[str]:
         if at in skipped:
             continue
         block = merged.blocks.get(at)
-        is_heading = block is not None and block.kind == "heading"
-        if block and is_heading:
-            current = _above(current, block.level)
-        wanted = _path(merged, at)
+        heading = block if block and block.kind == "heading" else None
+        if heading:
+            current = _above(current, heading.level)
+        wanted = merged.path(at)
         if at in woven.astray:
             side, source = woven.astray[at]
-            if side.origins[source] is None or (side.wrote(source) and not is_heading):
-                wanted = _path(side.outline, source)
+            if side.origins[source] is None or (side.wrote(source) and not heading):
+                wanted = side.outline.path(source)
         if wanted != current and not line.isspace():
-            for heading in _headings_between(current, wanted):
+            for again in _headings_between(current, wanted):
                 if written and not written[-1].isspace():
                     written.append(newline_of(line))
-                written.append(heading)
+                written.append(again)
+            if at and merged.lines[at - 1].isspace():
+                written.append(merged.lines[at - 1])
             current = wanted
-        if block and is_heading:
-            current = {**current, line + block.mark: block.level}
+        if heading:
+            current = {**current, line + heading.mark: heading.level}
         written.append(line)
     return written
-
-
-def _path(outline: Outline, at: int) -> dict[str, int]:
-    """The text and level of each heading above a line."""
-    path = {}
-    for line in outline.headings(at):
-        path[outline.lines[line] + outline.blocks[line].mark] = outline.blocks[line].level
-    return path
 
 
 def _headings_between(current: dict[str, int], wanted: dict[str, int]) -> list[str]:

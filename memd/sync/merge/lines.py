@@ -112,7 +112,8 @@ def _pieces(
                 yield [_Arrangement(base[start:cut], spans)]
             else:
                 yield _versions(base[start:cut], ours, theirs, spans, keep_both)
-        yield _additions(ours, theirs, (ours.added_before(cut), theirs.added_before(cut)))
+        added = ours.added_before(cut), theirs.added_before(cut)
+        yield _additions(ours, theirs, added, keep_both)
         start = cut
 
 
@@ -140,16 +141,21 @@ def _versions(
         return [_Arrangement(mine, (spans[0], spans[1][:1]))]
     if keep_both:
         written = list(filter(ours.wrote, spans[0])), list(filter(theirs.wrote, spans[1]))
-        return _additions(ours, theirs, written)
+        return _additions(ours, theirs, written, keep_both)
     if len(old) == 1 and mine and other and (longer := _one_in_the_other(mine, other, spans)):
         return longer  # the same edit, next to which one side added something
     raise Clash
 
 
-def _additions(ours: Side, theirs: Side, spans: _Spans) -> list[_Arrangement]:
+def _additions(ours: Side, theirs: Side, spans: _Spans, keep_both: bool) -> list[_Arrangement]:
     mine, other = ours.text(spans[0]), theirs.text(spans[1])
     if not (mine and other):
         return [_Arrangement(mine + other, spans)]
+    # The same lines may have reached a catalog before, under a heading repeated for them.
+    if keep_both and find(mine, other) is not None:
+        return [_Arrangement(other, ((), spans[1]))]
+    if keep_both and find(other, mine) is not None:
+        return [_Arrangement(mine, (spans[0], ()))]
     usual = _Arrangement(other + mine, spans, (len(other), 0))
     swapped = _Arrangement(mine + other, spans, (0, len(mine)))
     above = spans[0][0] - 1

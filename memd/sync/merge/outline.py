@@ -47,9 +47,14 @@ class Outline:
             yield parent
             parent = self.parents[parent]
 
-    def headings(self, at: int) -> list[int]:
-        """Those above this line, from the outside in."""
-        return [line for line in self.ancestors(at) if self.blocks[line].kind == "heading"][::-1]
+    def path(self, at: int) -> dict[str, int]:
+        """The text and level of each heading above this line, from the outside in."""
+        path = {}
+        for line in reversed(list(self.ancestors(at))):
+            block = self.blocks[line]
+            if block.kind == "heading":
+                path[self.lines[line] + block.mark] = block.level
+        return path
 
     def _read_code(self, line: str) -> None:
         self._place()

@@ -53,11 +53,11 @@ def _once(
     for entry in split(opening, merged):
         key = _key(entry)
         seen[key] += 1
-        is_repeated = old[key] < min(mine[key], other[key]) and seen[key] > max(
-            mine[key], other[key]
-        )
-        if not (is_repeated and opening.match("".join(entry))):
-            kept += entry
+        both_added_it = mine[key] > old[key] and other[key] > old[key]
+        is_extra = seen[key] > max(mine[key], other[key])
+        if both_added_it and is_extra and opening.match("".join(entry)):
+            continue
+        kept += entry
     return kept
 
 

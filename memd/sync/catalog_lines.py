@@ -113,9 +113,9 @@ def copied_lines(
 
     A record's own links to others are its words, and do not count.
     """
-    is_copy = _NAME_OF_A_COPY.fullmatch(stem_of(file)) or any(
-        sign in text for sign in (INDEX_COLUMNS, f"{MEMORY_HEADING}\n", f"{MEMORY_HEADING}\r")
-    )
+    is_named_so = bool(_NAME_OF_A_COPY.fullmatch(stem_of(file)))
+    signs = (INDEX_COLUMNS, f"{MEMORY_HEADING}\n", f"{MEMORY_HEADING}\r")
+    is_copy = is_named_so or any(sign in text for sign in signs)
     if not (is_copy or "[" in text or hidden):
         return set()
     lines, has_header = lines_of(text), bool(header.split(text).opening)
@@ -125,10 +125,10 @@ def copied_lines(
         own = {lines[number].strip() for number in entry.lines} - shared
         is_listed = entry.starts_with_link and " " in entry.text and not has_header
         if obstacle.is_record:
-            counts = is_copy or is_listed or any(line in hidden for line in own)
+            counts = is_copy or is_listed
         else:
-            counts = is_copy and is_listed and not _links(team_has, obstacle)
-        if counts:
+            counts = is_named_so and is_listed and not _links(team_has, obstacle)
+        if counts or any(line in hidden for line in own):
             copied |= own
     return copied
 

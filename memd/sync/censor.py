@@ -38,6 +38,7 @@ class Censor:
         self._ignored = IgnoredRecords(Path(target.root))
         self._kept_back = set(unread)
         self._dead_links: dict[str, set[str]] = {}  # by catalog
+        self._lines_with_dead_links: set[str] = set()
         self._ignored_edits: set[str] = set()
         self._allowed_now: Collection[str] = ()
         remember_marks(ledger)
@@ -160,7 +161,8 @@ class Censor:
         return {each for file in files for each in self._ledger.allowed.get(file, ())}
 
     def _copies_hidden_lines(self, file: str, id: Id, files: list[str]) -> bool:
-        text, hidden = decode(self._contents[id]).text, self._ledger.hidden_lines
+        text = decode(self._contents[id]).text
+        hidden = self._lines_with_dead_links | self._ledger.hidden_lines.keys()
         lines = catalog_lines.copied_lines(file, text, self._team_has(files), self._targets, hidden)
         digests = {blob_id(line.encode(errors="replace")).decode() for line in lines}
         if digests and file in self._allowed_now:
@@ -186,8 +188,10 @@ class Censor:
                 ledger.hidden_lines[line.strip()] = obstacle.target
             else:
                 dead_links.add(obstacle.target)
+                self._lines_with_dead_links.add(line.strip())
         if catalog in self._allowed_now and dead_links:
             ledger.allowed[catalog] |= dead_links
+            self._lines_with_dead_links.clear()
             return self._without_hidden_lines(catalog)
         self._dead_links[catalog] = dead_links
         return data if "".join(kept) == source.text else source.encode("".join(kept))

@@ -78,11 +78,16 @@ def test_a_catalogs_own_words_and_links_to_the_web_go_out(team):
 
 
 @pytest.mark.parametrize("name", ["MEMORY copy.md", "old/MEMORY.md", "MEMORY.bak.md", "list.md"])
-def test_a_copy_of_a_catalog_takes_no_private_line_along(team, name):
+@pytest.mark.parametrize("record", [{"me.md": PRIVATE}, {}])
+def test_a_copy_of_a_catalog_takes_no_private_line_along(team, name, record):
     catalog = PUBLIC["MEMORY.md"] + "- [me](me.md) - quokka\n"
-    ana = start(team, {"me.md": PRIVATE, "MEMORY.md": catalog, name: catalog})
+    ana = start(team, record | {"MEMORY.md": catalog, name: catalog})
     ana.sync(), ana.sync()
     assert not has_leaked(team) and ana.files()[name] == catalog
+
+
+def test_a_record_may_quote_another_stores_catalog(team):
+    assert not start(team, {"b.md": "# Memory Index\n\n- [x](x.md) - theirs\n"}).sync().held
 
 
 @pytest.mark.parametrize("stage", ["", "---\n", "---\nname: quokka\n", "\0\0\0\0"])

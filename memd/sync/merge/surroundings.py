@@ -59,10 +59,11 @@ def _words(line: str) -> list[str]:
 
 
 def _is_same_word(old: str, new: str) -> bool:
-    """Apart from a typo: two letters swapped, or one wrong, missing or extra, but not the first."""
+    """Apart from a typo inside it. Another first or last letter makes another name: `ServerB`."""
     from rapidfuzz.distance import OSA  # takes 4 MB, and most daemons never merge
 
     if old == new:
         return True
     is_long = max(len(old), len(new)) >= _MIN_TYPO_LETTERS
-    return is_long and (old + new).isalpha() and old[0] == new[0] and OSA.distance(old, new) == 1
+    has_same_ends = (old[0], old[-1]) == (new[0], new[-1])
+    return is_long and has_same_ends and (old + new).isalpha() and OSA.distance(old, new) == 1

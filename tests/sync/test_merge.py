@@ -124,7 +124,8 @@ def test_a_change_whose_surroundings_are_gone_clashes(base, ours, theirs):
 @pytest.mark.parametrize(
     ("old", "new", "is_same"),
     [
-        ("## Stagign", "## Staging", True),
+        ("## Stagnig", "## Staging", True),
+        ("## ServerA", "## ServerB", False),
         ("## Deploymnt rules", "## Deployment Rules:", True),
         ("# Rules", "# Team rules", True),
         ("1. [ ] Deploy", "2. [x] Deploy (ops)", True),

@@ -147,6 +147,20 @@ def test_a_line_stays_below_an_evident_rewording_only(old, new, is_same):
     assert result == (f"{new}\n  - a\n  - b\n" if is_same else None)
 
 
+@pytest.mark.parametrize(
+    ("first", "new"),
+    [("- Run the linter", "- Run the tests"), ("Traps:", "Pitfalls:"), ("Traps:", "Traps: two")],
+)
+def test_edits_of_an_item_or_label_and_of_a_line_below_it_are_independent(first, new):
+    result = merged(f"{first}\n  - old\n", f"{first}\n  - new\n", f"{new}\n  - old\n")
+    assert result == f"{new}\n  - new\n"
+
+
+def test_an_addition_follows_its_list_when_words_come_between_that_and_its_label():
+    result = merged("Traps:\n- a\n", "Traps:\n- a\n- b\n", "Traps:\nSo far,\n- a\n")
+    assert result == "Traps:\nSo far,\n- a\n- b\n"
+
+
 def test_scattered_edits_merge_where_no_line_is_unique():
     base = ["### Status\n", "\n", "Resolved.\n", "\n"] * 400
     ours, theirs, both = list(base), list(base), list(base)

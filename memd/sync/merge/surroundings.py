@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 
 from memd.sync.merge.changes import Side
-from memd.sync.merge.outline import ITEM, Outline
+from memd.sync.merge.outline import ITEM, Kind, Outline
 
+_STRONG_KINDS: set[Kind] = {"heading", "fence", "table"}
+_ALL_KINDS: set[Kind] = {*_STRONG_KINDS, "item", "label"}
 _MARKER = re.compile(rf"^{ITEM.pattern}\s*(?:\[[ xX]\]\s)?|^\s*#+\s")
 _WORD = re.compile(r"[^\s*_`|:;,.()-]+")
 _NEGATIONS = frozenset({"no", "not", "non", "never", "don't", "don’t", "without", "except"})
@@ -20,12 +22,24 @@ def strays(side: Side, merged: Outline, places: dict[int, int]) -> Iterator[int]
     for at, place in places.items():
         if side.lines[at].isspace() or not _is_touched(side, at):
             continue
-        written, found = list(side.outline.ancestors(at)), list(merged.ancestors(place))
-        is_in_place = [places.get(line) for line in written] == found and all(
-            _is_same_subject(side.outline, line, merged, places[line]) for line in written
-        )
-        if not is_in_place:
+        if not _is_in_place(side, at, merged, place, places):
             yield at
+
+
+def _is_in_place(side: Side, at: int, merged: Outline, place: int, places: dict[int, int]) -> bool:
+    # Whoever changes an item or a label sees the lines below it, but not those being added.
+    kinds = _ALL_KINDS if side.origins[at] is None else _STRONG_KINDS
+    written, found = _around(side.outline, at, kinds), _around(merged, place, kinds)
+    for line in written:
+        if line not in places or not _is_same_subject(side.outline, line, merged, places[line]):
+            return False
+    if not _around(merged, place, {"label"}):  # it still stands above, if no longer as a label
+        written = [line for line in written if side.outline.blocks[line].kind != "label"]
+    return [places[line] for line in written] == found
+
+
+def _around(outline: Outline, at: int, kinds: set[Kind]) -> list[int]:
+    return [line for line in outline.ancestors(at) if outline.blocks[line].kind in kinds]
 
 
 def _is_touched(side: Side, at: int) -> bool:
@@ -40,8 +54,6 @@ def _is_touched(side: Side, at: int) -> bool:
 def _is_same_subject(side: Outline, at: int, merged: Outline, place: int) -> bool:
     """Whether a block is evidently still the same, if the other side has edited its first line."""
     block = side.blocks[at]
-    if block.kind != merged.blocks[place].kind:
-        return False
     if side.lines[at] == merged.lines[place] or block.kind == "fence":
         return True
     old, new = _words(side.lines[at]), _words(merged.lines[place])

@@ -26,6 +26,8 @@ _CODE = re.compile(r"`[^`]++`")
 _WEB = re.compile(r"(?:https?:|mailto:|//)\S*+", re.IGNORECASE)
 _WORD_BREAK = re.compile(r"""[\s`"'<>\[\]|=,;“”‘’—–：，]|\*\*""")
 _FILE_NAME = re.compile(r"[(_*]*+([^*]+?\.(?:md|markdown|mdc))(?![^\W_])", re.IGNORECASE)
+_ATTACHMENT = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|pdf|mp[34]|mov|canvas|base)\Z", re.I)
+_SET_OFF = re.compile(r"`([^`]{1,200}+)`|\*\*([^*]{1,200}+)\*\*|(?<![\w/])[\w.-]++:(\w[\w/-]*+)")
 _LABEL_END = re.compile(r" - |[—–:：|(]")
 
 
@@ -85,8 +87,8 @@ def references_in(entry: Entry, definitions: Mapping[str, str]) -> Iterator[Refe
     for link in _LINK.finditer(text):
         if link["wiki"]:
             name = re.split(r"\\?\||[#^]", link["wiki"])[0].strip()
-            # In code, as in `[[ -f x ]]`, and with another suffix, it is likely no record.
-            is_sure = link[0] in outside_code and not _is_other_file(name)
+            # In code, as in `[[ -f x ]]`, it is likely no record.
+            is_sure = link[0] in outside_code and not _ATTACHMENT.search(name)
             yield Reference(name, "name" if is_sure and name else "label")
         else:
             yield _addressed(link["angled"] or link["plain"] or link["quoted"] or link["bare"])
@@ -100,8 +102,16 @@ def references_in(entry: Entry, definitions: Mapping[str, str]) -> Iterator[Refe
     for word in _WORD_BREAK.split(_WEB.sub(" ", rest.replace("file://", ""))):
         if found := _FILE_NAME.match(word):
             yield Reference(unquote(found[1]), "mention")
-    if entry.kind == "item" and not _LINK.search(text[:1000]):
-        yield Reference(_LABEL_END.split(text, 1)[0].strip(" *_`\"'[]"), "label")
+    if entry.kind != "code" and not _LINK.search(text[:1000]):
+        yield from (Reference(label, "label") for label in _labels_in(entry))
+
+
+def _labels_in(entry: Entry) -> Iterator[str]:
+    """What stands out as a name: its first words, a table's cells, code, bold text and ids."""
+    for cell in entry.text.split("|"):
+        yield _LABEL_END.split(cell, 1)[0].strip(" #*_`\"'[]")
+    for found in _SET_OFF.finditer(entry.text):
+        yield found[1] or found[2] or found[3]
 
 
 def _margin(line: str) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from memd.sync.addresses import place
 from memd.sync.chronicle import Chronicle
 from memd.sync.git.commits import fork_point
 from memd.sync.ledger import Id, Ledger
@@ -33,7 +34,7 @@ def follow_remote(
 ) -> None:
     """Deals with a first join, a new remote, and a branch that was rewritten or deleted."""
     history = space.chronicle
-    is_new = remote != ledger.remote or ledger.tip is None
+    is_new = _place(remote) != _place(ledger.remote) or ledger.tip is None
     if ledger.tip and ledger.tip not in history:
         old, fork = _old_trees(ledger, space, ledger.tip)
         ledger.purge = True
@@ -53,6 +54,12 @@ def follow_remote(
         unknown = ((f, id) for f, id in ours.items() if f not in ledger.bases)
         ledger.bases |= {file: id for file, id in unknown if history.had(file, id)}
     ledger.remote, ledger.tip = remote, tip
+
+
+def _place(remote: str) -> tuple[str, str]:
+    """A repository and branch stay the same when their address is spelled another way."""
+    address, _, branch = remote.rpartition(" ")
+    return place(address), branch
 
 
 def _old_trees(

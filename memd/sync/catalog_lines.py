@@ -161,8 +161,10 @@ def _obstacles(
 
 
 def _is_under(entry: Entry, other: Entry) -> bool:
+    if other.kind == entry.kind == "heading":
+        return entry.text.startswith(other.text.split()[0] + "#")
     if other.kind == "heading":
-        return entry.kind != "heading" and not entry.starts_with_link
+        return not entry.starts_with_link
     return entry.margin > other.margin
 
 

@@ -18,6 +18,7 @@ from memd.sync.merge import original_of
 # The reason for keeping back a private, personal or ignored file, which is as it should be.
 CONFINED = ""
 _ANY_RECORD = "a-new-record.md"
+_VANISHED = ".vanished"  # the name of no record
 
 
 class Censor:
@@ -94,8 +95,7 @@ class Censor:
             # Our version loses its name to the team's. Its lines must not pass to that one.
             copy, original = move.steps[0].file, move.steps[-1].file
             if original_of(copy) == original:
-                lines = self._ledger.hidden_lines
-                lines.update({line: copy for line, file in lines.items() if file == original})
+                _repoint_lines(self._ledger, original, copy)
         return objection
 
     def warnings(self, held_back: Iterable[str]) -> list[str]:
@@ -216,3 +216,12 @@ def remember_marks(ledger: Ledger) -> None:
             ledger.marked[file] = (seen.mark, seen.names)
         elif seen.is_whole and file in ledger.marked:
             del ledger.marked[file]
+            if seen.id == ledger.bases.get(file):  # a teammate's record has taken the name
+                _repoint_lines(ledger, file, _VANISHED)
+
+
+def _repoint_lines(ledger: Ledger, old: str, new: str) -> None:
+    """The hidden lines about one file are now about another."""
+    for line, file in ledger.hidden_lines.items():
+        if file == old:
+            ledger.hidden_lines[line] = new

@@ -17,6 +17,8 @@ from memd.sync.guards import inspect, is_safe
 from memd.sync.jobs import Host
 from memd.sync.ledger import Id, Seen
 
+_MIN_REWRITTEN = 3
+
 
 class Overtaken(Exception):
     """A file changed between its `stat` and its reading. The round starts again."""
@@ -54,6 +56,11 @@ class Folder:
             elif restricted.get(file) != "block":
                 self._read(file, before.get(file))
         self.noticed += before.keys() - self.seen.keys()
+        # As when a backup is copied over it: most files were written anew, and some to no effect.
+        rewritten = [f for f in stale if f in before and before[f].stamp != UNSURE]
+        unchanged = {*rewritten} - {*self.noticed} - self.open
+        is_most = len(rewritten) >= _MIN_REWRITTEN and len(rewritten) > len(self._found.files) / 2
+        self.was_rewritten = is_most and bool(unchanged)
 
     @property
     def unread(self) -> set[str]:
@@ -112,5 +119,8 @@ class Folder:
             if known and known.id == id:
                 self.seen[file] = replace(known, stamp=stamp)
             else:
-                self.seen[file] = inspect(file, data, stamp)
+                seen = inspect(file, data, stamp)
+                if known and not (seen.is_whole or seen.secrets):  # a held file stays so meanwhile
+                    seen = replace(seen, secrets=known.secrets)
+                self.seen[file] = seen
                 self.noticed.append(file)

@@ -36,7 +36,7 @@ class Holds:
     sides: Sides
     history: Chronicle
     decision: Decision | None
-    # The folder was replaced, or was no store for a while. Then any loss is held.
+    # The folder was replaced or rewritten, or was no store for a while. Then any loss is held.
     in_doubt: bool
     # What a folder from a backup descends from, if it says.
     older_bases: Mapping[str, Id] | None
@@ -61,12 +61,7 @@ class Holds:
             self._decide(here, there, catalogs)
             here, there, catalogs = {}, {}, set()
         ledger.held_deletions = {*here, *there}
-        # An old version stays held when it is edited. A file that is back or refilled does not.
-        ledger.went_back = {f: id for f, id in ledger.went_back.items() if f in left_alone} | {
-            file: id
-            for file, id in here.items()
-            if file in sides.ours and not sides.is_emptied(file, sides.ours[file])
-        }
+        self._remember_old_versions(here, left_alone)
         held = dict.fromkeys(rewound, reasons.REWOUND)
         held |= dict.fromkeys(there, reasons.DELETED_THERE)
         if any(there.values()):
@@ -86,29 +81,53 @@ class Holds:
             id = sides.ours[file]
             if ledger.meant.get(file) != id and goes_back(sides, self.history, file, id):
                 back[file] = id
-        changed = edited & sides.bases.keys()  # the others are new, or deleted ones that are back
-        set_back = changed & back.keys()
+        lost = gone | back.keys()
+        set_back = back.keys() & sides.bases.keys()  # the others are deleted ones that are back
         is_massive = self._is_massive(gone | set_back, left_alone, sides.ours)
-        is_most_of_the_change = _records(set_back) >= max(MIN_RECORDS, _records(changed) / 2)
+        is_most_of_the_change = _records(lost) >= max(MIN_RECORDS, _records(gone | edited) / 2)
 
-        # An edit of an old version would take the team back just as far.
-        if self.older_bases is not None:
-            for file in edited - back.keys():
-                if self.older_bases.get(file) != sides.bases.get(file):
-                    back[file] = self.older_bases.get(file)
-        back |= {file: id for file, id in ledger.went_back.items() if file in edited}
-
-        losses = dict.fromkeys(gone) | back
-        if not (is_massive or is_most_of_the_change or self.in_doubt):
+        losses = dict.fromkeys(gone) | self._edits_of_old_versions(edited) | back
+        if not (is_massive or self.in_doubt or (_records(set_back) and is_most_of_the_change)):
             # A hold does not lapse because the store has grown since, or a part has come back.
-            losses = {file: id for file, id in losses.items() if file in ledger.held_deletions}
-        for old, new in list(ledger.renames.items()):
-            if old in files and old in sides.theirs and (self.in_doubt or new in losses):
-                del ledger.renames[old]  # it only undoes one of the team's
-                losses[old] = None
+            earlier = ledger.held_deletions | ledger.went_back.keys()
+            losses = {file: id for file, id in losses.items() if file in earlier}
+        losses |= dict.fromkeys(self._take_back_renames(files, losses))
         if is_massive and not _records(losses.keys() - gone):
             return losses, reasons.DELETED_HERE
         return losses, reasons.WENT_BACK_HERE
+
+    def _edits_of_old_versions(self, edited: set[str]) -> Losses:
+        """They would take the team back just as far as the old versions themselves."""
+        known = {file: id for file, id in self.ledger.went_back.items() if file in edited}
+        return self._from_the_backup(edited) | known
+
+    def _from_the_backup(self, files: set[str]) -> Losses:
+        older, bases = self.older_bases, self.sides.bases
+        if older is None:
+            return {}
+        return {file: older.get(file) for file in files if older.get(file) != bases.get(file)}
+
+    def _take_back_renames(self, files: set[str], losses: Losses) -> list[str]:
+        """The old names of renames that may only undo the team's. They count as deleted."""
+        renames = self.ledger.renames
+        undone = [
+            old
+            for old, new in renames.items()
+            if old in files and old in self.sides.theirs and (self.in_doubt or new in losses)
+        ]
+        for old in undone:
+            del renames[old]
+        return undone
+
+    def _remember_old_versions(self, held: Losses, left_alone: set[str]) -> None:
+        """An old version stays held when it is edited. A file that is back or refilled does not."""
+        ledger, sides = self.ledger, self.sides
+        old = self._from_the_backup(left_alone)  # they are judged once they can be read
+        old |= {file: id for file, id in ledger.went_back.items() if file in left_alone}
+        for file, id in held.items():
+            if file in sides.ours and not sides.is_emptied(file, sides.ours[file]):
+                old[file] = id
+        ledger.went_back = old
 
     def _lost_there(self, files: set[str], left_alone: set[str], renames: Container[str]) -> Losses:
         sides, history = self.sides, self.history
@@ -152,31 +171,34 @@ class Holds:
                 ledger.rewound.setdefault(file, sides.bases.get(file))
                 self._rebase(file, id)
         for file, fork in list(ledger.rewound.items()):
-            base, ours, theirs = (
-                side.get(file) for side in (sides.bases, sides.ours, sides.theirs)
-            )
-            if base and history.had(file, base):
-                pass  # a teammate has restored it
-            elif file not in files:
-                if base or ours or theirs:
-                    continue  # it cannot be read just now
-            elif ours == theirs:
-                pass  # the user has followed suit
-            elif self.decision == "restore":
-                self._rebase(file, fork or theirs)
-                if ours:
-                    ledger.meant[file] = ours
-            elif self.decision or (base and ours == base and history.has_purged(file, base)):
-                # Our later edits stay if they can without bringing back what was removed.
-                if not (base and ours and theirs and sides.merged(file, base, ours, theirs)):
-                    self._rebase(file, ours)
-                ledger.deliberate.add(file)
-                if self.decision:
-                    ledger.owed.add(acceptance(file, base or ours))
-            else:
-                continue
-            del ledger.rewound[file]
+            if self._ends_rewind(file, fork, differs=file in files):
+                del ledger.rewound[file]
         return set(ledger.rewound)
+
+    def _ends_rewind(self, file: str, fork: Id | None, differs: bool) -> bool:
+        """Whether the hold is over. If someone has decided, this carries it out."""
+        ledger, sides, history = self.ledger, self.sides, self.history
+        base, ours, theirs = sides.bases.get(file), sides.ours.get(file), sides.theirs.get(file)
+        if base and history.had(file, base):  # a teammate has restored it
+            return True
+        if not differs:  # it is gone everywhere, or cannot be read just now
+            return not (base or ours or theirs)
+        if ours == theirs:  # the user has followed suit
+            return True
+        if self.decision == "restore":
+            self._rebase(file, fork or theirs)
+            if ours:
+                ledger.meant[file] = ours
+            return True
+        if self.decision:
+            ledger.owed.add(acceptance(file, base or ours))
+        elif not (base and ours == base and history.has_purged(file, base)):
+            return False
+        # Our later edits stay if they can without bringing back what was removed.
+        if not (base and ours and theirs and sides.merged(file, base, ours, theirs)):
+            self._rebase(file, ours)
+        ledger.deliberate.add(file)
+        return True
 
     def _gone(self, files: set[str], side: Container[str], renamed: Container[str]) -> set[str]:
         missing = (file for file in files if file in self.sides.bases and file not in side)

@@ -196,7 +196,7 @@ class Round:
             self._sides,
             self._space.chronicle,
             self._job.decisions.deletions,
-            in_doubt=is_older or self._was_paused,
+            in_doubt=is_older or self._was_paused or self._folder.was_rewritten,
             older_bases=bookmark.bases if is_older and bookmark.serial else None,
         )
         held = holds.review(
@@ -358,7 +358,7 @@ class Round:
         for file, seen in ledger.seen.items():
             if seen.edit is None and ledger.bases.get(file) == seen.id:
                 ledger.seen[file] = replace(seen, edit=self._space.chronicle.edit_of(file, seen.id))
-        present = sides.ours.keys() & sides.theirs.keys() if ledger.deliberate else set()
+        present = ledger.seen.keys() & sides.theirs.keys() if ledger.deliberate else set()
         ledger.deliberate = (ledger.deliberate & ledger.bases.keys()) - present
         ledger.renames = {old: new for old, new in ledger.renames.items() if old in ledger.bases}
         ledger.meant = {

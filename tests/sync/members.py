@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from contextlib import nullcontext
+from pathlib import Path
 
 from dulwich.repo import Repo
 from msgspec.structs import replace
@@ -94,7 +95,8 @@ class Member:
 class Backup:
     def __init__(self, folder):
         self.folder = folder
-        self.copy = shutil.copytree(folder, tempfile.mkdtemp(dir=folder.parent), dirs_exist_ok=True)
+        self.copy = Path(tempfile.mkdtemp(dir=folder.parent)) / "backup"
+        shutil.copytree(folder, self.copy)
 
     def restore(self):
         shutil.rmtree(self.folder)

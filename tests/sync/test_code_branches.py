@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 import pytest
 
+from memd.sync.git.code_branch import Branch, holds_code
 from tests.harness import git, put, repository
 from tests.sync.members import numbered
 from tests.sync.servers import PASSWORD, USER, git_daemon, http_server
@@ -66,7 +67,19 @@ def test_code_is_known_over_a_network_and_outside_any_project(team, memd):
 @pytest.mark.parametrize(
     "files",
     [
-        {"README.md": "Our memory\n", "LICENSE": "x\n", ".gitignore": "*.tmp\n"},
+        ["pyproject.toml", *(f"tools/t{number}.py" for number in range(20))],
+        ["web/package.json", "web/a.ts", "web/b.ts", *numbered(6)],
+        ["index.html", "style.css"],
+    ],
+)
+def test_code_of_other_shapes_is_known_too(files):
+    assert holds_code(Branch("main", files, (), is_by_memd=False), project=None)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"README.md": "Our memory\n", "LICENSE": "x\n", ".gitignore": "*.tmp\n", "install.sh": ""},
         numbered(5) | {"scripts/check.py": "", "lint.sh": "", "img/a.png": "", "package.json": ""},
     ],
 )

@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+import time
 
 import msgspec
 import pytest
@@ -45,6 +46,31 @@ def test_an_edit_of_a_restored_version_is_merged_with_what_came_since(team):
     assert ana.sync().held.keys() == {"a.md"} and team.git("show", "main:b.md") == "B\n"
     ana.sync(deletions="restore")
     assert team.converge() == {"a.md": "ONE\ntwo\nTHREE\n", "b.md": "B\n"}
+
+
+@pytest.mark.parametrize("is_cleared", [True, False])
+def test_a_backup_whose_records_alone_are_copied_back_is_held(team, is_cleared):
+    ana, bo = team.start(NOTES)
+    backup = Backup(ana.folder)
+    bo.forget("n1.md"), bo.put("n0.md", "corrected\n")
+    files = team.converge()
+    time.sleep(0.05), ana.sync()  # until then, stamps are too fresh to be trusted
+    if is_cleared:
+        ana.remove(*files)
+    for path in backup.copy.glob("*.md"):
+        shutil.copy2(path, ana.folder)
+    assert ana.sync().held.keys() == {"n0.md", "n1.md"}
+    ana.sync(deletions="restore")
+    assert team.converge() == files
+
+
+def test_a_restored_file_that_is_open_at_first_is_held_afterwards(team):
+    ana, bo = team.start(NOTES)
+    backup = Backup(ana.folder)
+    bo.put("n0.md", "corrected\n"), team.converge(), backup.restore()
+    with open(ana.folder / "n0.md", "a"):
+        ana.sync()
+    assert ana.sync().held.keys() == {"n0.md"}
 
 
 def test_a_backup_does_not_undo_a_rename(team):
@@ -146,6 +172,13 @@ def test_what_was_purged_is_not_sent_by_a_member_who_lost_their_state(team, was_
     bo.sync(), bo.sync()
     assert "quokka" not in team.everything_ever_sent()
     assert bo.outcome.summary.withheld == ([] if was_accepted else ["a.md", "leak.md"])
+
+
+def test_a_purge_holds_when_the_address_is_spelled_another_way(team):
+    ana, _ = team.start({"a.md": "a\n", "b.md": "b\n"})
+    purge(team, ana)()
+    ana.configure(remote=f"file://{team.remote}")
+    assert ana.sync().undecided == 2 and "quokka" not in team.everything_ever_sent()
 
 
 def test_purged_versions_are_not_given_to_agents(team, daemon):

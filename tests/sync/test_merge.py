@@ -125,7 +125,10 @@ def test_a_change_whose_surroundings_are_gone_clashes(base, ours, theirs):
     ("old", "new", "is_same"),
     [
         ("## Stagnig", "## Staging", True),
+        ("## 2. Deploy", "## 3. Deploy", True),
         ("## ServerA", "## ServerB", False),
+        ("## Alice", "## Aline", False),
+        ("**Staging**", "**Production**", False),
         ("## Deploymnt rules", "## Deployment Rules:", True),
         ("# Rules", "# Team rules", True),
         ("1. [ ] Deploy", "2. [x] Deploy (ops)", True),
@@ -154,6 +157,33 @@ def test_a_line_stays_below_an_evident_rewording_only(old, new, is_same):
 def test_edits_of_an_item_or_label_and_of_a_line_below_it_are_independent(first, new):
     result = merged(f"{first}\n  - old\n", f"{first}\n  - new\n", f"{new}\n  - old\n")
     assert result == f"{new}\n  - new\n"
+
+
+@pytest.mark.parametrize("theirs", ["# Title\n## A\n", "## Renamed\n", "## A\n### Below\n"])
+def test_a_correction_is_independent_of_new_or_reworded_headings_above_it(theirs):
+    assert merged("## A\nx\nold\n", "## A\nx\nnew\n", f"{theirs}x\nold\n") == f"{theirs}x\nnew\n"
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs"),
+    [
+        ("**Staging**\n\nResets.\n", "\nWipe it.\n", "\n**Production**\n\nHas users.\n"),
+        ("Staging:\nResets.\n", "Wipe it.\n", "Production:\nHas users.\n"),
+        ("> ## Staging\n", "> Wipe it.\n", "> ## Production\n"),
+        ("> [!note] Staging\n", "> Wipe it.\n", "> [!note] Production\n"),
+        ("```yaml\nstaging:\n", "  wipe: true\n", "production:\n  host: p\n"),
+        ("Deploy on Mondays\n", "except in December.\n", "\nRotate keys monthly\n"),
+    ],
+)
+def test_what_carries_on_the_text_above_comes_before_a_new_subject(base, ours, theirs):
+    for one, other in ((ours, theirs), (theirs, ours)):
+        assert merged(base, base + one, base + other) == base + ours + theirs
+
+
+def test_new_code_does_not_follow_a_label_that_was_reworded():
+    base = "On staging, run:\n\n```\nmake\n```\n"
+    ours, theirs = base.replace("make", "make\nwipe"), base.replace("staging", "production")
+    assert merged(base, ours, theirs) is None
 
 
 def test_an_addition_follows_its_list_when_words_come_between_that_and_its_label():

@@ -30,6 +30,7 @@ LINES = [
     "- quokka, and it wraps\n  [x](my%20pay.md)",
     "- [x\n  y](my%20pay.md) quokka",
     "- [x](my%20pay.md)\n  - quokka\n\n    quokka",
+    "## [x](my%20pay.md)\n\n### Details\n\nquokka\n\n## Others",
 ]
 
 
@@ -53,6 +54,39 @@ def test_no_form_of_catalog_line_goes_out_without_its_record(team, kind):
         ana.sync()
         assert not has_leaked(team) and "pay" not in team.everything_ever_sent().lower(), line
         assert shared in team.git("show", "main:MEMORY.md") and ana.files()["MEMORY.md"] == catalog
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "- `salary` quokka",
+        "**Pay talk** quokka",
+        "### salary\nquokka",
+        "- see notes:salary, quokka",
+        "| quokka | salary |",
+        "- [[Plan v1.2]] quokka",
+    ],
+)
+def test_a_catalog_line_may_name_its_record_without_a_link(team, line):
+    record = "---\nname: Pay talk\nprivate: true\n---\n"
+    start(team, {"salary.md": record, "MEMORY.md": f"{PUBLIC['MEMORY.md']}\n{line}\n"}).sync()
+    assert not has_leaked(team)
+
+
+def test_a_private_line_does_not_pass_to_a_teammates_record_of_that_name(team):
+    ana = start(team, {"p.md": PRIVATE, "MEMORY.md": PUBLIC["MEMORY.md"] + "- [p](p.md) quokka\n"})
+    ana.sync(), ana.remove("p.md"), ana.sync()
+    team.by_hand(lambda clone: put(clone / "p.md", "the team's\n"))
+    ana.sync(), ana.sync(), ana.sync()
+    assert ana.files()["p.md"] == "the team's\n" and not has_leaked(team)
+
+
+def test_a_held_record_stays_so_while_it_is_rewritten(team):
+    ana = start(team, {"quokka.md": f"{TOKEN}\n"})
+    ana.sync(), ana.put("quokka.md", ""), ana.sync()
+    assert not has_leaked(team)
+    ana.put("quokka.md", "Ask Ops for the token.\n"), ana.sync()
+    assert "quokka.md" in team.shared()
 
 
 def test_a_line_written_before_its_record_goes_out_with_it(team):

@@ -6,7 +6,7 @@ import posixpath
 import re
 import stat
 from collections import deque
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from typing import NamedTuple
 
 from dulwich.objects import Commit, ObjectID, Tree
@@ -17,12 +17,15 @@ from memd.sync.ledger import Id
 
 _SOURCE = re.compile(
     r"\.(?:py|pyx|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|groovy|clj[sc]?|c|cc|[ch]pp|cxx|h"
-    r"|cs|fs|vb|swift|mm?|rb|php|p[lm]|lua|exs?|erl|hs|ml|dart|zig|nim|jl|r|sol|tf|sh|ps1|sql)\Z"
+    r"|cs|fs|vb|swift|mm?|rb|php|p[lm]|lua|exs?|erl|hs|ml|dart|zig|nim|jl|r|sol|tf|sql"
+    r"|ipynb|html|s?css|tpl)\Z"
 )
+_SHELL_SCRIPTS = (".sh", ".ps1")
 _HELPERS = re.compile(r"(?:scripts?|tools?|bin|hooks?|ci|templates?|attachments?|assets)/", re.I)
 _MANIFEST = re.compile(
     r"pyproject\.toml|setup\.py|package\.json|Cargo\.toml|go\.mod|pom\.xml|build\.gradle(?:\.kts)?"
     r"|Gemfile|composer\.json|mix\.exs|CMakeLists\.txt|Package\.swift|pubspec\.yaml|[^/]+\.sln"
+    r"|Chart\.yaml"
 )
 # Any repository may have these, so they say nothing.
 _CUSTOMARY = re.compile(
@@ -31,6 +34,7 @@ _CUSTOMARY = re.compile(
     re.I,
 )
 _MIN_SOURCES = 3
+_MAX_HELPERS = 5
 _NOTES_PER_SOURCE = 4  # a project with a manifest may have so many more documents than sources
 _MAX_COMMITS, _MAX_FILES = 500, 2000
 
@@ -45,12 +49,13 @@ class Branch(NamedTuple):
 def holds_code(branch: Branch, project: str | None, *, is_new: bool = True) -> bool:
     """Whether it is the project's own code or, for a branch that `is_new`, looks like any code."""
     files = [file for file in branch.files if _is_telling(file)]
-    sources = sum(map(_is_source, files))
+    sources = _count_sources(files)
     if is_new and sources and not branch.is_by_memd:
         notes = sum(map(is_markdown, files))
         if not notes or (sources > notes and sources >= _MIN_SOURCES):
             return True
-        if sources * _NOTES_PER_SOURCE >= notes and any(map(_MANIFEST.fullmatch, files)):
+        has_manifest = any(_MANIFEST.fullmatch(posixpath.basename(file)) for file in files)
+        if has_manifest and sources * _NOTES_PER_SOURCE >= notes:
             return True
     # The user may have checked out the memory itself.
     if project is None or (not sources and (branch.is_by_memd or branch.name.startswith("memd"))):
@@ -59,7 +64,7 @@ def holds_code(branch: Branch, project: str | None, *, is_new: bool = True) -> b
 
 
 def has_sources(branch: Branch) -> bool:
-    return any(map(_is_source, filter(_is_telling, branch.files)))
+    return _count_sources(filter(_is_telling, branch.files)) > 0
 
 
 def _is_of_project(branch: Branch, project: str) -> bool:
@@ -106,6 +111,15 @@ def _is_telling(file: str) -> bool:
     return not name.startswith(".") and not _CUSTOMARY.fullmatch(name)
 
 
-def _is_source(file: str) -> bool:
+def _count_sources(files: Iterable[str]) -> int:
     """A repository of memory may well have a few scripts."""
-    return bool(_SOURCE.search(file.lower())) and not _HELPERS.match(file)
+    sources = helpers = 0
+    for file in files:
+        if file.endswith(_SHELL_SCRIPTS):
+            helpers += 1
+        elif _SOURCE.search(file.lower()):
+            if _HELPERS.match(file):
+                helpers += 1
+            else:
+                sources += 1
+    return sources + max(0, helpers - _MAX_HELPERS)

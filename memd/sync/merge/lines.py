@@ -5,6 +5,7 @@ be arranged in a few ways. The first is taken, and the next only if a line is th
 under another heading, fence, table or list item than its author gave it.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
@@ -17,6 +18,15 @@ from memd.sync.merge.repeats import continued_otherwise, links_once, whole_links
 from memd.sync.merge.surroundings import strays
 
 _T = TypeVar("_T")
+_NEW_SUBJECT = re.compile(
+    r"""
+    [\s>]*+                                        # also in quotes and code
+    (?: \#{1,6}\s | \[!\w | <(?:details|h\d)       # a heading, a callout or a fold
+      | \*\*[^*]++\*\*\s*$ | .*:[*_]*+\s*$         # a bold line, a label or a key
+      | \[[\w. -]++\]+\s*$ )                       # a section of an ini file
+    """,
+    re.VERBOSE,
+)
 _Spans = tuple[Sequence[int], Sequence[int]]  # the numbers of some lines in ours, and in theirs
 
 
@@ -159,10 +169,23 @@ def _additions(ours: Side, theirs: Side, spans: _Spans, keep_both: bool) -> list
     usual = _Arrangement(other + mine, spans, (len(other), 0))
     swapped = _Arrangement(mine + other, spans, (0, len(mine)))
     above = spans[0][0] - 1
-    if above >= 0 and ours.wrote(above) and mine[0][0].islower():  # our sentence goes on
+    continues_our_sentence = above >= 0 and ours.wrote(above) and mine[0][0].islower()
+    if continues_our_sentence or _would_fall_under(mine, other):
         usual, swapped = swapped, usual
-    # If no order helps, the usual one stands.
+    # `weave` gives up one way after another. If none helps, it ends with the usual one.
     return [*_one_in_the_other(mine, other, spans), usual, swapped, usual]
+
+
+def _would_fall_under(mine: list[str], other: list[str]) -> bool:
+    """Whether our lines carry on what is above them, while theirs start something new."""
+    ours, theirs = (
+        [bool(_NEW_SUBJECT.match(line)) for line in lines if not line.isspace()]
+        for lines in (mine, other)
+    )
+    if not (ours and theirs) or ours[0]:
+        return False
+    starts_paragraph = other[0].isspace() and not mine[0].isspace()
+    return starts_paragraph or theirs[0] or (any(theirs) and not any(ours))
 
 
 def _one_in_the_other(mine: list[str], other: list[str], spans: _Spans) -> list[_Arrangement]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-# A label is a line such as "Never:" above a list.
+# A label is a line such as "Never:" above a block, or a bold line in place of a heading.
 Kind = Literal["heading", "fence", "table", "item", "label"]
 
 ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
@@ -12,13 +12,14 @@ _HEADING = re.compile(r" {0,3}(#{1,6})\s")
 _UNDERLINE = re.compile(r" {0,3}(?:=+|-{2,})\s*$")
 _FENCE = re.compile(rf"(?:{ITEM.pattern})?\s*+(`{{3,}}+(?!.*`)|~{{3,}})[^\r\n]*")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+$")
-_LABEL = re.compile(r"\S.*:[*_]*\s*$|\*\*[^*]+\*\*\s*$")
+_LABEL = re.compile(r"\S.*:[*_]*\s*$")
+_BOLD_LINE = re.compile(r"(?:\*\*[^*]++\*\*|__[^_]++__):?\s*$")
 
 
 class Block(NamedTuple):
     kind: Kind
     level: int = 0  # of a heading, or the margin of an item
-    mark: str = ""  # the underline of a heading, or what closes a fence
+    mark: str = ""  # the underline of a heading, what closes a fence, or what makes a label bold
 
 
 class Outline:
@@ -68,9 +69,9 @@ class Outline:
             self._close("table")
         while (item := self._innermost("item")) and item.level >= margin:
             self._close("item")
-        if not ITEM.match(line):
-            self._close("label")
         block = self._block_opened(at, line)
+        while (label := self._innermost("label")) and self._ends_label(label, at, block):
+            self._close("label")
         if block and block.kind == "heading":
             while (heading := self._innermost("heading")) and heading.level >= block.level:
                 self._close("heading")
@@ -98,7 +99,20 @@ class Outline:
                 return Block("heading", 1, following)
             if self._starts_paragraph(at):  # below a longer text, dashes are meant as a rule
                 return Block("heading", 2, following)
+        if _BOLD_LINE.match(line):
+            return Block("label", mark=line[:2])
         return Block("label") if _LABEL.match(line) else None
+
+    def _ends_label(self, label: Block, at: int, block: Block | None) -> bool:
+        """A bold one lasts until the next. Another covers a list, or the one block below it."""
+        if block and block.kind == "heading":
+            return True
+        if block and block.kind == "label":
+            return bool(block.mark) or not label.mark
+        if label.mark or ITEM.match(self.lines[at]):
+            return False
+        is_first = all(self.lines[line].isspace() for line in range(self._open[-1] + 1, at))
+        return not is_first and self.lines[at - 1].isspace()
 
     def _starts_paragraph(self, at: int) -> bool:
         before = self.lines[at - 1] if at else ""

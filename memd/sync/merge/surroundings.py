@@ -8,7 +8,7 @@ from memd.sync.merge.outline import ITEM, Kind, Outline
 
 _STRONG_KINDS: set[Kind] = {"heading", "fence", "table"}
 _ALL_KINDS: set[Kind] = {*_STRONG_KINDS, "item", "label"}
-_MARKER = re.compile(rf"^{ITEM.pattern}\s*(?:\[[ xX]\]\s)?|^\s*#+\s")
+_MARKER = re.compile(rf"^{ITEM.pattern}\s*(?:\[[ xX]\]\s)?|^\s*#+\s++(?:\d[\d.]*[.)]\s)?")
 _WORD = re.compile(r"[^\s*_`|:;,.()-]+")
 _NEGATIONS = frozenset({"no", "not", "non", "never", "don't", "don’t", "without", "except"})
 _MIN_TYPO_LETTERS = 5  # in a shorter word, another letter mostly makes another word
@@ -19,36 +19,55 @@ def strays(side: Side, merged: Outline, places: dict[int, int]) -> Iterator[int]
 
     `places` says where each of its lines is in `merged`.
     """
-    for at, place in places.items():
-        if side.lines[at].isspace() or not _is_touched(side, at):
+    for at in places:
+        if side.lines[at].isspace():
             continue
-        if not _is_in_place(side, at, merged, place, places):
+        if side.origins[at] is None:
+            is_in_place = _stands_alike(side, at, merged, places, _ALL_KINDS)
+        elif _has_new_parent(side, at):
+            is_in_place = _stands_alike(side, at, merged, places, _STRONG_KINDS)
+        elif side.wrote(at):
+            is_in_place = _keeps_its_blocks(side, at, merged, places)
+        else:
+            continue
+        if not is_in_place:
             yield at
 
 
-def _is_in_place(side: Side, at: int, merged: Outline, place: int, places: dict[int, int]) -> bool:
-    # Whoever changes an item or a label sees the lines below it, but not those being added.
-    kinds = _ALL_KINDS if side.origins[at] is None else _STRONG_KINDS
-    written, found = _around(side.outline, at, kinds), _around(merged, place, kinds)
+def _stands_alike(
+    side: Side, at: int, merged: Outline, places: dict[int, int], kinds: set[Kind]
+) -> bool:
+    """Whether the blocks of these kinds around a line are those that its author saw."""
+    written, found = _around(side.outline, at, kinds), _around(merged, places[at], kinds)
     for line in written:
         if line not in places or not _is_same_subject(side.outline, line, merged, places[line]):
             return False
-    if not _around(merged, place, {"label"}):  # it still stands above, if no longer as a label
+    if not _around(merged, places[at], {"label"}):  # it still stands above, if no longer as a label
         written = [line for line in written if side.outline.blocks[line].kind != "label"]
-    return [places[line] for line in written] == found
+    expected = [places[line] for line in written]
+    return found == expected or (found == [*expected, 0] and _is_title(merged, 0))
+
+
+def _keeps_its_blocks(side: Side, at: int, merged: Outline, places: dict[int, int]) -> bool:
+    """Enough for an edited line: whoever reworded or added a heading above it saw it there."""
+    found = _around(merged, places[at], _STRONG_KINDS)
+    return all(places.get(line) in found for line in _around(side.outline, at, _STRONG_KINDS))
 
 
 def _around(outline: Outline, at: int, kinds: set[Kind]) -> list[int]:
     return [line for line in outline.ancestors(at) if outline.blocks[line].kind in kinds]
 
 
-def _is_touched(side: Side, at: int) -> bool:
+def _has_new_parent(side: Side, at: int) -> bool:
     origin, parent = side.origins[at], side.outline.parents[at]
-    if origin is None or side.wrote(at):
-        return True
+    assert origin is not None
     if parent is None:
         return side.base.parents[origin] is not None
     return side.origins[parent] is None or side.origins[parent] != side.base.parents[origin]
+
+
+def _is_title(outline: Outline, at: int) -> bool:
+    return at == 0 and outline.blocks[at][:2] == ("heading", 1)
 
 
 def _is_same_subject(side: Outline, at: int, merged: Outline, place: int) -> bool:
@@ -60,8 +79,7 @@ def _is_same_subject(side: Outline, at: int, merged: Outline, place: int) -> boo
     if len(old) == len(new):
         return all(map(_is_same_word, old, new))
     # A sentence may gain words, and so may the title, which stands above every line.
-    is_title = at == 0 and block.kind == "heading" and block.level == 1
-    if is_title or block.kind in ("item", "label"):
+    if _is_title(side, at) or block.kind in ("item", "label"):
         return set(old) <= set(new) and _NEGATIONS.isdisjoint(set(new) - set(old))
     return False
 
@@ -71,11 +89,13 @@ def _words(line: str) -> list[str]:
 
 
 def _is_same_word(old: str, new: str) -> bool:
-    """Apart from a typo inside it. Another first or last letter makes another name: `ServerB`."""
+    """Apart from two letters swapped, or one missing. Another letter makes another name."""
     from rapidfuzz.distance import OSA  # takes 4 MB, and most daemons never merge
 
     if old == new:
         return True
-    is_long = max(len(old), len(new)) >= _MIN_TYPO_LETTERS
-    has_same_ends = (old[0], old[-1]) == (new[0], new[-1])
-    return is_long and has_same_ends and (old + new).isalpha() and OSA.distance(old, new) == 1
+    if max(len(old), len(new)) < _MIN_TYPO_LETTERS or not (old + new).isalpha():
+        return False
+    if len(old) == len(new):
+        return sorted(old) == sorted(new) and OSA.distance(old, new) == 1
+    return (old[0], old[-1]) == (new[0], new[-1]) and OSA.distance(old, new) == 1

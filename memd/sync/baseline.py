@@ -4,24 +4,40 @@ from collections.abc import Mapping
 
 from memd.sync.addresses import place
 from memd.sync.chronicle import Chronicle
+from memd.sync.contents import Contents
 from memd.sync.git.commits import fork_point
-from memd.sync.ledger import Id, Ledger
+from memd.sync.ledger import Id, Ledger, Step
+from memd.sync.merge import merge
 from memd.sync.plan import move_bases
 from memd.sync.workspace import Workspace
 
 
-def finish_intent(ledger: Ledger, ours: Mapping[str, Id], chronicle: Chronicle) -> None:
+def finish_intent(
+    ledger: Ledger, ours: Mapping[str, Id], chronicle: Chronicle, contents: Contents
+) -> None:
     """Moves the bases for a round that was cut short, as far as it is seen to have got.
 
     In doubt a file counts as not written: at worst a change is then merged twice, and never undone.
     """
     if intent := ledger.intent:
-        steps = (step for move in intent.moves for step in move.incoming)
-        written = intent.written | {s.file for s in steps if ours.get(s.file) == s.result}
+        written = set(intent.written)
+        for step in (step for move in intent.moves for step in move.incoming):
+            if _is_written(step, ledger.bases.get(step.file), ours.get(step.file), contents):
+                written.add(step.file)
         move_bases(ledger, intent.moves, intent.commit in chronicle, written)
         if intent.commit in chronicle:
             ledger.tip = intent.commit
         ledger.intent = None
+
+
+def _is_written(step: Step, base: Id | None, now: Id | None, contents: Contents) -> bool:
+    """Whether a file has all of the team's changes, even if it was edited since."""
+    if now in (step.result, step.ours):
+        return now == step.result
+    old, current, theirs = map(contents.get, (base, now, step.theirs))
+    if old is None or current is None or theirs is None:
+        return False
+    return merge(step.file, old, current, theirs) == current
 
 
 def follow_remote(

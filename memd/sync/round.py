@@ -89,7 +89,7 @@ class Round:
             if self._bookmark.is_ahead_of(ledger):
                 absent = (f for f in theirs if f not in ours and not self._folder.is_unknown(f))
                 self._bookmark.mend(ledger, ours, set(absent), chronicle)
-            finish_intent(ledger, ours, chronicle)
+            finish_intent(ledger, ours, chronicle, self._contents)
             follow_remote(ledger, space, target.address, chronicle.tip, ours, theirs)
         self._sides = Sides(ledger.bases, ours, theirs, self._contents, self._censor.confines)
 

@@ -156,7 +156,7 @@ class Model:
             member.sync()
             self.backups[member] = Backup(member.folder)
             return
-        sent = WORD.findall(self.team.everything_ever_sent())
+        sent = WORD.findall(self.team.git("grep", "-h", "", "main"))
         only_here = set(WORD.findall("".join(member.files().values()))).difference(sent)
         self.alive -= only_here
         self.appended -= only_here

@@ -56,11 +56,7 @@ class Folder:
             elif restricted.get(file) != "block":
                 self._read(file, before.get(file))
         self.noticed += before.keys() - self.seen.keys()
-        # As when a backup is copied over it: most files were written anew, and some to no effect.
-        rewritten = [f for f in stale if f in before and before[f].stamp != UNSURE]
-        unchanged = {*rewritten} - {*self.noticed} - self.open
-        is_most = len(rewritten) >= _MIN_REWRITTEN and len(rewritten) > len(self._found.files) / 2
-        self.was_rewritten = is_most and bool(unchanged)
+        self.was_rewritten = self._is_rewritten(before, stale)
 
     @property
     def unread(self) -> set[str]:
@@ -94,6 +90,15 @@ class Folder:
     @functools.cached_property
     def _files_by_id(self) -> dict[Id, str]:
         return {seen.id: file for file, seen in self.seen.items()}
+
+    def _is_rewritten(self, before: dict[str, Seen], stale: list[str]) -> bool:
+        """As when a backup is copied over it: most files were written anew, some to no effect."""
+        if len(stale) < _MIN_REWRITTEN:
+            return False
+        settled = {file for file, seen in before.items() if seen.stamp != UNSURE}
+        rewritten = settled.intersection(stale)
+        is_most = len(rewritten) >= _MIN_REWRITTEN and len(rewritten) > len(settled) / 2
+        return is_most and bool(rewritten.difference(self.noticed, self.open))
 
     def _read(self, file: str, known: Seen | None) -> None:
         if not is_safe(file):

@@ -75,6 +75,9 @@ class Member:
     def waiting(self):
         return ledger.load(self.state / REVIEW_FILE, Queue).changes
 
+    def was_cut_short(self):
+        return ledger.load(self.state / ledger.LEDGER_FILE, ledger.Ledger).intent is not None
+
     # What the daemon does for a round.
 
     def restrictions(self, files):

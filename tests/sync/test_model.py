@@ -116,7 +116,7 @@ class Model:
         words = WORD.findall(section)
         if roll < 0.15:
             place = self.dice.randrange(len(sections) + 1)
-        elif roll < 0.6 and words:
+        elif roll < 0.6 and words and not member.was_cut_short():  # else both lines may stay
             old, new = self.dice.choice(words), self.word()
             self.alive.discard(old)
             self.corrections[new], self.headings[new] = old, heading_of(section)
@@ -152,7 +152,7 @@ class Model:
 
     def back_up_or_restore(self, member):
         self.lift_settings(member)
-        if member not in self.backups:
+        if member not in self.backups or member.was_cut_short():
             member.sync()
             self.backups[member] = Backup(member.folder)
             return

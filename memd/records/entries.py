@@ -99,9 +99,11 @@ def references_in(entry: Entry, definitions: Mapping[str, str]) -> Iterator[Refe
     first = _REFERENCE_LINK.search(text) if entry.starts_with_link else None
     if first and (first[2] or first[1]).lower() not in definitions:
         yield Reference(first[2] or first[1], "name")
+    # After a link, a file's name is part of what is said about it, and mostly one of the project's.
+    is_described = entry.starts_with_link and bool(_LINK.search(text[:1000]))
     for word in _WORD_BREAK.split(_WEB.sub(" ", rest.replace("file://", ""))):
         if found := _FILE_NAME.match(word):
-            yield Reference(unquote(found[1]), "mention")
+            yield Reference(unquote(found[1]), "label" if is_described else "mention")
     if entry.kind != "code" and not _LINK.search(text[:1000]):
         yield from (Reference(label, "label") for label in _labels_in(entry))
 

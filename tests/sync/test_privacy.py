@@ -103,6 +103,12 @@ def test_allowing_a_catalog_lets_out_dead_links_but_no_private_line(team):
     assert "heron" in team.everything_ever_sent() and not has_leaked(team)
 
 
+def test_a_description_may_name_a_projects_file_but_no_private_record(team):
+    lines = "- [a](a.md) - as in conventions.md\n", "- [a](a.md) - quokka, see me.md\n"
+    start(team, {"me.md": PRIVATE, "MEMORY.md": "".join(lines)}).sync()
+    assert team.git("show", "main:MEMORY.md") == lines[0]
+
+
 def test_a_catalogs_own_words_and_links_to_the_web_go_out(team):
     catalog = (
         "# Index\n\nSee README.md, docs/setup.md and [it](https://example.com/a.md).\n- Fact\n"

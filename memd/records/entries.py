@@ -27,7 +27,7 @@ _WEB = re.compile(r"(?:https?:|mailto:|//)\S*+", re.IGNORECASE)
 _WORD_BREAK = re.compile(r"""[\s`"'<>\[\]|=,;“”‘’—–：，]|\*\*""")
 _FILE_NAME = re.compile(r"[(_*]*+([^*]+?\.(?:md|markdown|mdc))(?![^\W_])", re.IGNORECASE)
 _ATTACHMENT = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|pdf|mp[34]|mov|canvas|base)\Z", re.I)
-_SET_OFF = re.compile(r"`([^`]{1,200}+)`|\*\*([^*]{1,200}+)\*\*|(?<![\w/])[\w.-]++:(\w[\w/-]*+)")
+_SET_OFF = re.compile(r"`([^`]{1,200}+)`|\*\*([^*]{1,200}+)\*\*|(?<![\w./-])[\w.-]++:(\w[\w/-]*+)")
 _LABEL_END = re.compile(r" - |[—–:：|(]")
 
 

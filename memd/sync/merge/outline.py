@@ -109,10 +109,9 @@ class Outline:
             return True
         if block and block.kind == "label":
             return bool(block.mark) or not label.mark
-        if label.mark or ITEM.match(self.lines[at]):
+        if label.mark or ITEM.match(self.lines[at]) or not self.lines[at - 1].isspace():
             return False
-        is_first = all(self.lines[line].isspace() for line in range(self._open[-1] + 1, at))
-        return not is_first and self.lines[at - 1].isspace()
+        return not all(self.lines[line].isspace() for line in range(self._open[-1] + 1, at))
 
     def _starts_paragraph(self, at: int) -> bool:
         before = self.lines[at - 1] if at else ""

@@ -86,7 +86,8 @@ def written(old: bytes | None, name: str, fields: dict[str, object], body: str) 
 
 def adopted(old: bytes | None, text: str, fields: dict[str, object]) -> bytes:
     """A record from a text that brings its own header, which gets these fields."""
-    return _marked(header.patch(text, _keys(fields)).encode(), fields, old, text.encode())
+    marked = marked_like(text.encode(), old)
+    return _marked(header.patch(marked.decode(), _keys(fields)).encode(), fields, marked)
 
 
 def appended(old: bytes, addition: str) -> bytes:

@@ -62,6 +62,7 @@ def test_entries_carry_the_author_and_time_of_the_last_edit(daemon):
     facts = [bo.client.get(f"notes:{name}") for name in ("moved", "new")]
     assert [(f["author"], f["age"]) for f in facts] == [("ana", "90 days ago"), ("ana", "today")]
 
+    bo.sync()  # or the round that a daemon starts with may take the edit along
     assert bo.client.append("notes:moved", "more")["author"] is None
     bo.sync(), ana.sync()
     record = ana.client.get("notes:moved")

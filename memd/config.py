@@ -21,7 +21,7 @@ Seconds = Annotated[float, Meta(gt=0, le=10**8)]
 Days = Annotated[float, Meta(gt=0, le=10**5)]
 Catalog = Literal["auto", "index", "memory", "none"]
 PolicyLevel = Literal["disabled", "enabled", "strict"]
-Edit = Callable[[MutableMapping[str, Any]], None]
+ConfigEdit = Callable[[MutableMapping[str, Any]], None]
 
 
 class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -116,7 +116,7 @@ def parse(text: str, path: Path) -> Config:
     return config
 
 
-def edit(path: Path, change: Edit) -> None:
+def edit(path: Path, change: ConfigEdit) -> None:
     """Applies `change` to the file's document, and saves it if the result is a valid config."""
     import tomlkit  # slow to import, and rarely needed
 

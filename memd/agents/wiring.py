@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from memd.agents.roster import Agent
+from memd.agents.known_agents import Agent
 from memd.agents.settings import Settings
 from memd.errors import InvalidInput, StaleRevision, StorageError
 from memd.paths import Paths
@@ -14,7 +14,7 @@ from memd.records.encoding import decode
 from memd.records.files import MAX_RECORD_BYTES, write_atomic
 
 
-class Change(NamedTuple):
+class SettingsChange(NamedTuple):
     """`None` stands for no file."""
 
     path: Path
@@ -22,15 +22,15 @@ class Change(NamedTuple):
     new: bytes | None
 
 
-def plan_connection(agent: Agent) -> list[Change]:
+def plan_connection(agent: Agent) -> list[SettingsChange]:
     changes = []
     for path, parts in _by_file(agent).items():
         old = _read(path)
-        changes.append(Change(path, old, _edited(old, parts, connect=True)))
+        changes.append(SettingsChange(path, old, _edited(old, parts, connect=True)))
     return [change for change in changes if change.new != change.old]
 
 
-def plan_disconnection(agent: Agent, paths: Paths) -> list[Change]:
+def plan_disconnection(agent: Agent, paths: Paths) -> list[SettingsChange]:
     changes = []
     for path, parts in _by_file(agent).items():
         old = _read(path)
@@ -38,11 +38,11 @@ def plan_disconnection(agent: Agent, paths: Paths) -> list[Change]:
             # If nothing else has changed since, the file goes back to the byte, or goes away.
             earlier = [backup.read_bytes() for backup in _backups(path, paths)[-1:]]
             untouched = (data for data in (*earlier, None) if _led_to(data, old, parts))
-            changes.append(Change(path, old, next(untouched, new)))
+            changes.append(SettingsChange(path, old, next(untouched, new)))
     return changes
 
 
-def apply(change: Change, paths: Paths) -> Path | None:
+def apply(change: SettingsChange, paths: Paths) -> Path | None:
     """Returns where the old content is backed up."""
     backup = None
     if change.old is not None:
@@ -76,7 +76,7 @@ def registered_programs(agent: Agent) -> list[set[str]]:
     return [p.programs(p.begun(decode(_read(p.path) or b"").text)) for p in agent.settings]
 
 
-def texts(change: Change) -> tuple[str, str]:
+def texts(change: SettingsChange) -> tuple[str, str]:
     return decode(change.old or b"").text, decode(change.new or b"").text
 
 

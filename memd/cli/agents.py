@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from memd.agents import wiring
 from memd.agents.hook import run_hook
-from memd.agents.roster import AGENTS
+from memd.agents.known_agents import AGENTS
 from memd.cli import options
 from memd.cli.output import diff, emit, say, warn
 from memd.errors import MemdError, NotFound
@@ -88,7 +88,7 @@ def _rewire(arguments: Namespace, names: list[str], connect: bool) -> int:
     return int(any(report["error"] for report in reports))
 
 
-def _show(report: Json, changes: list[wiring.Change], connect: bool, dry_run: bool) -> None:
+def _show(report: Json, changes: list[wiring.SettingsChange], connect: bool, dry_run: bool) -> None:
     done = "connected" if connect else "disconnected"
     if not changes:
         say(f"{report['agent']}: {'already connected' if connect else 'not connected'}")

@@ -4,9 +4,9 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from memd.cli import options
-from memd.cli.checkup import Check, run_checks
 from memd.cli.output import clean, say, styled
 from memd.paths import Paths
+from memd.service.doctor_checks import Check, run_checks
 
 _STYLES = {"ok": "green", "warning": "yellow", "failure": "red"}
 _MARGIN = 8

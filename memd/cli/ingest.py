@@ -4,11 +4,11 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from memd.cli import options
-from memd.cli.converting import converted
-from memd.cli.fetching import fetch, read
 from memd.cli.output import at_terminal
 from memd.cli.records import report_written
 from memd.client import Client
+from memd.transfer.converting import converted
+from memd.transfer.fetching import fetch, read
 
 
 def define_ingest(parser: ArgumentParser) -> None:

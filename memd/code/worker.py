@@ -19,8 +19,8 @@ from typing import NamedTuple
 from memd.code.source import MAX_BYTES, Source, prepared
 from memd.errors import TooLarge, Unavailable
 from memd.records.files import read_file, revision_of
-from memd.search.courtesy import give_way
 from memd.search.passages import Analysed
+from memd.search.priority import yield_to_queries
 
 _CPU_SECONDS_PER_FILE = 20
 _BYTES_PER_REQUEST = 2**19
@@ -85,7 +85,7 @@ class Worker:
             requests.flush()
             while outcome := pickle.load(replies):
                 outcomes.append(outcome)
-                give_way()
+                yield_to_queries()
         except (OSError, EOFError, pickle.UnpicklingError):
             self._end()
         self._last_used = time.monotonic()

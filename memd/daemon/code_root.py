@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from memd.brain.policy import Policy
 from memd.code.index import CodeIndex
 from memd.code.rules import CodeRules
 from memd.code.source import Source
@@ -16,13 +15,14 @@ from memd.records.ignoring import IGNORE_FILE
 from memd.records.scan import FileState
 from memd.search.collection import Update
 from memd.search.embedder import Embedder
-from memd.stores.follower import Follower
+from memd.stores.folder_indexer import FolderIndexer
+from memd.stores.policy import Policy
 from memd.stores.watcher import Watcher
 
 _BYTES_PER_COMMIT = 3 * 2**20
 
 
-class _TreeFollower(Follower):
+class _TreeIndexer(FolderIndexer):
     """Its rules are files in the tree that it follows, so each look starts with fresh ones."""
 
     def __init__(self, root: "CodeRoot", watcher: Watcher) -> None:
@@ -57,17 +57,17 @@ class CodeRoot(CollectionSink[Source]):
         self._own_folders = own_folders
         self._workers = workers
         self._embedder: Embedder | None = None
-        self.follower = _TreeFollower(self, watcher)
+        self.indexer = _TreeIndexer(self, watcher)
         super().__init__(self.index)
 
     def configure(self, policy: Policy, embedder: Embedder) -> None:
         self._embedder = embedder
         # The vectors of a new root wait for its keywords, which they would slow down.
-        if self.follower.caught_up.is_set() or (self.index.by_id and not self.follower.backlog):
+        if self.indexer.caught_up.is_set() or (self.index.by_id and not self.indexer.backlog):
             self.start_embedding()
         if policy != self.policy:
             self.policy = policy
-            self.follower.hint([""])
+            self.indexer.hint([""])
 
     def start_embedding(self) -> None:
         with self.index.lock:
@@ -80,22 +80,22 @@ class CodeRoot(CollectionSink[Source]):
 
     def close(self) -> None:
         self.closed = True
-        self.follower.stop()
+        self.indexer.stop()
         if self._embedder:
             self._embedder.detach(self.index)
         self.index.close()
 
     def describe(self) -> Json:
-        follower = self.follower
-        problems = [follower.error] if follower.error else []
-        if "" in follower.skipped:
-            problems.append(follower.skipped[""])
-        if follower.polling:
+        indexer = self.indexer
+        problems = [indexer.error] if indexer.error else []
+        if "" in indexer.skipped:
+            problems.append(indexer.skipped[""])
+        if indexer.polling:
             problems.append("The system has no file watches left, so changes show with a delay.")
         return {
             "root": str(self.path),
             "files": sum(file.passages > 0 for file in self.index.documents()),
-            "indexing": follower.backlog > 0 or not follower.caught_up.is_set(),
+            "indexing": indexer.backlog > 0 or not indexer.caught_up.is_set(),
             "problems": problems,
         }
 

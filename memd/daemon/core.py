@@ -12,9 +12,7 @@ from weakref import WeakValueDictionary
 import structlog
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from memd.brain.policy import Policy
-from memd.config import Config
-from memd.config import Edit as ConfigEdit
+from memd.config import Config, ConfigEdit
 from memd.config import edit as edit_config_file
 from memd.daemon.config_file import ConfigFile
 from memd.daemon.feature import Edit, Feature, ReviewSource, Scoped
@@ -26,10 +24,11 @@ from memd.records import state
 from memd.records.files import MAX_RECORD_BYTES
 from memd.records.scan import covers
 from memd.records.trash import Trash
-from memd.records.writer import Change, StoreWriter
+from memd.records.writer import StoreWriter, Transform
 from memd.search.embedder import Embedder
 from memd.stores import layout
 from memd.stores.layout import StoreSpec
+from memd.stores.policy import Policy
 from memd.stores.projects import Project, project_of
 from memd.stores.watcher import Watcher
 
@@ -171,7 +170,7 @@ class Core:
             writer = StoreWriter(folder, Trash(self.paths.trash(name)))
             return self._writers.setdefault((name, folder), writer)
 
-    def edit(self, store: Store, file: str, change: Change, by_person: bool = False) -> Written:
+    def edit(self, store: Store, file: str, change: Transform, by_person: bool = False) -> Written:
         """Changes a record on request. It is keyword-searchable on return.
 
         Under the strict policy an agent's edit may be held instead: the entry then has `review`.
@@ -200,8 +199,8 @@ class Core:
         for feature in self.features:
             remarks |= feature.edited(Edit(store, file, old, new))
         store.index_written([file])
-        note = store.shelf.by_file.get(file)
-        entry = store.shelf.entry(note) if note else store.entry_of(file, new or old or b"")
+        note = store.index.by_file.get(file)
+        entry = store.index.entry(note) if note else store.entry_of(file, new or old or b"")
         return cast(Written, {**entry, **remarks})
 
     def _each_second(self) -> None:
@@ -234,7 +233,7 @@ class Core:
         for store in closing:
             for feature in self.features:
                 feature.store_closing(store)
-            self.embedder.detach(store.shelf)
+            self.embedder.detach(store.index)
             store.close()
         # A disabled store's records must not pass to a store around it, nor memd's own files.
         tables = self.config.stores.values()
@@ -257,18 +256,18 @@ class Core:
         opened = [store for name, store in stores.items() if name not in self.stores]
         for store in opened:
             store.awaited_until = time.monotonic() + _START_WAIT_SECONDS if awaited else 0
-            self.embedder.attach(store.shelf)
+            self.embedder.attach(store.index)
         self.stores, self.store_problems = stores, problems
         for feature in self.features:
             feature.configured()
         for store in opened:
-            store.follower.start()
+            store.indexer.start()
 
     def _replace_embedder(self) -> None:
         self.embedder.stop()
         self.embedder = Embedder(self.config.search, self.paths.cache / "vectors")
         for store in self.stores.values():
-            self.embedder.attach(store.shelf)
+            self.embedder.attach(store.index)
         self.embedder.start()
 
     def _tell(self, store: Store, changed: list[str], removed: list[str]) -> None:

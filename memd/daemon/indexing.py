@@ -11,7 +11,7 @@ import structlog
 
 from memd.records.scan import FileState
 from memd.search.collection import CacheDamaged, Collection, M, Update
-from memd.stores.follower import Restart
+from memd.stores.folder_indexer import Restart
 
 log = structlog.get_logger()
 
@@ -41,9 +41,9 @@ class CollectionSink(ABC, Generic[M]):
         with self._healing():
             self.collection.apply(self.read(changed), removed)
 
-    def rest(self) -> None:
+    def release_writers(self) -> None:
         with self._healing():
-            self.collection.rest()
+            self.collection.release_writers()
         release_memory()
 
     @contextmanager

@@ -6,11 +6,10 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 
 import structlog
 
-from memd.brain.held import rebased
-from memd.brain.policy import Policy
 from memd.daemon.indexing import CollectionSink
 from memd.errors import MemdError, NotFound
 from memd.paths import Paths
+from memd.policy.held_writes import rebased
 from memd.protocol import Entry
 from memd.records import record
 from memd.records.files import inside, is_record, read_file, revision_of
@@ -19,11 +18,12 @@ from memd.records.rules import StoreRules
 from memd.records.scan import FileState, covers, printable
 from memd.records.writer import StoreWriter
 from memd.search.collection import Document, Update
-from memd.search.graph import Note
-from memd.search.shelf import Shelf
+from memd.search.graph import IndexedRecord
+from memd.search.record_index import RecordIndex
 from memd.stores.catalogs import Catalogs
-from memd.stores.follower import Follower
+from memd.stores.folder_indexer import FolderIndexer
 from memd.stores.layout import StoreSpec
+from memd.stores.policy import Policy
 from memd.stores.watcher import Watcher
 
 log = structlog.get_logger()
@@ -48,23 +48,23 @@ class Store(CollectionSink[Header]):
         self.name = spec.name
         self.path = spec.path
         self.policy = Policy()
-        self.shelf = Shelf(spec.name, spec.path, paths.cache / "stores" / spec.key)
+        self.index = RecordIndex(spec.name, spec.path, paths.cache / "stores" / spec.key)
         self.writer = writer
         self.trash = writer.trash
         state_file = paths.state / "catalogs" / f"{spec.key}.json"
         self.catalogs = Catalogs(writer, spec.catalog, state_file)
         self.catalog_stamps: dict[str, int] = {}
         self.catalog_problem: str | None = None
-        self.follower = Follower(spec.path, StoreRules(), self, watcher)
+        self.indexer = FolderIndexer(spec.path, StoreRules(), self, watcher)
         self.awaited_until = 0.0  # so long, queries wait for the first reconcile
         self.closed = False
         self._on_change = on_change
         self._recovery_problem: str | None = None
-        super().__init__(self.shelf)
+        super().__init__(self.index)
 
     @property
     def rules(self) -> StoreRules:
-        rules = self.follower.rules
+        rules = self.indexer.rules
         assert isinstance(rules, StoreRules)
         return rules
 
@@ -73,12 +73,12 @@ class Store(CollectionSink[Header]):
         self.spec, self.policy, self.catalogs.mode = spec, policy, spec.catalog
         if rescan:
             blocks = policy.blocks if policy.config.always_block else None
-            self.follower.rules = StoreRules(inner_stores, blocks)
-            self.follower.hint([""])
+            self.indexer.rules = StoreRules(inner_stores, blocks)
+            self.indexer.hint([""])
 
     @property
     def is_current(self) -> bool:
-        return self.follower.caught_up.is_set() and self.follower.backlog < _FEW_FILES
+        return self.indexer.caught_up.is_set() and self.indexer.backlog < _FEW_FILES
 
     def rebuild(self) -> None:
         """Throws the index away, and returns once it has been made again."""
@@ -89,15 +89,15 @@ class Store(CollectionSink[Header]):
         self.closed = True
         self.recover_late_words()
         self.writer.close()
-        self.follower.stop()
-        self.shelf.close()
+        self.indexer.stop()
+        self.index.close()
 
     def reconcile(self, files: Iterable[str] | None = None) -> None:
         """Returns once these files, by default all, are keyword-searchable as they are now."""
         if files is None:
-            self.follower.reconcile()
+            self.indexer.reconcile()
         else:
-            self.follower.refresh(list(files))
+            self.indexer.refresh(list(files))
 
     def index_written(self, files: list[str] | None) -> None:
         """`reconcile` after a write. If it fails, the words are safe and the index catches up."""
@@ -106,7 +106,7 @@ class Store(CollectionSink[Header]):
                 self.reconcile(files)
         except MemdError as error:
             log.warning("written, but not indexed", error=str(error))
-            self.follower.hint([""])
+            self.indexer.hint([""])
 
     def recover_late_words(self) -> None:
         """Takes in what programs have written to files that memd replaced while they were open."""
@@ -119,11 +119,11 @@ class Store(CollectionSink[Header]):
 
     def stamps(self) -> dict[str, int]:
         """Each record's and catalog's stamp, as of the last reconcile."""
-        return {note.file: note.stamp for note in self.shelf.documents()} | self.catalog_stamps
+        return {note.file: note.stamp for note in self.index.documents()} | self.catalog_stamps
 
     def await_start(self) -> None:
-        if not self.follower.caught_up.is_set():
-            self.follower.caught_up.wait(max(0, self.awaited_until - time.monotonic()))
+        if not self.indexer.caught_up.is_set():
+            self.indexer.caught_up.wait(max(0, self.awaited_until - time.monotonic()))
 
     def file_of(self, key: str) -> str:
         """The file that the part of an id after the colon means, whether or not it exists."""
@@ -134,7 +134,7 @@ class Store(CollectionSink[Header]):
             raise NotFound(f"{file} is a catalog, is blocked or belongs to another store.")
         return file
 
-    def load(self, file: str) -> tuple[bytes, Record, Note]:
+    def load(self, file: str) -> tuple[bytes, Record, IndexedRecord]:
         """A record straight from the disk."""
         path = inside(self.path, file)
         try:
@@ -145,18 +145,18 @@ class Store(CollectionSink[Header]):
         return data, parsed, Document(0, file, 0, modified, revision_of(data), 0, parsed.header)
 
     def no_record(self, file: str) -> NotFound:
-        return NotFound(f"There is no record {self.shelf.id_of(file)}. `memd list` shows the ids.")
+        return NotFound(f"There is no record {self.index.id_of(file)}. `memd list` shows the ids.")
 
     def entry_of(self, file: str, data: bytes) -> Entry:
         """The entry of a record with these bytes, written just now."""
         header = record.parse(file, data).header
-        return self.shelf.entry(Document(0, file, 0, time.time(), "", 0, header))
+        return self.index.entry(Document(0, file, 0, time.time(), "", 0, header))
 
     def update_catalogs(self, patient: bool) -> bool:
         """Says whether to come back later."""
         if not self.catalogs.wanted(self.catalog_stamps):
             return False
-        records = {note.file: (note.meta, note.modified) for note in self.shelf.documents()}
+        records = {note.file: (note.meta, note.modified) for note in self.index.documents()}
         try:
             waiting = self.catalogs.update(records, list(self.catalog_stamps), patient)
         except (OSError, MemdError) as error:
@@ -166,9 +166,9 @@ class Store(CollectionSink[Header]):
         return waiting
 
     def problems(self) -> list[str]:
-        follower = self.follower
-        found = [*filter(None, (follower.error, self.catalog_problem, self._recovery_problem))]
-        if follower.polling:
+        indexer = self.indexer
+        found = [*filter(None, (indexer.error, self.catalog_problem, self._recovery_problem))]
+        if indexer.polling:
             found.append(
                 "The system has no file watches left, so changes show with a delay. "
                 "Raise fs.inotify.max_user_watches, then run `memd stop`."
@@ -176,10 +176,10 @@ class Store(CollectionSink[Header]):
         made_on_demand = self.spec.kind != "named" and not self.path.exists()
         found += [
             f"{printable(path) or self.path}: {why}"
-            for path, why in follower.skipped.items()
+            for path, why in indexer.skipped.items()
             if not made_on_demand
         ]
-        troubled = sorted(self.shelf.troubled.copy().values(), key=lambda note: note.file)
+        troubled = sorted(self.index.troubled.copy().values(), key=lambda note: note.file)
         found += [f"{note.file}: {why}" for note in troubled for why in note.meta.problems]
         more = len(found) - MAX_PROBLEMS
         return [*found[:MAX_PROBLEMS], f"… and {more} more."] if more > 0 else found
@@ -194,16 +194,16 @@ class Store(CollectionSink[Header]):
         return [*super().files(), *self.catalog_stamps]
 
     def read(self, changed: Mapping[str, FileState]) -> Iterable[Update[Header]]:
-        return self.shelf.read(changed)
+        return self.index.read(changed)
 
     def update(self, changed: Mapping[str, FileState], removed: Collection[str]) -> None:
         records = {file: state for file, state in changed.items() if is_record(file)}
-        before = {file: self.shelf.by_file.get(file) for file in records}
+        before = {file: self.index.by_file.get(file) for file in records}
         if records or removed:
             super().update(records, removed)
         catalogs = {file: state.stamp for file, state in changed.items() if file not in records}
         kept = {file: stamp for file, stamp in self.catalog_stamps.items() if file not in removed}
         self.catalog_stamps = kept | catalogs
-        edited = [file for file, old in before.items() if self.shelf.by_file.get(file) is not old]
+        edited = [file for file, old in before.items() if self.index.by_file.get(file) is not old]
         if edited or catalogs or removed:
             self._on_change(self, [*edited, *catalogs], list(removed))

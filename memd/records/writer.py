@@ -23,7 +23,7 @@ from memd.records.open_files import has_writer, is_being_written, open_to_read
 from memd.records.trash import Reason, Trash
 
 # From what a file holds to what it should hold. `None` stands for no file. It may run again.
-Change = Callable[[bytes | None], bytes | None]
+Transform = Callable[[bytes | None], bytes | None]
 # From a file, its content before and after late words, and its content now, to a file and content.
 Rebase = Callable[[str, bytes, bytes, bytes | None], tuple[str, bytes | None]]
 
@@ -46,12 +46,12 @@ class _Replaced:
     since: float
 
 
-def holding(new: bytes | None) -> Change:
+def holding(new: bytes | None) -> Transform:
     """A change to `new`, whatever the file holds."""
     return lambda _: new
 
 
-def replacing(old: bytes | None, new: bytes | None, file: str) -> Change:
+def replacing(old: bytes | None, new: bytes | None, file: str) -> Transform:
     """A change that is good only for a file that holds `old`."""
 
     def change(current: bytes | None) -> bytes | None:
@@ -71,13 +71,13 @@ class StoreWriter:
         self._lock = threading.RLock()
         self._replaced: list[_Replaced] = []
 
-    def edit(self, file: str, change: Change, *, generated: bool = False) -> Edited:
+    def edit(self, file: str, change: Transform, *, generated: bool = False) -> Edited:
         """A `generated` file holds nobody's words: it may be large, and stays out of the trash."""
         with self._lock:
             return self._edit(file, change, "forgotten", generated)
 
     @contextmanager
-    def batch(self) -> Iterator[Callable[[str, Change], Edited]]:
+    def batch(self) -> Iterator[Callable[[str, Transform], Edited]]:
         """Gives an `edit` for teammates' changes, which several threads may call at once."""
         with self._lock:
             yield lambda file, change: self._edit(file, change, "deleted", generated=False)
@@ -100,7 +100,7 @@ class StoreWriter:
             while self._replaced:
                 os.close(self._replaced.pop().descriptor)
 
-    def _edit(self, file: str, change: Change, deletion: Reason, generated: bool) -> Edited:
+    def _edit(self, file: str, change: Transform, deletion: Reason, generated: bool) -> Edited:
         path = inside(self.root, file)
         for _ in range(_ATTEMPTS):
             old = read_if_present(path, _MAX_GENERATED_BYTES if generated else MAX_RECORD_BYTES)

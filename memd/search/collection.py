@@ -19,9 +19,9 @@ import msgspec
 
 from memd.errors import StorageError
 from memd.records.scan import FileState
-from memd.search.courtesy import give_way
 from memd.search.keywords import KeywordIndex
 from memd.search.passages import Analysed, Passage
+from memd.search.priority import yield_to_queries
 from memd.search.tables import Tables, passage_key, split_key
 
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ class Collection(Generic[M]):
             elif old:
                 old.stamp, old.modified = stamp, modified
                 touched.append(old)
-            give_way()
+            yield_to_queries()
         encode = msgspec.msgpack.encode
         with damage_reported():
             if added or gone:
@@ -131,16 +131,16 @@ class Collection(Generic[M]):
                 [(document.id, encode(document), content.digests) for document, content in added],
                 [(encode(document), document.id) for document in touched],
                 [document.id for document in gone],
-                self._seal(),
+                self._checkpoint(),
             )
         if self.on_change and (added or gone):
             self.on_change([d.id for d, _ in added], [d.id for d in gone])
 
-    def rest(self) -> None:
+    def release_writers(self) -> None:
         """Frees what only updates need."""
         with damage_reported():
-            self.whole_words.rest()
-            self.passage_words.rest()
+            self.whole_words.release_writers()
+            self.passage_words.release_writers()
 
     def reset(self) -> None:
         """Empties the collection and its folder."""
@@ -168,9 +168,9 @@ class Collection(Generic[M]):
         self.whole_words = KeywordIndex(self.folder / "documents")
         self.passage_words = KeywordIndex(self.folder / "passages")
         self.tables = Tables(self.folder / _TABLES)
-        seal = self.tables.seal()
+        checkpoint = self.tables.checkpoint()
         documents = [*map(self._decoder.decode, self.tables.documents())]
-        if seal not in (None, self._seal()) or len(documents) != len(self.whole_words):
+        if checkpoint not in (None, self._checkpoint()) or len(documents) != len(self.whole_words):
             raise CacheDamaged("outdated, or torn by a crash")
         self.by_file = {document.file: document for document in documents}
         self.by_id = {document.id: document for document in documents}
@@ -183,7 +183,7 @@ class Collection(Generic[M]):
     def _swapped(self, added: Sequence[Document[M]], gone: Sequence[Document[M]]) -> None:
         """For subclasses: some documents were replaced. The lock is held."""
 
-    def _seal(self) -> str:
+    def _checkpoint(self) -> str:
         return f"{self._format} {self.whole_words.generation} {self.passage_words.generation}"
 
     def _index(self, added: list[tuple[Document[M], Analysed]], gone: list[Document[M]]) -> None:
@@ -217,10 +217,10 @@ class Collection(Generic[M]):
             self.passage_words.remove(document.id)
         for document_id, terms in wholes.items():
             self.whole_words.add(document_id, document_id, terms)
-            give_way()
+            yield_to_queries()
         for key, terms in passages.items():
             self.passage_words.add(split_key(key)[0], key, terms)
-            give_way()
+            yield_to_queries()
         with ThreadPoolExecutor(1) as pool:  # side by side, since both mostly wait for the disk
             other = pool.submit(self.whole_words.commit)
             self.passage_words.commit()

@@ -9,15 +9,14 @@ from typing import NamedTuple
 
 from memd.errors import TooLarge
 from memd.protocol import Context
-from memd.records import record
 from memd.records.files import read_file
-from memd.records.record import Header
+from memd.records.record import Header, parse
 from memd.records.times import age
 from memd.search.engine import Accept
-from memd.search.graph import Note
+from memd.search.graph import IndexedRecord
 from memd.search.query import Query, shortened
-from memd.search.ranking import Ranked, shelf_of
-from memd.search.shelf import Shelf
+from memd.search.ranking import Ranked, index_of
+from memd.search.record_index import RecordIndex
 from memd.search.snippets import clipped
 from memd.search.terms import STOP_TERMS, terms_of
 
@@ -40,8 +39,8 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class Item(NamedTuple):
-    shelf: Shelf
-    note: Note
+    source: RecordIndex
+    record: IndexedRecord
     excerpt: str = ""  # the relevant passage, if it is known
 
 
@@ -54,20 +53,22 @@ def relevant(ranked: Sequence[Ranked], query: Query, min_cosine: float) -> list[
     }
     kept = [c for c in ranked if _bears_on(c, query, identifiers, min_cosine)]
     return [
-        Item(shelf_of(candidate), candidate.document, candidate.passage.text)
+        Item(index_of(candidate), candidate.document, candidate.passage.text)
         for candidate in kept
         if candidate.score >= _MIN_SHARE_OF_BEST * ranked[0].score
     ]
 
 
-def standing(shelves: Sequence[Shelf], accept: Accept[Header], most: int) -> tuple[list[Item], int]:
+def standing(
+    indexes: Sequence[RecordIndex], accept: Accept[Header], most: int
+) -> tuple[list[Item], int]:
     """Guidance first, then by priority and age; and how many records there are in all."""
 
     def importance(item: Item) -> tuple[bool, int, float]:
-        header = item.note.meta
-        return "guidance" in header.tags, header.priority, item.shelf.edited(item.note)
+        header = item.record.meta
+        return "guidance" in header.tags, header.priority, item.source.edited(item.record)
 
-    items = [Item(s, note) for s in shelves for note in s.documents() if accept(s, note)]
+    items = [Item(s, record) for s in indexes for record in s.documents() if accept(s, record)]
     return heapq.nlargest(most, items, key=importance), len(items)
 
 
@@ -86,7 +87,7 @@ def render(items: Sequence[Item], budget: int, now: float, total: int | None = N
         # An equal share, but a few records in full beat many cut short.
         share = max(free // (len(items) - place), _FAIR_BODY)
         blocks.append(opening + _body(item, min(share, free)) + closing)
-        ids.append(item.shelf.id_of(item.note.file))
+        ids.append(item.source.id_of(item.record.file))
         room -= len(blocks[-1]) + 1
     omitted = (len(items) if total is None else total) - len(ids)
     text = "\n".join(blocks) + (notice.format(omitted) if blocks and reserve and omitted else "")
@@ -107,12 +108,12 @@ def _bears_on(candidate: Ranked, query: Query, identifiers: set[str], min_cosine
 
 
 def _opening(item: Item, now: float) -> str:
-    header = item.note.meta
+    header = item.record.meta
     attributes = {
         "name": clipped(header.name, 80),
-        "age": age(item.shelf.edited(item.note), now),
+        "age": age(item.source.edited(item.record), now),
         "priority": str(header.priority),
-        "id": item.shelf.id_of(item.note.file),
+        "id": item.source.id_of(item.record.file),
     }
     plain = {k: _CONTROL.sub("", v).replace("\n", " ") for k, v in attributes.items()}
     return "<memory " + " ".join(f'{k}="{html.escape(v)}"' for k, v in plain.items()) + ">\n"
@@ -120,8 +121,8 @@ def _opening(item: Item, now: float) -> str:
 
 def _body(item: Item, size: int) -> str:
     """The whole record if it fits; else its description and the relevant passage."""
-    description = item.note.meta.description
-    short = item.note.passages <= _SHORT_PASSAGES
+    description = item.record.meta.description
+    short = item.record.passages <= _SHORT_PASSAGES
     body = _read_body(item) if short or not item.excerpt else item.excerpt
     if body.startswith(description.rstrip("…")):
         description = ""
@@ -135,10 +136,10 @@ def _body(item: Item, size: int) -> str:
 
 def _read_body(item: Item) -> str:
     try:
-        data = read_file(item.shelf.root / item.note.file)
+        data = read_file(item.source.root / item.record.file)
     except (OSError, TooLarge):
         return item.excerpt
-    return record.parse(item.note.file, data).body.strip()
+    return parse(item.record.file, data).body.strip()
 
 
 def _inert(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memd.records.record import strings_in
 from memd.records.times import DAY
-from memd.search.graph import Note
+from memd.search.graph import IndexedRecord
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(_MONTHS.split(), 1)}
@@ -54,12 +54,12 @@ def periods_in(text: str, now: float) -> list[Period]:
     return periods[:4]
 
 
-def moments_of(note: Note, edited: float) -> list[float]:
+def moments_of(record: IndexedRecord, edited: float) -> list[float]:
     """The days in a record's header and file name or, without any, its last edit."""
-    dated = (text for key in _DATE_KEYS for text in strings_in(note.meta.get(key)))
-    return _days_in("\n".join((note.file, note.meta.name, note.meta.description, *dated))) or [
-        edited
-    ]
+    dated = (text for key in _DATE_KEYS for text in strings_in(record.meta.get(key)))
+    return _days_in(
+        "\n".join((record.file, record.meta.name, record.meta.description, *dated))
+    ) or [edited]
 
 
 @functools.lru_cache(maxsize=1024)

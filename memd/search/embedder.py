@@ -13,8 +13,8 @@ from memd.config import SearchConfig
 from memd.errors import Unavailable
 from memd.protocol import ModelStatus
 from memd.search.collection import CacheDamaged, Collection, damage_reported
-from memd.search.courtesy import give_way, lower_thread_priority
 from memd.search.passages import DIGEST_BYTES, digest_of
+from memd.search.priority import lower_thread_priority, yield_to_queries
 from memd.search.tables import batches
 from memd.search.vector_cache import VectorCache
 
@@ -229,7 +229,7 @@ class Embedder:
             for batch in batches(missing, self._encoder.batch_size):
                 if self._stopped.is_set() or collection not in self._backlogs:
                     break
-                give_way()
+                yield_to_queries()
                 known |= self._compute(batch, BATCH_SECONDS)
         complete = {i: each for i, each in digests.items() if all(d in known for d in each)}
         return {i: b"".join(known[digest] for digest in each) for i, each in complete.items()}

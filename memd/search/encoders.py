@@ -11,7 +11,7 @@ from memd.config import SearchConfig
 from memd.errors import Unavailable
 from memd.paths import absolute
 from memd.search import endpoint
-from memd.search.courtesy import is_only_query
+from memd.search.priority import is_only_query
 from memd.search.vectors import quantise
 
 MAX_TOKENS = 256

@@ -6,8 +6,8 @@ from typing import cast
 
 from memd.records.record import Header, strings_in
 from memd.search.collection import Collection
-from memd.search.graph import Note
-from memd.search.shelf import Shelf
+from memd.search.graph import IndexedRecord
+from memd.search.record_index import RecordIndex
 
 Scalar = str | int | float | bool | None
 Where = Mapping[str, Scalar | list[Scalar]]
@@ -20,14 +20,14 @@ class Filter:
     exclude: frozenset[str] = frozenset()
     current_at: float | None = None  # leaves out what is superseded, or has expired by then
 
-    def __call__(self, collection: Collection[Header], note: Note) -> bool:
-        shelf, header = cast(Shelf, collection), note.meta
+    def __call__(self, collection: Collection[Header], record: IndexedRecord) -> bool:
+        index, header = cast(RecordIndex, collection), record.meta
         now = self.current_at
-        if note.file in shelf.withheld:
+        if record.file in index.withheld:
             return False
-        if now is not None and (header.is_expired(now) or note.id in shelf.retired()):
+        if now is not None and (header.is_expired(now) or record.id in index.retired()):
             return False
-        if self.exclude and shelf.id_of(note.file) in self.exclude:
+        if self.exclude and index.id_of(record.file) in self.exclude:
             return False
         if self.tags and not all(tag in header.tags for tag in self.tags):
             return False

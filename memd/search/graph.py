@@ -1,19 +1,14 @@
 """Which record a name or a link means, and which records link to one."""
 
 import posixpath
-import unicodedata
 from collections.abc import Iterable
 
 from memd.records.files import is_markdown
+from memd.records.names import fold
 from memd.records.record import Header, stem_of, strings_in
 from memd.search.collection import Document
 
-Note = Document[Header]
-
-
-def fold(name: str) -> str:
-    """Names that differ in case or Unicode form are the same file on some systems."""
-    return unicodedata.normalize("NFC", name).casefold()
+IndexedRecord = Document[Header]
 
 
 def name_key(target: str) -> str:
@@ -22,51 +17,51 @@ def name_key(target: str) -> str:
     return fold(stem_of(target) if is_markdown(target) else target.rpartition("/")[2])
 
 
-def names_of(note: Note) -> set[str]:
+def names_of(record: IndexedRecord) -> set[str]:
     """The keys under which a record can be named: its file, `name`, title and aliases."""
-    extra = note.meta.extra or {}
+    extra = record.meta.extra or {}
     others = [*strings_in(extra.get("title")), *strings_in(extra.get("aliases"))]
-    return {fold(stem_of(note.file)), *map(name_key, (note.meta.name, *others))}
+    return {fold(stem_of(record.file)), *map(name_key, (record.meta.name, *others))}
 
 
-def superseded_by(note: Note) -> list[str]:
+def superseded_by(record: IndexedRecord) -> list[str]:
     """The names in a record's `supersedes`."""
-    values = strings_in(note.meta.extra.get("supersedes")) if note.meta.extra else ()
+    values = strings_in(record.meta.extra.get("supersedes")) if record.meta.extra else ()
     return [name.strip(" []") for value in values for name in value.split(",") if name.strip()]
 
 
 class Graph:
     """Kept up note by note. Callers hold the collection's lock."""
 
-    def __init__(self, notes: Iterable[Note]) -> None:
-        self._named: dict[str, list[Note]] = {}
-        self._linking: dict[str, list[Note]] = {}
-        for note in notes:
-            self.add(note)
+    def __init__(self, records: Iterable[IndexedRecord]) -> None:
+        self._named: dict[str, list[IndexedRecord]] = {}
+        self._linking: dict[str, list[IndexedRecord]] = {}
+        for record in records:
+            self.add(record)
 
-    def add(self, note: Note) -> None:
-        for table, key in self._places(note):
-            table.setdefault(key, []).append(note)
+    def add(self, record: IndexedRecord) -> None:
+        for table, key in self._places(record):
+            table.setdefault(key, []).append(record)
 
-    def remove(self, note: Note) -> None:
-        for table, key in self._places(note):
-            if rest := [other for other in table.pop(key, []) if other.id != note.id]:
+    def remove(self, record: IndexedRecord) -> None:
+        for table, key in self._places(record):
+            if rest := [other for other in table.pop(key, []) if other.id != record.id]:
                 table[key] = rest
 
-    def named(self, name: str) -> list[Note]:
+    def named(self, name: str) -> list[IndexedRecord]:
         return self._named.get(name_key(name), [])
 
-    def resolve(self, target: str, source: str, but: str | None = None) -> Note | None:
+    def resolve(self, target: str, source: str, but: str | None = None) -> IndexedRecord | None:
         """By path from the linking file, then from the root, then by file name, then by name."""
         folder = posixpath.dirname(source)
         bare = fold(target.rpartition(".")[0] if is_markdown(target) else target)
         relative = posixpath.normpath(posixpath.join(fold(folder), bare))
 
-        def distance(note: Note) -> tuple[bool, bool, bool, bool, str]:
-            path = fold(note.file.rpartition(".")[0])
+        def distance(record: IndexedRecord) -> tuple[bool, bool, bool, bool, str]:
+            path = fold(record.file.rpartition(".")[0])
             by_name = not f"/{path}".endswith("/" + bare.lstrip("/"))
-            elsewhere = posixpath.dirname(note.file) != folder
-            return path != relative, path != bare.lstrip("/"), by_name, elsewhere, note.file
+            elsewhere = posixpath.dirname(record.file) != folder
+            return path != relative, path != bare.lstrip("/"), by_name, elsewhere, record.file
 
         best = min((n for n in self.named(target) if n.file != but), key=distance, default=None)
         # A path that leads nowhere is a dead link, even if another folder has such a file.
@@ -74,18 +69,20 @@ class Graph:
             return None
         return best
 
-    def backlinks(self, note: Note) -> list[Note]:
-        keys = names_of(note)
-        sources = {s.file: s for key in keys for s in self._linking.get(key, []) if s is not note}
+    def backlinks(self, record: IndexedRecord) -> list[IndexedRecord]:
+        keys = names_of(record)
+        sources = {s.file: s for key in keys for s in self._linking.get(key, []) if s is not record}
         return [
             source
             for _, source in sorted(sources.items())
             if any(
-                name_key(link) in keys and self.resolve(link, source.file) is note
+                name_key(link) in keys and self.resolve(link, source.file) is record
                 for link in source.meta.links
             )
         ]
 
-    def _places(self, note: Note) -> list[tuple[dict[str, list[Note]], str]]:
-        links = {name_key(link) for link in note.meta.links}
-        return [(self._named, key) for key in names_of(note)] + [(self._linking, k) for k in links]
+    def _places(self, record: IndexedRecord) -> list[tuple[dict[str, list[IndexedRecord]], str]]:
+        links = {name_key(link) for link in record.meta.links}
+        return [(self._named, key) for key in names_of(record)] + [
+            (self._linking, k) for k in links
+        ]

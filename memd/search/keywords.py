@@ -71,7 +71,7 @@ class KeywordIndex:
         self._searcher = self._index.searcher()
         self.rows = self._committed_rows  # what tantivy's IDF divides by: removed rows too
 
-    def rest(self) -> None:
+    def release_writers(self) -> None:
         """Finishes merging, and gives up the writer's threads and memory."""
         writer, self._writer = self._writer, None
         if writer is not None:

@@ -14,7 +14,7 @@ from memd.records.times import DAY
 from memd.search import dates
 from memd.search.engine import Accept, Candidate, load_passages, retrieve
 from memd.search.query import Query
-from memd.search.shelf import Shelf
+from memd.search.record_index import RecordIndex
 from memd.search.terms import spelling
 
 Ranked = Candidate[Header]
@@ -35,7 +35,7 @@ _FRESH_DAYS = 90
 
 
 def rank(
-    shelves: Sequence[Shelf],
+    indexes: Sequence[RecordIndex],
     query: Query,
     limit: int,
     accept: Accept[Header],
@@ -45,10 +45,10 @@ def rank(
     """The best records, each with its best passage. Call it while `reading` the shelves."""
     periods = dates.periods_in(query.text, now)
     depth = max(_MIN_DATED_DEPTH if periods else _MIN_DEPTH, limit * 2)
-    candidates = retrieve(shelves, query, depth, accept, min_cosine)
+    candidates = retrieve(indexes, query, depth, accept, min_cosine)
     _fuse(candidates, _telling_cosines(candidates, query.vector))
     for candidate in candidates:
-        edited = shelf_of(candidate).edited(candidate.document)
+        edited = index_of(candidate).edited(candidate.document)
         if periods:
             moments = dates.moments_of(candidate.document, edited)
             candidate.score += _DATE_WEIGHT * max(p.closeness(m) for p in periods for m in moments)
@@ -61,8 +61,8 @@ def rank(
     return _ordered(best)[:limit]
 
 
-def shelf_of(candidate: Ranked) -> Shelf:
-    return cast(Shelf, candidate.collection)
+def index_of(candidate: Ranked) -> RecordIndex:
+    return cast(RecordIndex, candidate.collection)
 
 
 def _telling_cosines(

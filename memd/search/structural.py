@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from memd.records.record import Header
 from memd.search.engine import Accept, Candidate, load_passages
 from memd.search.ranking import Ranked
-from memd.search.shelf import Shelf
+from memd.search.record_index import RecordIndex
 
 MAX_HITS = 5
 _RUN = re.compile(r"[A-Za-z0-9_-]+")
@@ -26,7 +26,7 @@ def score(header: Header, asked: set[str], hint_tags: Collection[str]) -> int:
 
 
 def rank(
-    shelves: Sequence[Shelf],
+    indexes: Sequence[RecordIndex],
     query: str,
     hint_tags: Collection[str],
     limit: int,
@@ -34,13 +34,13 @@ def rank(
 ) -> list[Ranked]:
     asked = tokens(query)
     scored = (
-        (score(note.meta, asked, hint_tags), shelf.edited(note), shelf, note)
-        for shelf in shelves
-        for note in shelf.documents()
-        if accept(shelf, note)
+        (score(record.meta, asked, hint_tags), index.edited(record), index, record)
+        for index in indexes
+        for record in index.documents()
+        if accept(index, record)
     )
     best = heapq.nlargest(min(limit, MAX_HITS), scored, key=lambda row: row[:2])
-    ranked = [Candidate(shelf, note, score=points) for points, _, shelf, note in best]
+    ranked = [Candidate(index, record, score=points) for points, _, index, record in best]
     load_passages(ranked)
     return ranked
 

@@ -51,7 +51,7 @@ class Tables:
         self._reader = connect(path)
         self._reading = threading.Lock()
 
-    def seal(self) -> str | None:
+    def checkpoint(self) -> str | None:
         """What the last complete update noted about the keyword indexes."""
         row = self._writer.execute("select value from seal").fetchone()
         return str(row[0]) if row else None
@@ -81,7 +81,7 @@ class Tables:
         added: Sequence[tuple[int, bytes, bytes]],
         touched: Iterable[tuple[bytes, int]],
         removed: Sequence[int],
-        seal: str,
+        checkpoint: str,
     ) -> None:
         with self._writer as writer:
             self._insert("documents", added)
@@ -91,7 +91,7 @@ class Tables:
                 "delete from passages where key >= ? and key < ?",
                 ((passage_key(i, 0), passage_key(i + 1, 0)) for i in removed),
             )
-            writer.execute("replace into seal values (1, ?)", (seal,))
+            writer.execute("replace into seal values (1, ?)", (checkpoint,))
 
     def close(self) -> None:
         with self._reading:

@@ -19,6 +19,7 @@ from memd.records.files import (
     INDEX_CATALOG,
     MEMORY_CATALOG,
 )
+from memd.records.names import is_conflict_copy
 from memd.records.open_files import is_being_written
 from memd.records.record import Header
 from memd.records.writer import StoreWriter
@@ -83,7 +84,7 @@ class Catalogs:
         now = time.time()
         unhandled: dict[str | None, list[str]] = {}
         for file in sorted(records.keys() - self._handled):
-            if ".conflict-" not in file:
+            if not is_conflict_copy(file):
                 unhandled.setdefault(_nearest(file, memories), []).append(file)
         self._expected -= records.keys()
         absent = self._handled - records.keys() - self._expected

@@ -15,10 +15,10 @@ from memd.protocol import SyncState
 from memd.records.times import format_time
 from memd.sync import ledger, status
 from memd.sync.edits import Edits
-from memd.sync.jobs import Decisions, Host, Outcome, RoundJob, Target, UpkeepJob
+from memd.sync.jobs import DaemonCallbacks, Decisions, Outcome, RoundJob, Target, UpkeepJob
 from memd.sync.ledger import Id, Seen, Summary
-from memd.sync.pace import Pace
 from memd.sync.pool import Pool
+from memd.sync.schedule import Schedule
 
 log = structlog.get_logger()
 
@@ -69,7 +69,7 @@ class LocalBackend:
         """It holds nothing open."""
 
 
-class Site(Host, Protocol):
+class Site(DaemonCallbacks, Protocol):
     """The open store that a backend works for."""
 
     def index(self, files: list[str] | None) -> None:
@@ -95,7 +95,7 @@ class GitBackend:
     def __init__(self, target: Target, site: Site, pool: Pool, edits: Edits) -> None:
         self.target = target
         self._site, self._pool, self._edits = site, pool, edits
-        self._pace = Pace(target.config)
+        self._pace = Schedule(target.config)
         self._summary = Summary()
         self._error: str | None = None
         self._last_success: float | None = None

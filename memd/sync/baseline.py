@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping
 
+from memd.records.merge import merge
 from memd.sync.addresses import place
-from memd.sync.chronicle import Chronicle
 from memd.sync.contents import Contents
 from memd.sync.git.commits import fork_point
-from memd.sync.ledger import Id, Ledger, Step
-from memd.sync.merge import merge
+from memd.sync.history_index import HistoryIndex
+from memd.sync.ledger import FileChange, Id, Ledger
 from memd.sync.plan import move_bases
 from memd.sync.workspace import Workspace
 
 
 def finish_intent(
-    ledger: Ledger, ours: Mapping[str, Id], chronicle: Chronicle, contents: Contents
+    ledger: Ledger, ours: Mapping[str, Id], chronicle: HistoryIndex, contents: Contents
 ) -> None:
     """Moves the bases for a round that was cut short, as far as it is seen to have got.
 
@@ -30,7 +30,7 @@ def finish_intent(
         ledger.intent = None
 
 
-def _is_written(step: Step, base: Id | None, now: Id | None, contents: Contents) -> bool:
+def _is_written(step: FileChange, base: Id | None, now: Id | None, contents: Contents) -> bool:
     """Whether a file has all of the team's changes, even if it was edited since."""
     if now in (step.result, step.ours):
         return now == step.result

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from msgspec import field, json
 
-from memd.sync.chronicle import Chronicle
+from memd.sync.history_index import HistoryIndex
 from memd.sync.ledger import FORMAT, Id, Ledger, Stored, load, save
 
 BOOKMARK_FILE = ".memd-bookmark"
@@ -38,7 +38,7 @@ class Bookmark(Stored):
         ledger: Ledger,
         ours: Mapping[str, Id],
         absent: Container[str],
-        history: Chronicle,
+        history: HistoryIndex,
     ) -> None:
         """Brings a lost or old ledger up to date. As at a first join, nothing is taken back."""
         ledger.serial, ledger.remote, ledger.tip = self.serial, self.remote, self.tip

@@ -14,8 +14,8 @@ from memd.records.catalogs import INDEX_COLUMNS, MEMORY_HEADING
 from memd.records.encoding import decode, lines_of, newline_of
 from memd.records.entries import Entry, Reference, definitions_in, entries_in, references_in
 from memd.records.files import is_markdown
+from memd.records.merge.lines import merge_lines
 from memd.records.record import stem_of
-from memd.sync.merge.lines import merge_lines
 from memd.sync.renames import folded
 
 # As in `MEMORY copy.md`, `MEMORY.old.md` and `Copy of INDEX.md`.

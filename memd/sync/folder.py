@@ -14,13 +14,13 @@ from memd.records.rules import StoreRules
 from memd.records.scan import UNSURE, is_under, scan
 from memd.sync.contents import Contents
 from memd.sync.guards import inspect, is_safe
-from memd.sync.jobs import Host
+from memd.sync.jobs import DaemonCallbacks
 from memd.sync.ledger import Id, Seen
 
 _MIN_REWRITTEN = 3
 
 
-class Overtaken(Exception):
+class FileChanged(Exception):
     """A file changed between its `stat` and its reading. The round starts again."""
 
 
@@ -28,7 +28,12 @@ class Folder:
     """Reads only the files whose stamps differ from those in `before`, and no blocked one."""
 
     def __init__(
-        self, root: Path, rules: StoreRules, before: dict[str, Seen], contents: Contents, host: Host
+        self,
+        root: Path,
+        rules: StoreRules,
+        before: dict[str, Seen],
+        contents: Contents,
+        host: DaemonCallbacks,
     ) -> None:
         self.surveyed_ns = time.time_ns()
         self.seen: dict[str, Seen] = {}
@@ -82,9 +87,9 @@ class Folder:
         try:
             data = read_file(self._root / self._files_by_id[id])
         except (OSError, TooLarge):
-            raise Overtaken from None
+            raise FileChanged from None
         if self._contents.put(data) != id:
-            raise Overtaken
+            raise FileChanged
         return data
 
     @functools.cached_property
@@ -110,7 +115,7 @@ class Folder:
             is_open = is_being_written(self._root / file)
             after = (self._root / file).stat()
         except FileNotFoundError:
-            raise Overtaken from None  # perhaps by a rename, which the next scan will show
+            raise FileChanged from None  # perhaps by a rename, which the next scan will show
         except OSError as error:
             self.unreadable[file] = f"It cannot be read: {error.strerror}."
         except TooLarge as error:

@@ -7,10 +7,10 @@ from memd.records.catalogs import is_generated_index
 from memd.records.encoding import decode
 from memd.records.files import INDEX_CATALOG, MEMORY_CATALOG
 from memd.records.ignoring import IgnoredRecords
+from memd.records.names import original_of
 from memd.records.privacy import is_whole, privacy_of
 from memd.records.secrets import fingerprints
 from memd.sync.ledger import Mark, Seen, blob_id
-from memd.sync.merge import original_of
 
 INSPECTION = 1  # raise it when `inspect` finds more, and every file is read again
 CATALOGS = (INDEX_CATALOG, MEMORY_CATALOG)

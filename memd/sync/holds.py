@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from memd.records.files import is_record
 from memd.sync import reasons
-from memd.sync.chronicle import Chronicle
+from memd.sync.history_index import HistoryIndex
 from memd.sync.jobs import Decision
 from memd.sync.ledger import Id, Ledger
 from memd.sync.plan import Sides
@@ -34,7 +34,7 @@ class Held(NamedTuple):
 class Holds:
     ledger: Ledger
     sides: Sides
-    history: Chronicle
+    history: HistoryIndex
     decision: Decision | None
     # The folder was replaced or rewritten, or was no store for a while. Then any loss is held.
     in_doubt: bool
@@ -223,7 +223,7 @@ class Holds:
             self.ledger.bases[file] = base
 
 
-def goes_back(sides: Sides, history: Chronicle, file: str, id: Id) -> bool:
+def goes_back(sides: Sides, history: HistoryIndex, file: str, id: Id) -> bool:
     return history.had(file, id) or sides.is_emptied(file, id)
 
 

@@ -110,7 +110,7 @@ class Written(Struct):
     failed: dict[str, str] = {}  # with the cause; a file that changed meanwhile is in none
 
 
-class Host(Protocol):
+class DaemonCallbacks(Protocol):
     """What a round asks of the daemon. Only the daemon writes to a store."""
 
     def restrictions(self, files: list[str]) -> dict[str, Restriction]: ...

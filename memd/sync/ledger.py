@@ -37,7 +37,7 @@ class Seen(Struct, frozen=True, array_like=True, gc=False):
         return (self.name, *self.aliases) if self.name else self.aliases
 
 
-class Step(Struct, frozen=True, array_like=True, gc=False):
+class FileChange(Struct, frozen=True, array_like=True, gc=False):
     """What a round does about one file. `None` stands for no file."""
 
     file: str
@@ -46,18 +46,18 @@ class Step(Struct, frozen=True, array_like=True, gc=False):
     result: Id | None
 
 
-class Move(Struct, array_like=True):
+class ChangeGroup(Struct, array_like=True):
     """Steps that belong together: the remote gets all or none, and the disk gets them in order."""
 
-    steps: list[Step]
+    steps: list[FileChange]
     sent: bool = False  # whether the round's commit holds it
 
     @property
-    def outgoing(self) -> list[Step]:
+    def outgoing(self) -> list[FileChange]:
         return [step for step in self.steps if step.result != step.theirs]
 
     @property
-    def incoming(self) -> list[Step]:
+    def incoming(self) -> list[FileChange]:
         return [step for step in self.steps if step.result != step.ours]
 
 
@@ -65,7 +65,7 @@ class Intent(Struct):
     """A round that was begun, and of which it is not known yet how far it got."""
 
     commit: Id | None
-    moves: list[Move]
+    moves: list[ChangeGroup]
     written: set[str] = set()
 
 

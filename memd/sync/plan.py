@@ -9,9 +9,10 @@ from itertools import count
 
 from memd.records import header
 from memd.records.encoding import decode
+from memd.records.merge import merge
+from memd.records.names import copy_name
 from memd.sync.contents import Contents
-from memd.sync.ledger import Id, Ledger, Move, Step
-from memd.sync.merge import copy_name, merge
+from memd.sync.ledger import ChangeGroup, FileChange, Id, Ledger
 from memd.sync.renames import find_renames
 
 
@@ -49,8 +50,8 @@ class Sides:
         gone = {file: id for file, id in gone.items() if file not in deleted}
         return find_renames(gone, new, self.contents.get) if gone and new else {}
 
-    def step(self, file: str, result: Id | None) -> Step:
-        return Step(file, self.ours.get(file), self.theirs.get(file), result)
+    def step(self, file: str, result: Id | None) -> FileChange:
+        return FileChange(file, self.ours.get(file), self.theirs.get(file), result)
 
     def merged(self, file: str, base: Id | None, ours: Id, theirs: Id) -> Id | None:
         if ours in (base, theirs):
@@ -73,7 +74,7 @@ class Planner:
     their_renames: Mapping[str, str] = field(default_factory=dict)
     crowded_out: Container[str] = ()  # new names that this disk takes for another file's
 
-    def plan(self, files: set[str]) -> list[Move]:
+    def plan(self, files: set[str]) -> list[ChangeGroup]:
         """A move for each of the files. Deletions come first: they may free a name."""
         moves = list(self._renames(files))
         planned = {step.file for move in moves for step in move.steps}
@@ -83,7 +84,7 @@ class Planner:
         moves = [m for m in moves if len(m.steps) > 1 or m.steps[0].file not in copies]
         return sorted(moves, key=lambda move: move.steps[0].result is not None)
 
-    def _renames(self, files: set[str]) -> Iterator[Move]:
+    def _renames(self, files: set[str]) -> Iterator[ChangeGroup]:
         """An edit follows the rename. If it cannot, both names stay, as for any edit and delete."""
         sides, used = self.sides, set[str]()
         for old, new in [*self.our_renames.items(), *self.their_renames.items()]:
@@ -97,21 +98,21 @@ class Planner:
                 continue
             if result := sides.merged(new, sides.bases[old], ours, theirs):
                 used |= {old, new}
-                yield Move([sides.step(new, result), sides.step(old, None)])
+                yield ChangeGroup([sides.step(new, result), sides.step(old, None)])
 
-    def _file(self, file: str) -> Move:
+    def _file(self, file: str) -> ChangeGroup:
         sides = self.sides
         base, ours, theirs = sides.bases.get(file), sides.ours.get(file), sides.theirs.get(file)
         if theirs and file in self.crowded_out:
-            return Move([self._copy(file, theirs), sides.step(file, None)])
+            return ChangeGroup([self._copy(file, theirs), sides.step(file, None)])
         if ours and theirs:
             if result := sides.merged(file, base, ours, theirs):
-                return Move([sides.step(file, result)])
-            return Move([self._copy(file, ours), sides.step(file, theirs)])
+                return ChangeGroup([sides.step(file, result)])
+            return ChangeGroup([self._copy(file, ours), sides.step(file, theirs)])
         survivor = ours or theirs
-        return Move([sides.step(file, None if survivor == base else survivor)])
+        return ChangeGroup([sides.step(file, None if survivor == base else survivor)])
 
-    def _copy(self, file: str, id: Id) -> Step:
+    def _copy(self, file: str, id: Id) -> FileChange:
         sides = self.sides
         names = (copy_name(file, id + b"%d" % attempt) for attempt in count())
         name = next(n for n in names if {sides.ours.get(n, id), sides.theirs.get(n, id)} == {id})
@@ -119,7 +120,7 @@ class Planner:
 
 
 def move_bases(
-    ledger: Ledger, moves: Iterable[Move], landed: bool, written: Container[str]
+    ledger: Ledger, moves: Iterable[ChangeGroup], landed: bool, written: Container[str]
 ) -> None:
     """The last step of a round, also of one that is finished only after a crash."""
     for move in moves:

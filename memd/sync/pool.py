@@ -33,7 +33,9 @@ class Pool:
         self._lock = threading.Lock()
         self._closed = False
 
-    def run(self, job: jobs.Job, timeout: float, result: Any, host: jobs.Host | None = None) -> Any:
+    def run(
+        self, job: jobs.Job, timeout: float, result: Any, host: jobs.DaemonCallbacks | None = None
+    ) -> Any:
         """Does a job in the daemon's present environment. `result` is the type that it gives."""
         with self._room:
             worker, reusable = self._take(), False
@@ -105,7 +107,7 @@ def _start() -> subprocess.Popen[bytes]:
 
 
 def _converse(
-    worker: subprocess.Popen[bytes], start: jobs.Start, host: jobs.Host | None
+    worker: subprocess.Popen[bytes], start: jobs.Start, host: jobs.DaemonCallbacks | None
 ) -> jobs.Done | jobs.Failed:
     assert worker.stdin and worker.stdout
     answers = select.poll()

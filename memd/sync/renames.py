@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 
 from memd.records.files import is_record
+from memd.records.names import original_of
 from memd.sync.ledger import Id
-from memd.sync.merge import original_of
 
 MIN_LIKENESS = 0.6
 _MAX_FILES_PER_LINE = 20  # a line that more files hold is boilerplate, and says nothing

@@ -6,17 +6,18 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from memd.sync.chronicle import Chronicle
+from memd.records.diffs import diff
+from memd.records.names import original_of
 from memd.sync.contents import Contents
+from memd.sync.history_index import HistoryIndex
 from memd.sync.jobs import Restriction
-from memd.sync.ledger import FORMAT, Move, Step, Stored, load, save
-from memd.sync.merge import diff, original_of
+from memd.sync.ledger import FORMAT, ChangeGroup, FileChange, Stored, load, save
 
 REVIEW_FILE = "review"
 
 
 class Incoming(Struct, array_like=True):
-    step: Step
+    step: FileChange
     author: str | None
     old: bytes | None
     new: bytes | None
@@ -27,7 +28,7 @@ class Queue(Stored):
     changes: dict[str, Incoming] = field(default_factory=dict)
 
 
-def change_id(step: Step, contents: Contents) -> str:
+def change_id(step: FileChange, contents: Contents) -> str:
     """Names a change by the lines that it adds and removes, so a verdict outlasts our own edits."""
     essence = step.result or b""
     if step.ours and step.result:
@@ -37,11 +38,11 @@ def change_id(step: Step, contents: Contents) -> str:
 
 
 def cleared(
-    moves: list[Move],
+    moves: list[ChangeGroup],
     restricted: Mapping[str, Restriction],
     verdicts: Mapping[str, bool],
     contents: Contents,
-) -> tuple[list[list[Step]], dict[str, Step]]:
+) -> tuple[list[list[FileChange]], dict[str, FileChange]]:
     """For each move the steps that may be written, and those that need a verdict by their id."""
     rejected = {id for id, approved in verdicts.items() if not approved}
     takes, asked = [], {}
@@ -65,13 +66,15 @@ def cleared(
     return takes, asked
 
 
-def publish(folder: Path, waiting: dict[str, Step], contents: Contents, history: Chronicle) -> None:
+def publish(
+    folder: Path, waiting: dict[str, FileChange], contents: Contents, history: HistoryIndex
+) -> None:
     """Makes the stored queue hold these changes, by their ids."""
     path = folder / REVIEW_FILE
     if {id: change.step for id, change in load(path, Queue).changes.items()} == waiting:
         return
 
-    def describe(step: Step) -> Incoming:
+    def describe(step: FileChange) -> Incoming:
         author = next((version.author for version in history.versions(step.file)), None)
         return Incoming(step, author, contents.get(step.ours), contents.get(step.result))
 

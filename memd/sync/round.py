@@ -20,7 +20,6 @@ from memd.records.scan import UNSURE, covers
 from memd.sync import guards, reasons, review, trailers
 from memd.sync.baseline import finish_intent, follow_remote
 from memd.sync.bookmark import Bookmark
-from memd.sync.censor import CONFINED, Censor, remember_marks
 from memd.sync.contents import Contents
 from memd.sync.encryption import Encrypted, attributes_in
 from memd.sync.folder import Folder
@@ -31,18 +30,19 @@ from memd.sync.git.objects import BLOB, Raw
 from memd.sync.git.remote import Remote
 from memd.sync.git.trees import Listing
 from memd.sync.holds import Holds, goes_back
-from memd.sync.jobs import Host, Outcome, Restriction, RoundJob, Write
+from memd.sync.jobs import DaemonCallbacks, Outcome, Restriction, RoundJob, Write
 from memd.sync.ledger import (
     LEDGER_FILE,
     PAUSED_FILE,
+    ChangeGroup,
+    FileChange,
     Intent,
     Ledger,
-    Move,
-    Step,
     Summary,
     load,
     save,
 )
+from memd.sync.outgoing_filter import CONFINED, OutgoingFilter, remember_marks
 from memd.sync.plan import Planner, Sides, move_bases
 from memd.sync.renames import folded
 from memd.sync.workspace import Workspace
@@ -56,7 +56,9 @@ _FORGETTING_NS = 2 * 10**9
 class Round:
     """With `fetched` false, it goes by the last tip that it knew, and sends nothing."""
 
-    def __init__(self, job: RoundJob, space: Workspace, host: Host, fetched: bool) -> None:
+    def __init__(
+        self, job: RoundJob, space: Workspace, host: DaemonCallbacks, fetched: bool
+    ) -> None:
         self._job, self._space, self._host = job, space, host
         target, chronicle = job.target, space.chronicle
         self._root = Path(target.root)
@@ -81,7 +83,7 @@ class Round:
         theirs = self._tree.files
         self._summary.attributes = attributes_in(theirs, self._contents)
         self._encrypted = Encrypted(self._summary.attributes)
-        self._censor = Censor(ledger, target, theirs, self._contents, self._folder.unread)
+        self._censor = OutgoingFilter(ledger, target, theirs, self._contents, self._folder.unread)
         self._censor.allow(job.decisions.allow)
         ours = {file: seen.id for file, seen in ledger.seen.items()}
         ours |= self._censor.shareable_catalogs()
@@ -147,7 +149,7 @@ class Round:
             ledger.judged = case
         return False
 
-    def _plan(self) -> tuple[list[Move], list[Move]]:
+    def _plan(self) -> tuple[list[ChangeGroup], list[ChangeGroup]]:
         """A move for each file that is not held, and those of them that may go out."""
         ledger, sides = self._ledger, self._sides
         differing = sides.differing()
@@ -257,7 +259,7 @@ class Round:
         names -= {folded(self._ledger.renames.get(file, "")) for file in taken}
         return {file for file in taken if folded(file) in names and is_record(file)}
 
-    def _may_go_out(self, move: Move) -> bool:
+    def _may_go_out(self, move: ChangeGroup) -> bool:
         if not move.outgoing:
             return False
         objection = self._censor.objection(move)
@@ -265,7 +267,7 @@ class Round:
             self._summary.held[objection[0]] = objection[1]
         return objection is None
 
-    def _takes(self, moves: list[Move]) -> list[list[Step]]:
+    def _takes(self, moves: list[ChangeGroup]) -> list[list[FileChange]]:
         """For each move, the steps that may be written now. The others wait for review."""
         verdicts = self._ledger.verdicts | self._job.decisions.verdicts
         takes, asked = review.cleared(
@@ -279,7 +281,7 @@ class Round:
         self._summary.in_review = len(waiting)
         return takes
 
-    def _commit(self, moves: list[Move], identity: str) -> list[Raw]:
+    def _commit(self, moves: list[ChangeGroup], identity: str) -> list[Raw]:
         ledger = self._ledger
         steps = [step for move in moves for step in move.outgoing]
         if not steps and not (ledger.owed and ledger.tip):
@@ -303,7 +305,7 @@ class Round:
         files = {s.file: self._contents[s.result] if s.result else None for s in steps}
         return build_commit(self._space.objects, ledger.tip, files, identity, message, dated)
 
-    def _future_bases(self, moves: list[Move]) -> Iterator[Raw]:
+    def _future_bases(self, moves: list[ChangeGroup]) -> Iterator[Raw]:
         """Our versions that no commit holds. Each is a base if only the remote gets the result."""
         for move in moves:
             for step in move.steps if move.sent or not move.outgoing else ():
@@ -323,7 +325,7 @@ class Round:
         self._ledger.owed.clear()
         return None
 
-    def _write(self, takes: list[list[Step]]) -> set[str]:
+    def _write(self, takes: list[list[FileChange]]) -> set[str]:
         seen, written = self._ledger.seen, set()
         for batch in self._batches(takes):
             reply = self._host.write(batch)
@@ -337,7 +339,7 @@ class Round:
                     seen[write.file] = guards.inspect(write.file, write.new)
         return written
 
-    def _batches(self, takes: list[list[Step]]) -> Iterator[list[list[Write]]]:
+    def _batches(self, takes: list[list[FileChange]]) -> Iterator[list[list[Write]]]:
         batch: list[list[Write]] = []
         size = 0
         for steps in takes:

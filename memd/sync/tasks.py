@@ -11,15 +11,15 @@ from typing import TypeVar
 from memd.errors import NotFound, Refused, Unavailable
 from memd.sync import addresses, jobs, trailers
 from memd.sync.contents import Damaged
-from memd.sync.folder import Overtaken
+from memd.sync.folder import FileChanged
 from memd.sync.git.checkout import is_code_branch
 from memd.sync.git.code_branch import Branch, has_sources, holds_code
 from memd.sync.git.failures import Refusal, RemoteError
 from memd.sync.git.remote import Deadline, Remote
 from memd.sync.git.settings import Settings
 from memd.sync.git.trees import list_tree
-from memd.sync.jobs import Host, Outcome, RoundJob, Target
-from memd.sync.rivals import reason_to_decline
+from memd.sync.jobs import DaemonCallbacks, Outcome, RoundJob, Target
+from memd.sync.other_syncers import reason_to_decline
 from memd.sync.round import Round
 from memd.sync.workspace import Workspace, opened
 
@@ -28,7 +28,7 @@ _MAX_REFUSALS_OF_ONE_TIP = 6
 _MAX_PAUSE_SECONDS = 2.0
 
 
-def perform(job: jobs.Job, host: Host, deadline: Deadline) -> object:
+def perform(job: jobs.Job, host: DaemonCallbacks, deadline: Deadline) -> object:
     match job:
         case RoundJob():
             return sync(job, host, deadline)
@@ -47,7 +47,7 @@ def perform(job: jobs.Job, host: Host, deadline: Deadline) -> object:
             return _holds_code(job, deadline)
 
 
-def sync(job: RoundJob, host: Host, deadline: Deadline) -> Outcome:
+def sync(job: RoundJob, host: DaemonCallbacks, deadline: Deadline) -> Outcome:
     """A whole round, begun again for as long as teammates get their pushes in first."""
     settings = Settings(job.target.project)
     remote = _remote_of(job.target, settings, deadline)
@@ -60,7 +60,9 @@ def sync(job: RoundJob, host: Host, deadline: Deadline) -> Outcome:
     return _in_workspace(job.target, deadline, run)
 
 
-def _persist(job: RoundJob, space: Workspace, host: Host, remote: Remote, identity: str) -> Outcome:
+def _persist(
+    job: RoundJob, space: Workspace, host: DaemonCallbacks, remote: Remote, identity: str
+) -> Outcome:
     give_up_at = time.monotonic() + job.target.config.timeout_seconds
     refusals: list[Refusal] = []  # of the present tip
     for attempt in itertools.count():
@@ -81,7 +83,7 @@ def _persist(job: RoundJob, space: Workspace, host: Host, remote: Remote, identi
             outcome = Round(job, space, host, fetched).run(remote if sends else None, identity)
         except Refusal as refusal:
             refusals.append(refusal)
-        except Overtaken:
+        except FileChanged:
             if is_late:
                 break
         else:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from memd.sync.ledger import Id, Step
+from memd.sync.ledger import FileChange, Id
 
 # An edit older than its commit by less than this gets no trailer. Ages are told in days.
 _SLACK_SECONDS = 3600
@@ -33,7 +33,7 @@ def acceptance_of_return(file: str, version: Id) -> str:
 
 def compose(
     template: str,
-    steps: Sequence[Step],
+    steps: Sequence[FileChange],
     accepted: Collection[str],
     edited: Mapping[str, int],
     dated: int,
@@ -58,7 +58,7 @@ def parse(message: str) -> Trailers:
     return Trailers(accepted, {file: int(time) for time, file in _EDITED.findall(message)})
 
 
-def _summary(steps: Sequence[Step]) -> str:
+def _summary(steps: Sequence[FileChange]) -> str:
     files: dict[str, list[str]] = {"add": [], "update": [], "delete": []}
     for step in steps:
         files["delete" if not step.result else "update" if step.theirs else "add"].append(step.file)

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memd.sync import ledger
-from memd.sync.chronicle import CHRONICLE_FILE, Chronicle
 from memd.sync.git.commits import record_history, tree_of
 from memd.sync.git.objects import Objects
 from memd.sync.git.remote import Deadline, Remote
 from memd.sync.git.repository import Repository
 from memd.sync.git.trees import Listing, list_tree
+from memd.sync.history_index import HISTORY_FILE, HistoryIndex
 from memd.sync.ledger import LEDGER_FILE, Id, Ledger
 
 REPOSITORY_FOLDER = "repo.git"
@@ -23,7 +23,7 @@ REPOSITORY_FOLDER = "repo.git"
 class Workspace:
     folder: Path
     repository: Repository
-    chronicle: Chronicle
+    chronicle: HistoryIndex
 
     @property
     def objects(self) -> Objects:
@@ -65,11 +65,11 @@ def opened(folder: Path, deadline: Deadline, *, afresh: bool = False) -> Iterato
         with deadline():  # the worker of a daemon that died may still be pushing
             fcntl.flock(lock, fcntl.LOCK_EX)
         if afresh:
-            for file in folder.glob(f"{CHRONICLE_FILE}*"):
+            for file in folder.glob(f"{HISTORY_FILE}*"):
                 file.unlink()
             shutil.rmtree(folder / REPOSITORY_FOLDER, ignore_errors=True)
         with (
-            closing(Chronicle(folder / CHRONICLE_FILE)) as chronicle,
+            closing(HistoryIndex(folder / HISTORY_FILE)) as chronicle,
             closing(Repository(folder / REPOSITORY_FOLDER)) as repository,
         ):
             yield Workspace(folder, repository, chronicle)

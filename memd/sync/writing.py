@@ -7,7 +7,7 @@ from pathlib import Path
 from memd.errors import MemdError, StaleRevision
 from memd.records.open_files import is_being_written
 from memd.records.trash import Trash
-from memd.records.writer import Change, StoreWriter
+from memd.records.writer import StoreWriter, Transform
 from memd.sync.jobs import Write, Written
 from memd.sync.ledger import blob_id
 
@@ -58,7 +58,7 @@ def forgotten(trash: Trash, files: list[str], since_ns: int) -> list[str]:
     return list(filter(was_forgotten, files))
 
 
-def _change(write: Write) -> Change:
+def _change(write: Write) -> Transform:
     def change(old: bytes | None) -> bytes | None:
         if (None if old is None else blob_id(old)) != write.old:
             raise StaleRevision(write.file)

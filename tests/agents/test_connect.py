@@ -179,14 +179,14 @@ def test_links_modes_and_encodings_stay(user):
 def test_a_file_that_cannot_be_written_is_named(root):
     settings = put(root / "no-folder", "") / "settings.json"
     with pytest.raises(StorageError, match=f"Cannot write {settings}"):
-        wiring.apply(wiring.Change(settings, None, b"{}"), Paths.from_environment())
+        wiring.apply(wiring.SettingsChange(settings, None, b"{}"), Paths.from_environment())
 
 
 def test_a_file_that_was_saved_meanwhile_stays(root):
     settings = put(root / "settings.json", '{"saved": "later"}')
     for new in (b'{"memd": 1}', None):
         with pytest.raises(StaleRevision):
-            wiring.apply(wiring.Change(settings, b"{}", new), Paths.from_environment())
+            wiring.apply(wiring.SettingsChange(settings, b"{}", new), Paths.from_environment())
     assert settings.read_text() == '{"saved": "later"}'
 
 

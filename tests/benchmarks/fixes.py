@@ -3,7 +3,7 @@
 import random
 import sys
 
-from memd.brain import patterns
+from memd.fixes import patterns
 from tests.benchmarks import measure as m
 from tests.harness import put
 

@@ -4,7 +4,7 @@ import random
 import sys
 import time
 
-from memd.sync.merge import merge
+from memd.records.merge import merge
 from tests.benchmarks import measure as m
 
 SMALL, LARGE = 300_000, 3_000_000

@@ -6,9 +6,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from memd.cli.converting import converted
-from memd.cli.fetching import MAX_BYTES, Document, fetch
 from memd.errors import InvalidInput, Refused, TooLarge, Unavailable
+from memd.transfer.converting import converted
+from memd.transfer.fetching import MAX_BYTES, Document, fetch
 from tests.harness import put
 
 PAGE = """<!doctype html><title>Retry guide</title><script>track()</script>

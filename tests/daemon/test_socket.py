@@ -9,7 +9,7 @@ import pytest
 
 from memd.daemon.features.events import MAX_WAITING, Events, Subscribe
 from memd.daemon.server import MAX_CONNECTIONS
-from memd.search.shelf import Shelf
+from memd.search.record_index import RecordIndex
 from tests.harness import put
 
 
@@ -85,7 +85,7 @@ def test_a_subscriber_hears_of_its_stores(memd):
 
 def test_a_subscriber_that_falls_behind_is_dropped(root):
     class Store:
-        name, shelf = "s", Shelf("s", root, root / "cache")
+        name, index = "s", RecordIndex("s", root, root / "cache")
 
     events = Events(core=None)
     stream = events.subscribe(Subscribe())

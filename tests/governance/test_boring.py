@@ -6,9 +6,9 @@ from datetime import datetime
 
 import pytest
 
-from memd.brain.moving import boring
-from memd.brain.rubrics import Item, items_in
 from memd.errors import NotFound
+from memd.rubrics.checklists import Item, items_in
+from memd.transfer import boring
 from tests.harness import put, repository
 
 YAML = "ModuleNotFoundError: No module named 'yaml'"

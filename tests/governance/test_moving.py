@@ -7,9 +7,9 @@ import tomllib
 
 import pytest
 
-from memd.brain.moving.report import Report
-from memd.brain.moving.settings import add_settings, without_credentials
 from memd.errors import AlreadyExists, InvalidInput
+from memd.transfer.report import Report
+from memd.transfer.settings import add_settings, without_credentials
 from tests.harness import git, note, put, repository
 
 ORIGIN = "git@example.com:acme/shop.git"

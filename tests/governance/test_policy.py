@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from memd.brain.policy import Policy, valid_glob
 from memd.config import PolicyConfig
 from memd.errors import InvalidInput, NotFound, Refused
+from memd.stores.policy import Policy, valid_glob
 from tests.harness import note, put
 
 STORE = Path("/home/me/notes")

@@ -1,7 +1,7 @@
 import pytest
 
-from memd.brain.held import rebased
 from memd.errors import NotFound
+from memd.policy.held_writes import rebased
 from memd.records import record
 from tests.governance.terminal import type_into
 from tests.harness import git, note, put, repository

@@ -3,10 +3,10 @@ import subprocess
 
 import pytest
 
-from memd.brain.quality import Outcome, percentage
-from memd.brain.rubrics import Item, items_in
 from memd.cli.trend import bars
 from memd.errors import InvalidInput, NotFound
+from memd.rubrics.checklists import Item, items_in
+from memd.rubrics.scores import Outcome, percentage
 from tests.agents.talk import processes_of
 from tests.governance.terminal import type_into
 from tests.harness import MEMD, git, put, repository, wait_until

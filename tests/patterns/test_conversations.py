@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from memd import MemdError
-from memd.brain.conversation_log import Conversation, ConversationLog, Turn
+from memd.conversations.log import Conversation, ConversationLog, Turn
 from tests.harness import put, repository
 
 ERROR = "Exit code 1\nKeyError: 'PORT'"

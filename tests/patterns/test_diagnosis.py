@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memd.brain.diagnosis import diagnose
-from memd.brain.redaction import redact_captured, redacted_ends
-from memd.brain.signatures import is_same
+from memd.fixes.diagnosis import diagnose
+from memd.fixes.signatures import is_same
+from memd.records.redaction import redact_captured, redacted_ends
 
 # THING tells one error from another. FOLDER, FILE and LINE do not.
 OUTPUTS = {

@@ -5,7 +5,7 @@ import json
 import pytest
 import zstandard
 
-from memd.brain.learning import Event, Learner, statement_in
+from memd.fixes.learning import Event, Learner, statement_in
 from tests.harness import put
 
 ERROR = "Exit code 1\nModuleNotFoundError: No module named 'yaml'"

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memd import MemdError
-from memd.brain import patterns
-from memd.brain.patterns import Solution, Tally
+from memd.fixes import patterns
+from memd.fixes.patterns import Solution, Tally
+from memd.records.merge import merge
 from memd.records.times import DAY
-from memd.sync.merge import merge
 
 FILE = "patterns/a.md"
 PROBLEM = patterns.problem_of("error", "KeyError: 'PORT'")

@@ -7,11 +7,11 @@ from memd.records.scan import scan
 from memd.search import ranking
 from memd.search.filters import Filter
 from memd.search.query import prepare
-from memd.search.shelf import Shelf
+from memd.search.record_index import RecordIndex
 from tests.harness import put
 
 
-class Library(Shelf):
+class Library(RecordIndex):
     """A real shelf, without a daemon."""
 
     def add(self, **texts):
@@ -22,10 +22,10 @@ class Library(Shelf):
         return self
 
     def rank(self, text, *others, limit=5, **filters):
-        shelves = [self, *others]
-        query = prepare(text, None, shelves)
+        indexes = [self, *others]
+        query = prepare(text, None, indexes)
         accept = Filter(**{"current_at": time.time()} | filters)
-        return query, ranking.rank(shelves, query, limit, accept, 0.3, time.time())
+        return query, ranking.rank(indexes, query, limit, accept, 0.3, time.time())
 
     def find(self, *arguments, **options):
         return [c.document.file.removesuffix(".md") for c in self.rank(*arguments, **options)[1]]
@@ -33,17 +33,17 @@ class Library(Shelf):
 
 @pytest.fixture
 def make_shelf(root):
-    shelves = []
+    indexes = []
 
     def make(name="s"):
-        shelves.append(Library(name, root / name, root / "cache" / name))
-        return shelves[-1]
+        indexes.append(Library(name, root / name, root / "cache" / name))
+        return indexes[-1]
 
     yield make
-    for shelf in shelves:
-        shelf.close()
+    for index in indexes:
+        index.close()
 
 
 @pytest.fixture
-def shelf(make_shelf):
+def index(make_shelf):
     return make_shelf()

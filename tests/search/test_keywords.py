@@ -15,7 +15,7 @@ FILLER = "".join(
 )
 
 
-def test_words_identifiers_and_scripts(shelf):
+def test_words_identifiers_and_scripts(index):
     cases = {
         "Die Größe der Übersicht in Łódź": ["grosse", "ubersicht", "lodz"],
         "We were deploying caches": ["deployed cache"],
@@ -32,57 +32,57 @@ def test_words_identifiers_and_scripts(shelf):
         "Un chef d'œuvre": ["oeuvre"],
         "مَرْحَبًا": ["مرحبا"],
     }
-    shelf.add(**{f"n{i}": text for i, text in enumerate(cases)})
+    index.add(**{f"n{i}": text for i, text in enumerate(cases)})
     for i, queries in enumerate(cases.values()):
-        assert [shelf.find(query)[0] for query in queries] == [f"n{i}"] * len(queries)
+        assert [index.find(query)[0] for query in queries] == [f"n{i}"] * len(queries)
 
 
-def test_any_text_is_a_query(shelf):
-    shelf.add(a="walrus")
+def test_any_text_is_a_query(index):
+    index.add(a="walrus")
 
     @given(st.text(st.characters(codec="utf-8")) | st.text('"*()^~:-+\\[]{}/ ANDOR'))
     def check(text):
-        assert shelf.find(f"walrus {text}") == ["a"]
+        assert index.find(f"walrus {text}") == ["a"]
 
     check()
-    assert shelf.find("walrus " + " ".join(f"w{i}" for i in range(100_000))) == ["a"]
+    assert index.find("walrus " + " ".join(f"w{i}" for i in range(100_000))) == ["a"]
 
 
-def test_the_header_weighs_more_than_the_body(shelf):
-    shelf.add(
+def test_the_header_weighs_more_than_the_body(index):
+    index.add(
         a=note("Mind the walrus.", description="Animals"), b=note("Mind it.", tags=["walrus"])
     )
-    shelf.add(c=note("Mind the animals.", description="Walrus"))
-    assert shelf.find("walrus")[2] == "a"
+    index.add(c=note("Mind the animals.", description="Walrus"))
+    assert index.find("walrus")[2] == "a"
 
 
-def test_priority_and_tags_break_near_ties_only(shelf):
+def test_priority_and_tags_break_near_ties_only(index):
     text = "Restart the queue worker after a deploy."
-    shelf.add(
+    index.add(
         plain=note(text, tags=["other"]),
         high=note(text, tags=["other"], priority=4),
         rule=note(text, tags=["guidance"]),
         loud=note("A deploy takes an hour.", tags=["guidance"], priority=5),
     )
-    assert shelf.find("queue worker deploy") == ["rule", "high", "plain", "loud"]
+    assert index.find("queue worker deploy") == ["rule", "high", "plain", "loud"]
 
 
-def test_words_that_stand_together_win(shelf):
-    shelf.add(apart="pool one two three four connection", near="one two connection pool three four")
-    assert shelf.find("connection pool") == ["near", "apart"]
+def test_words_that_stand_together_win(index):
+    index.add(apart="pool one two three four connection", near="one two connection pool three four")
+    assert index.find("connection pool") == ["near", "apart"]
 
 
-def test_a_typo_in_a_rare_word(shelf):
-    shelf.add(a="We run Grafana", b="We run a hero", c="ticket 12345")
-    assert shelf.find("grafnaa") == shelf.find("graffana") == ["a"]
-    assert shelf.find("heron") == shelf.find("12346") == []
+def test_a_typo_in_a_rare_word(index):
+    index.add(a="We run Grafana", b="We run a hero", c="ticket 12345")
+    assert index.find("grafnaa") == index.find("graffana") == ["a"]
+    assert index.find("heron") == index.find("12346") == []
 
 
-def test_a_date_in_the_query(shelf):
+def test_a_date_in_the_query(index):
     text = "Standup: the billing migration"
-    shelf.add(a=note(text, date="2031-03-02"), b=note(text, date="2031-06-09"))
-    assert shelf.find("billing migration in June")[0] == "b"
-    assert shelf.find("billing on March 1st, 2031")[0] == "a"
+    index.add(a=note(text, date="2031-03-02"), b=note(text, date="2031-06-09"))
+    assert index.find("billing migration in June")[0] == "b"
+    assert index.find("billing on March 1st, 2031")[0] == "a"
     assert periods_in("we may march on", time.time()) == []
     assert periods_in("3 May 2031", time.time()) == [Period(2031, 5, 3)]
 
@@ -93,43 +93,43 @@ def test_a_small_store_competes_fairly_with_a_large_one(make_shelf):
     assert large.find("walrus tusk", small) == ["strong", "weak"]
 
 
-def test_filters_reach_past_many_better_matches(shelf):
-    shelf.add(**{f"n{i}": "walrus walrus" for i in range(300)})
-    shelf.add(z=note(f"walrus {FILLER}", tags=["db"], owner=["Ops"], draft=True))
-    assert shelf.find("walrus", tags=("db",)) == ["z"]
-    assert shelf.find("walrus", where={"Owner": ["dev", "ops"], "draft": True}) == ["z"]
-    assert shelf.find("walrus", where={"owner": "dev"}) == []
+def test_filters_reach_past_many_better_matches(index):
+    index.add(**{f"n{i}": "walrus walrus" for i in range(300)})
+    index.add(z=note(f"walrus {FILLER}", tags=["db"], owner=["Ops"], draft=True))
+    assert index.find("walrus", tags=("db",)) == ["z"]
+    assert index.find("walrus", where={"Owner": ["dev", "ops"], "draft": True}) == ["z"]
+    assert index.find("walrus", where={"owner": "dev"}) == []
 
 
-def test_a_superseded_record_retires(shelf):
-    shelf.add(old=note("walrus", name="Old rule"), new=note("walrus", supersedes="[[old rule]]"))
-    assert shelf.find("walrus") == ["new"]
-    assert len(shelf.find("walrus", current_at=None)) == 2
-    shelf.add(old=note("walrus", name="Old rule", supersedes="new"))
-    assert len(shelf.find("walrus")) == 1
+def test_a_superseded_record_retires(index):
+    index.add(old=note("walrus", name="Old rule"), new=note("walrus", supersedes="[[old rule]]"))
+    assert index.find("walrus") == ["new"]
+    assert len(index.find("walrus", current_at=None)) == 2
+    index.add(old=note("walrus", name="Old rule", supersedes="new"))
+    assert len(index.find("walrus")) == 1
 
 
-def test_an_edit_is_searchable_while_the_disk_is_still_busy(shelf, monkeypatch):
-    shelf.add(a="walrus", b="heron walrus")
-    commit, seen = shelf.passage_words.commit, []
+def test_an_edit_is_searchable_while_the_disk_is_still_busy(index, monkeypatch):
+    index.add(a="walrus", b="heron walrus")
+    commit, seen = index.passage_words.commit, []
 
     def slow_commit():
-        seen.extend([shelf.find("walrus"), shelf.find("ibex heron")])
+        seen.extend([index.find("walrus"), index.find("ibex heron")])
         commit()
 
-    monkeypatch.setattr(shelf.passage_words, "commit", slow_commit)
-    shelf.add(a="ibex heron")
-    assert seen == [["b"], ["a", "b"]] == [shelf.find("walrus"), shelf.find("ibex heron")]
+    monkeypatch.setattr(index.passage_words, "commit", slow_commit)
+    index.add(a="ibex heron")
+    assert seen == [["b"], ["a", "b"]] == [index.find("walrus"), index.find("ibex heron")]
 
 
-def test_a_snippet_has_the_match_and_its_line(shelf):
+def test_a_snippet_has_the_match_and_its_line(index):
     text = note(f"{FILLER}The walrus is here.\n\n{FILLER}", name="long").replace("\n", "\r\n")
-    shelf.add(a=text, b="word " * 90 + "heron " + "word " * 20)
-    query, [best] = shelf.rank("walrus")
+    index.add(a=text, b="word " * 90 + "heron " + "word " * 20)
+    query, [best] = index.rank("walrus")
     words, line = snippet(best.passage, query)
     assert words.startswith("The walrus is here.")
     assert text.split("\r\n")[line - 1] == "The walrus is here."
-    query, [best] = shelf.rank("heron")
+    query, [best] = index.rank("heron")
     assert "heron" in snippet(best.passage, query)[0]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from memd.records.rules import StoreRules
 from memd.records.scan import UNSURE, scan
-from memd.stores.follower import Follower
+from memd.stores.folder_indexer import FolderIndexer
 from memd.stores.watcher import Watcher
 from tests.harness import put, wait_until
 
@@ -34,7 +34,7 @@ class Mirror:
                 continue
             self.reads.append(file)
 
-    def rest(self):
+    def release_writers(self):
         pass
 
     def becomes(self, texts):
@@ -48,16 +48,16 @@ def follow():
 
     def start(folder):
         mirror = Mirror(folder)
-        mirror.follower = Follower(folder, StoreRules(), mirror, watcher)
-        followers.append(mirror.follower)
-        mirror.follower.start()
-        mirror.follower.caught_up.wait()
+        mirror.indexer = FolderIndexer(folder, StoreRules(), mirror, watcher)
+        followers.append(mirror.indexer)
+        mirror.indexer.start()
+        mirror.indexer.caught_up.wait()
         return mirror
 
     start.watcher = watcher
     yield start
-    for follower in followers:
-        follower.stop()
+    for indexer in followers:
+        indexer.stop()
     watcher.stop()
 
 
@@ -112,7 +112,7 @@ def test_a_root_that_is_made_later(follow, root):
 def test_a_name_that_is_not_utf8_stops_nothing(follow, store):
     mirror = follow(store)
     put(store / os.fsdecode(b"\xff.md"), "odd")
-    wait_until(lambda: "UTF-8" in str(mirror.follower.skipped.values()))
+    wait_until(lambda: "UTF-8" in str(mirror.indexer.skipped.values()))
     put(store / "a.md", "two")
     mirror.becomes({"a.md": "two"})
 
@@ -130,7 +130,7 @@ def test_without_watches_it_polls(follow, store, monkeypatch):
     mirror = follow(store)
     put(store / "a.md", "two")
     mirror.becomes({"a.md": "two"})
-    assert mirror.follower.polling
+    assert mirror.indexer.polling
 
 
 def test_only_folders_that_matter_are_watched_and_no_link_is_followed(follow, store, root):
@@ -139,14 +139,14 @@ def test_only_folders_that_matter_are_watched_and_no_link_is_followed(follow, st
     (store / "link").symlink_to(put(root / "secret/c.md", "c").parent)
     mirror = follow(store)
     assert set(mirror.texts) == {"a.md", "sub/b.md"}
-    assert set(follow.watcher._folders[mirror.follower]) <= {f"{store}/", f"{store}/sub"}
-    assert list(mirror.follower.skipped) == ["link"]
+    assert set(follow.watcher._folders[mirror.indexer]) <= {f"{store}/", f"{store}/sub"}
+    assert list(mirror.indexer.skipped) == ["link"]
 
 
 def test_unchanged_files_are_not_read_again(follow, store):
     wait_until(lambda: scan(store, StoreRules()).files["a.md"].stamp != UNSURE)
     mirror = follow(store)
-    threads = [threading.Thread(target=mirror.follower.reconcile) for _ in range(3)]
+    threads = [threading.Thread(target=mirror.indexer.reconcile) for _ in range(3)]
     for thread in threads:
         thread.start()
     for thread in threads:

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memd.brain import patterns
+from memd.fixes import patterns
+from memd.records.merge import merge
+from memd.records.names import copy_name, original_of
 from memd.records.record import parse
-from memd.sync.merge import copy_name, merge, original_of
 
 
 def merged(base, ours, theirs, file="note.md"):

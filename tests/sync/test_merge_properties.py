@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from memd.records.merge import merge
+from memd.records.merge.matching import differences
 from memd.sync.catalog_lines import with_hidden_lines
-from memd.sync.merge import merge
-from memd.sync.merge.matching import differences
 
 PARSER = MarkdownIt("commonmark").enable("table")
 WORD = re.compile(r"\w+\d+z")

@@ -28,7 +28,7 @@ class Admin(Feature):
     def wait_for_indexes(self, params: Params) -> None:
         self.core.rearrange()
         for store in self.core.stores.values():
-            store.follower.caught_up.wait()
+            store.indexer.caught_up.wait()
             store.recover_late_words()
             store.reconcile()
         for feature in self.core.features:
@@ -45,8 +45,8 @@ class Admin(Feature):
             "name": store.name,
             "path": str(store.path),
             "project": store.spec.project,
-            "records": len(store.shelf.by_file),
-            "indexing": store.follower.backlog,
+            "records": len(store.index.by_file),
+            "indexing": store.indexer.backlog,
             "problems": store.problems(),
         }
         for feature in self.core.features:

@@ -9,7 +9,7 @@ from memd.errors import InvalidInput, MemdError
 from memd.protocol import Json
 from memd.stores import adoption, layout
 from memd.stores.adoption import Folder, Places
-from memd.sync.rivals import reason_to_decline
+from memd.sync.other_syncers import reason_to_decline
 
 _NO_PROJECT = "Its project was not found. Run `memd adopt` in a checkout of it."
 _APART = f"{_NO_PROJECT} Until then, only `--all` and `--store` reach its records."
@@ -69,7 +69,7 @@ class Adopt(Feature):
             "path": str(folder.path),
             "project": folder.project and str(folder.project),
             "store": name,
-            "records": len(store.shelf.by_file) if store else None,
+            "records": len(store.index.by_file) if store else None,
             "action": action,
             "notes": notes,
         }

@@ -5,9 +5,6 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from memd.brain import patterns
-from memd.brain.moving.report import Report
-from memd.brain.signatures import digest
 from memd.config import BRAIN
 from memd.daemon.feature import Feature, Params, method
 from memd.daemon.features.conversations import Conversations
@@ -15,11 +12,14 @@ from memd.daemon.features.moving import ImportRun, absolute_path, importing
 from memd.daemon.features.patterns import Patterns
 from memd.daemon.features.quality import project_key
 from memd.errors import MemdError, NotFound
+from memd.fixes import patterns
+from memd.records.names import digest
 from memd.stores.layout import real
 from memd.stores.projects import project_of
+from memd.transfer.report import Report
 
 if TYPE_CHECKING:
-    from memd.brain.moving.boring import Findings, Pattern, Session, Source
+    from memd.transfer.boring import Findings, Pattern, Session, Source
 
 _NAME = "Boring"
 
@@ -35,7 +35,7 @@ class FromBoring(Params, kw_only=True):
 class BoringImport(Feature):
     @method("import.boring")
     def convert(self, params: FromBoring) -> Report:
-        from memd.brain.moving import boring
+        from memd.transfer import boring
 
         sources = _sources(params)
         found = boring.read(sources)
@@ -97,7 +97,7 @@ class BoringImport(Feature):
 
 
 def _sources(params: FromBoring) -> list["Source"]:
-    from memd.brain.moving import boring
+    from memd.transfer import boring
 
     home = real(Path.home())
     path, brain, cwd = (

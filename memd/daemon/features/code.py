@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import structlog
 from msgspec import Meta
 
-from memd.brain.policy import Policy
 from memd.code.places import root_around, valid_root
 from memd.daemon.feature import Feature, Params, method
 from memd.errors import InvalidInput, MemdError, Stopping, Unavailable
@@ -16,9 +15,10 @@ from memd.protocol import CodeResult, Json
 from memd.records import state
 from memd.records.times import DAY
 from memd.search.collection import CacheDamaged, drop_others
-from memd.search.courtesy import foreground
+from memd.search.priority import foreground
 from memd.search.query import shortened
 from memd.stores.layout import real
+from memd.stores.policy import Policy
 from memd.stores.projects import slug_of
 
 if TYPE_CHECKING:
@@ -88,8 +88,8 @@ class Code(Feature):
     def settle(self) -> None:
         self._resume()
         for root in self._open.values():
-            root.follower.caught_up.wait()
-            root.follower.reconcile()
+            root.indexer.caught_up.wait()
+            root.indexer.reconcile()
 
     def status(self) -> Json:
         return {"code": [root.describe() for root in self._open.values()]}
@@ -107,7 +107,7 @@ class Code(Feature):
         self._await(root)
         if params.force:
             root.request_reset()
-        root.follower.reconcile()
+        root.indexer.reconcile()
         return root.describe()
 
     @method("code.search")
@@ -118,7 +118,7 @@ class Code(Feature):
             result = self._search(root, params)
         except CacheDamaged:
             root.request_reset()
-            root.follower.reconcile()
+            root.indexer.reconcile()
             self._await(root)
             result = self._search(root, params)
         if notes := self._notes(root):
@@ -135,8 +135,8 @@ class Code(Feature):
             return search(root.index, text, vector, params.limit, params.expand, floor)
 
     def _notes(self, root: "CodeRoot") -> list[str]:
-        notes = [root.follower.error] if root.follower.error else []
-        if root.follower.backlog > 1:
+        notes = [root.indexer.error] if root.indexer.error else []
+        if root.indexer.backlog > 1:
             notes.append("Changed files are still being indexed.")
         vectors = root.index.vectors
         if (
@@ -149,7 +149,7 @@ class Code(Feature):
         return notes
 
     def _await(self, root: "CodeRoot") -> None:
-        root.follower.caught_up.wait()
+        root.indexer.caught_up.wait()
         if root.closed:
             kind = Stopping if self.core.stopping.is_set() else Unavailable
             raise kind(f"The index of {root.path} was closed just now. Try again.")
@@ -181,7 +181,7 @@ class Code(Feature):
             policy, cache = Policy(self.core.config.policy, path), self._cache_of(path)
             root = CodeRoot(policy, cache, self._own_folders, self.core.watcher, self._workers)
             root.configure(policy, self.core.embedder)
-            root.follower.start()
+            root.indexer.start()
             self._open = self._open | {path: root}
         return self._open[path]
 

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
 
-from memd.brain.conversation_log import Conversation, ConversationLog, Turn
-from memd.brain.diagnosis import diagnose
-from memd.brain.digests import digest_of
-from memd.brain.redaction import redacted_ends
-from memd.brain.signatures import digest
+from memd.conversations.digests import digest_of
+from memd.conversations.log import Conversation, ConversationLog, Turn
 from memd.daemon.feature import AgentEvent, Feature, Params, method
 from memd.errors import AlreadyExists, NotFound
+from memd.fixes.diagnosis import diagnose
 from memd.protocol import Json, Written
 from memd.records import editing, record
+from memd.records.names import digest
+from memd.records.redaction import redacted_ends
 from memd.records.times import DAY, format_time
 from memd.stores import layout
 from memd.stores.projects import project_of
@@ -125,7 +125,7 @@ class Conversations(Feature):
         def change(old: bytes | None) -> bytes:
             if old is not None and not params.overwrite and record.parse(file, old).body != body:
                 raise AlreadyExists(
-                    f"{store.shelf.id_of(file)} exists. Choose another name, or overwrite it."
+                    f"{store.index.id_of(file)} exists. Choose another name, or overwrite it."
                 )
             return editing.written(old, name, fields if old is None else {}, body)
 

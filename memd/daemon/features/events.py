@@ -55,8 +55,8 @@ class Events(Feature):
             return
         change: Change = {
             "store": store.name,
-            "changed": [store.shelf.id_of(file) for file in changed if is_record(file)],
-            "removed": [store.shelf.id_of(file) for file in removed if is_record(file)],
+            "changed": [store.index.id_of(file) for file in changed if is_record(file)],
+            "removed": [store.index.id_of(file) for file in removed if is_record(file)],
         }
         for subscriber in listening if change["changed"] or change["removed"] else ():
             try:

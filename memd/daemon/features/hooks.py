@@ -110,7 +110,7 @@ class Hooks(Feature):
 
     def _revision(self, id: str) -> str:
         name, _, key = id.partition(":")
-        notes = store.shelf.by_file if (store := self.core.stores.get(name)) else {}
+        notes = store.index.by_file if (store := self.core.stores.get(name)) else {}
         note = notes.get(f"{key}.md") or notes.get(key)
         return note.revision if note else ""
 

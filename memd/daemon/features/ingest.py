@@ -5,7 +5,6 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from memd.code import documents
 from memd.daemon.feature import Feature, Params, method
 from memd.daemon.store import Store
 from memd.errors import AlreadyExists, InvalidInput
@@ -13,6 +12,7 @@ from memd.protocol import Json
 from memd.records import editing, record
 from memd.records.files import inside, read_if_present
 from memd.records.times import format_time
+from memd.transfer import documents
 
 
 class Document(Params, kw_only=True):
@@ -54,7 +54,7 @@ class Ingest(Feature):
 
 def _place(store: Store, source: str, name: str | None) -> str:
     """The source's record, wherever it has been moved, else a new file. The disk decides."""
-    notes = store.shelf.documents()
+    notes = store.index.documents()
     known = sorted(
         (note.file for note in notes if documents.is_from(note.meta, source)),
         key=lambda file: (".conflict-" in file, file),
@@ -75,5 +75,5 @@ def _is_from(source: str, file: str, data: bytes) -> bool:
 
 def _taken(store: Store, file: str) -> AlreadyExists:
     return AlreadyExists(
-        f"{store.shelf.id_of(file)} exists and is not from this source. Choose another name."
+        f"{store.index.id_of(file)} exists and is not from this source. Choose another name."
     )

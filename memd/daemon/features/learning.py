@@ -7,20 +7,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memd.brain.changes import changed_files
-from memd.brain.learning import Event, Learner, Lesson
-from memd.brain.offers import offer_text
-from memd.brain.signatures import digest
-from memd.brain.transcripts import Transcript, transcripts_in
 from memd.daemon.feature import AgentEvent, Feature, Params, method
 from memd.daemon.features.conversations import Conversations
 from memd.daemon.features.mined import MinedPatterns
 from memd.daemon.features.patterns import Fix, Patterns
 from memd.errors import InvalidInput, MemdError, Refused, Stopping
+from memd.fixes.changed_files import changed_files
+from memd.fixes.learning import Event, Learner, Lesson
+from memd.fixes.offers import offer_text
+from memd.fixes.transcripts import Transcript, transcripts_in
 from memd.protocol import Json, Written
 from memd.records import state
+from memd.records.names import digest
 from memd.records.record import parse_tags
-from memd.search.courtesy import give_way
+from memd.search.priority import yield_to_queries
 from memd.stores import layout
 from memd.stores.projects import project_of
 
@@ -125,7 +125,7 @@ class Learning(Feature):
             if self.core.stopping.is_set():
                 raise Stopping("The daemon is stopping. Try again.")
             lessons += learner.see(event)
-            give_way()
+            yield_to_queries()
         conversations = self.core.feature(Conversations)
         return [lesson for lesson in lessons if not conversations.is_off_in(lesson.cwd)]
 

@@ -9,19 +9,19 @@ import itertools
 import threading
 from dataclasses import replace
 
-from memd.brain import patterns
-from memd.brain.learning import Lesson
-from memd.brain.patterns import Problem, Tally
-from memd.brain.signatures import digest
 from memd.config import BRAIN
 from memd.daemon.feature import Feature, ReviewItem, Scoped
 from memd.daemon.features.pattern_shelves import Found
 from memd.daemon.features.patterns import Patterns, is_mined
 from memd.daemon.store import Store
 from memd.errors import NotFound
+from memd.fixes import patterns
+from memd.fixes.learning import Lesson
+from memd.fixes.patterns import Problem, Tally
 from memd.protocol import Written
 from memd.records import header
 from memd.records.files import inside, read_if_present, revision_of
+from memd.records.names import digest
 from memd.records.writer import replacing
 
 _MAX_SOLUTIONS = 5  # an error with more has no one fix, and nobody would review them
@@ -78,7 +78,7 @@ class MinedPatterns(Feature):
         for attempt in itertools.count():
             mark = digest(f"{self._patterns.member.key} {destination.name} {attempt}", 6)
             file = f"{patterns.FOLDER}{problem.name}.mined-{mark}.md"
-            note = brain.shelf.by_file.get(file)
+            note = brain.index.by_file.get(file)
             if note is None or is_mined(Found(brain, note)):  # else it was made public by hand
                 break
         keys = {solution.key for solution in Found(brain, note).solutions()} if note else set()
@@ -103,7 +103,7 @@ class MinedPatterns(Feature):
         if brain is None:
             return []
         brain.await_start()
-        drafts = [Found(brain, note) for note in brain.shelf.documents()]
+        drafts = [Found(brain, note) for note in brain.index.documents()]
         return [
             (self._item(draft, data), draft, data)
             for draft in drafts

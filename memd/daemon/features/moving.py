@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from memd import config
-from memd.brain.moving.report import Receipts, Report
-from memd.brain.policy import Policy
-from memd.brain.quality import Score
 from memd.daemon.feature import Feature, Params, method
 from memd.daemon.features.quality import Quality
 from memd.errors import AlreadyExists, InvalidInput, NotFound
 from memd.protocol import Json
 from memd.records.scan import covers
+from memd.rubrics.scores import Score
 from memd.stores import layout
+from memd.stores.policy import Policy
+from memd.transfer.report import Receipts, Report
 
 if TYPE_CHECKING:
-    from memd.brain.moving.writing import Writer
     from memd.daemon.core import Core
+    from memd.transfer.writing import Writer
 
 
 class Export(Params, kw_only=True):
@@ -39,7 +39,7 @@ class Import(Params, kw_only=True):
 class Moving(Feature):
     @method("export")
     def export(self, params: Export) -> Report:
-        from memd.brain.moving.packing import pack
+        from memd.transfer.packing import pack
 
         core, path = self.core, absolute_path(params.path)
         if not path.parent.is_dir():
@@ -65,7 +65,7 @@ class Moving(Feature):
 
     @method("import")
     def unpack(self, params: Import) -> Report:
-        from memd.brain.moving.unpacking import Unpacking
+        from memd.transfer.unpacking import Unpacking
 
         path = absolute_path(params.path)
         if not path.is_file():
@@ -100,7 +100,7 @@ class ImportRun:
         self.receipts = Receipts(core.paths.state / "imported.json")
 
     def writer(self, name: str, root: Path, policy: config.PolicyConfig) -> "Writer":
-        from memd.brain.moving.writing import Writer
+        from memd.transfer.writing import Writer
 
         table = self.core.config.stores.get(name)
         return Writer(
@@ -122,7 +122,7 @@ class ImportRun:
 
     def add_settings(self, layers: list[Json]) -> None:
         """Where two of them set one key, the first stands."""
-        from memd.brain.moving.settings import add_settings, document_of
+        from memd.transfer.settings import add_settings, document_of
 
         def edit(document: MutableMapping[str, Any]) -> None:
             for settings in layers:
@@ -150,7 +150,7 @@ def importing(core: "Core", dry_run: bool) -> Iterator[ImportRun]:
                 run.receipts.save()
         core.rearrange()
         for store in core.stores.values():
-            store.follower.caught_up.wait()
+            store.indexer.caught_up.wait()
             store.reconcile()
 
 

@@ -5,10 +5,10 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from memd.brain import patterns
-from memd.brain.patterns import Solution
 from memd.daemon.store import Store
 from memd.errors import TooLarge
+from memd.fixes import patterns
+from memd.fixes.patterns import Solution
 from memd.records.files import read_file
 from memd.records.record import Header
 from memd.search import ranking
@@ -16,7 +16,7 @@ from memd.search.collection import Collection
 from memd.search.embedder import Embedder
 from memd.search.engine import reading
 from memd.search.filters import Filter
-from memd.search.graph import Note
+from memd.search.graph import IndexedRecord
 from memd.search.query import prepare, shortened
 from memd.search.terms import terms_of
 
@@ -26,7 +26,7 @@ _NEAR_COVERAGE = 0.3
 
 class Found(NamedTuple):
     store: Store
-    note: Note
+    note: IndexedRecord
 
     def solutions(self) -> list[Solution]:
         try:
@@ -47,7 +47,7 @@ class Signatures:
         found = []
         for store in stores:
             for file in self._of(store).get(signature, ()):
-                note = store.shelf.by_file.get(file)
+                note = store.index.by_file.get(file)
                 if note and note.meta.get("signature") == signature and _is_pattern(note):
                     found.append(Found(store, note))
         return found
@@ -55,7 +55,7 @@ class Signatures:
     def update(self, store: Store, changed: Iterable[str]) -> None:
         with self._lock:
             if store in self._files:
-                _add(self._files[store], filter(None, map(store.shelf.by_file.get, changed)))
+                _add(self._files[store], filter(None, map(store.index.by_file.get, changed)))
 
     def drop(self, store: Store) -> None:
         with self._lock:
@@ -64,7 +64,7 @@ class Signatures:
     def _of(self, store: Store) -> dict[str, tuple[str, ...]]:
         with self._lock:
             if store not in self._files:
-                _add(self._files.setdefault(store, {}), store.shelf.documents())
+                _add(self._files.setdefault(store, {}), store.index.documents())
             return self._files[store]
 
 
@@ -72,32 +72,32 @@ def nearest(
     stores: Sequence[Store], message: str, embedder: Embedder | None, limit: int
 ) -> list[Found]:
     """The patterns that read most like a message. Without an embedder, by words alone."""
-    owners = {store.shelf: store for store in stores if (store.path / patterns.FOLDER).is_dir()}
+    owners = {store.index: store for store in stores if (store.path / patterns.FOLDER).is_dir()}
     if not owners:
         return []
-    shelves, now = list(owners), time.time()
+    indexes, now = list(owners), time.time()
     current = Filter(current_at=now)
 
-    def accept(shelf: Collection[Header], note: Note) -> bool:
-        return _is_pattern(note) and current(shelf, note)
+    def accept(index: Collection[Header], note: IndexedRecord) -> bool:
+        return _is_pattern(note) and current(index, note)
 
     vector = embedder.embed_query(shortened(message)) if embedder else None
-    with reading(shelves):
-        query = prepare(message, vector, shelves, mend_typos=False)
-        ranked = ranking.rank(shelves, query, limit, accept, _NEAR_COSINE, now)
+    with reading(indexes):
+        query = prepare(message, vector, indexes, mend_typos=False)
+        ranked = ranking.rank(indexes, query, limit, accept, _NEAR_COSINE, now)
     return [
-        Found(owners[ranking.shelf_of(candidate)], candidate.document)
+        Found(owners[ranking.index_of(candidate)], candidate.document)
         for candidate in ranked
         if max(candidate.cosines or [0]) >= _NEAR_COSINE
         or query.coverage(terms_of(candidate.document.meta.description)) >= _NEAR_COVERAGE
     ]
 
 
-def _is_pattern(note: Note) -> bool:
+def _is_pattern(note: IndexedRecord) -> bool:
     return patterns.kind_of(note.file, note.meta) is not None
 
 
-def _add(files: dict[str, tuple[str, ...]], notes: Iterable[Note]) -> None:
+def _add(files: dict[str, tuple[str, ...]], notes: Iterable[IndexedRecord]) -> None:
     for note in notes:
         signature = note.meta.get("signature") if note.file.startswith(patterns.FOLDER) else None
         if isinstance(signature, str) and note.file not in files.get(signature, ()):

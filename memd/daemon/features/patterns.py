@@ -6,21 +6,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from memd.brain import patterns
-from memd.brain.diagnosis import diagnose
-from memd.brain.members import Member, this_member
-from memd.brain.patterns import Problem, Solution, Tally
-from memd.brain.redaction import redact_captured, redact_typed
-from memd.brain.signatures import is_same, message_of, signature_of
 from memd.config import BRAIN
 from memd.daemon.feature import Feature, Params, Scoped, method
 from memd.daemon.features.pattern_shelves import Found, Signatures, nearest
 from memd.daemon.store import Store
 from memd.errors import InvalidInput, NotFound, StorageError
+from memd.fixes import patterns
+from memd.fixes.diagnosis import diagnose
+from memd.fixes.members import Member, this_member
+from memd.fixes.patterns import Problem, Solution, Tally
+from memd.fixes.signatures import is_same, message_of, signature_of
 from memd.protocol import Json, PatternKind, Written
+from memd.records.redaction import redact_captured, redact_typed
 from memd.search.collection import CacheDamaged
-from memd.search.courtesy import foreground
 from memd.search.filters import Filter
+from memd.search.priority import foreground
 from memd.stores.layout import IN_REPOSITORY
 
 if TYPE_CHECKING:
@@ -213,7 +213,7 @@ class Patterns(Feature):
             [
                 found
                 for found in self.signatures.find(stores, signature_of("error", message))
-                if current(found.store.shelf, found.note)
+                if current(found.store.index, found.note)
             ]
             for message in messages
         ]
@@ -272,7 +272,7 @@ def _match(found: Found, is_sure: bool, now: float) -> list[Json]:
     solutions = _best_first(found.solutions(), now)
     if not solutions:
         return []
-    entry = found.store.shelf.entry(found.note)
+    entry = found.store.index.entry(found.note)
     best, *others = (
         {
             "key": solution.key,

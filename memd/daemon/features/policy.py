@@ -8,12 +8,12 @@ from typing import Any
 import msgspec
 
 from memd import config
-from memd.brain.policy import Policy, valid_glob
 from memd.daemon.feature import Feature, Params, method
 from memd.errors import InvalidInput, NotFound
 from memd.protocol import Json
 from memd.records.files import is_markdown
 from memd.stores.layout import real
+from memd.stores.policy import Policy, valid_glob
 from memd.stores.projects import project_of
 
 

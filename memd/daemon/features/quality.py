@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 from msgspec import Meta
 
-from memd.brain import rubrics
-from memd.brain.quality import History, Outcome, Score, percentage
 from memd.daemon.feature import Feature, Params, Scoped, method
 from memd.daemon.store import Store
 from memd.errors import InvalidInput, MemdError, NotFound
 from memd.protocol import Json
 from memd.records.files import is_record
+from memd.records.names import fold
 from memd.records.record import stem_of
 from memd.records.scan import scan
 from memd.records.times import format_time
-from memd.search.graph import fold
+from memd.rubrics import checklists as rubrics
+from memd.rubrics.scores import History, Outcome, Score, percentage
 from memd.stores.layout import real
 from memd.stores.projects import project_of, slug_of
 
@@ -98,8 +98,8 @@ class Rubrics(Feature):
         return found
 
     def _read(self, store: Store, file: str) -> Json:
-        record, id = store.load(file)[1], store.shelf.id_of(file)
-        if file in store.shelf.withheld:
+        record, id = store.load(file)[1], store.index.id_of(file)
+        if file in store.index.withheld:
             raise NotFound(f"The team has taken {id} back. `memd status` says more.")
         items = rubrics.items_in(record.body)
         approved = self._approvals.among(id, (item.command for item in items if item.command))

@@ -12,12 +12,12 @@ from memd.errors import AlreadyExists, InvalidInput, NotFound, StaleRevision
 from memd.protocol import Json, Link, Listing, Record, Written
 from memd.records import editing, record
 from memd.records.files import revision_of
+from memd.records.names import fold, original_of
 from memd.records.record import parse_tags
 from memd.records.times import age, format_time, staleness
 from memd.search.duplicates import similar
 from memd.search.filters import Filter, Scalar
-from memd.search.graph import Note, fold
-from memd.sync.merge import original_of
+from memd.search.graph import IndexedRecord
 
 Count = Annotated[int, Meta(ge=0)]
 
@@ -70,36 +70,36 @@ class Records(Feature):
     @method("list")
     def list_entries(self, params: Listed) -> Listing:
         accept = Filter(parse_tags(params.tags), params.where or {})
-        shelves = [store.shelf for store in self.core.scope(params)]
-        rows = [(s, note) for s in shelves for note in s.documents() if accept(s, note)]
+        indexes = [store.index for store in self.core.scope(params)]
+        rows = [(s, note) for s in indexes for note in s.documents() if accept(s, note)]
         newest = heapq.nsmallest(
             params.offset + params.limit, rows, key=lambda r: (-r[0].edited(r[1]), r[1].file)
         )
-        entries = [shelf.entry(note) for shelf, note in newest[params.offset :]]
+        entries = [index.entry(note) for index, note in newest[params.offset :]]
         return {"entries": entries, "total": len(rows)}
 
     @method("get")
     def get(self, params: Identified) -> Record:
         store, file = self.core.locate(params.id)
         _, parsed, note = store.load(file)
-        shelf, now = store.shelf, time.time()
-        with shelf.lock:
-            targets = {link: shelf.graph.resolve(link, file) for link in note.meta.links}
-            indexed = shelf.by_file.get(file)
-            backlinks = shelf.graph.backlinks(indexed) if indexed else []
+        index, now = store.index, time.time()
+        with index.lock:
+            targets = {link: index.graph.resolve(link, file) for link in note.meta.links}
+            indexed = index.by_file.get(file)
+            backlinks = index.graph.backlinks(indexed) if indexed else []
         links: list[Link] = [
-            {"target": link, "id": shelf.id_of(target.file) if target else None}
+            {"target": link, "id": index.id_of(target.file) if target else None}
             for link, target in targets.items()
         ]
         return {
-            **shelf.entry(note),
+            **index.entry(note),
             "body": parsed.body,
             "revision": note.revision,
-            "age": age(shelf.edited(note), now),
+            "age": age(index.edited(note), now),
             "staleness": staleness(note.meta.expires, now),
             "links": links,
-            "backlinks": [shelf.id_of(source.file) for source in backlinks],
-            "withheld": file in shelf.withheld,
+            "backlinks": [index.id_of(source.file) for source in backlinks],
+            "withheld": file in index.withheld,
         }
 
     @method("lookup")
@@ -110,11 +110,11 @@ class Records(Feature):
         found = dict.fromkeys(
             (store, note.file)
             for store in self.core.scope(params)
-            for note in store.shelf.graph.named(params.name)
+            for note in store.index.graph.named(params.name)
             if "/" not in params.name or params.name in _spellings(store, note)
         )
         # A conflict copy has its original's name, but is not what that name means.
-        ids = [s.shelf.id_of(file) for s, file in found if (s, original_of(file)) not in found]
+        ids = [s.index.id_of(file) for s, file in found if (s, original_of(file)) not in found]
         if not ids:
             raise NotFound(f"No record here is named {params.name!r}. Try `memd search`.")
         if len(ids) > 1:
@@ -142,7 +142,7 @@ class Records(Feature):
         store = self.core.store_to_write(params.store, params.cwd, params.store_dir)
         store.await_start()
         file = _file_at(store, name, params.if_revision) or _file_for(store, name)
-        record_id = store.shelf.id_of(file)
+        record_id = store.index.id_of(file)
 
         def change(old: bytes | None) -> bytes:
             if params.if_revision not in (None, old is not None and revision_of(old)):
@@ -157,9 +157,9 @@ class Records(Feature):
             return editing.adopted(old, params.body, fields | renamed)
 
         entry = self.core.edit(store, file, change, params.by_person)
-        note = None if "review" in entry else store.shelf.by_file.get(file)
-        if note and (alike := similar(store.shelf, note, self.core.embedder)):
-            entry["similar"] = [store.shelf.id_of(other.file) for other in alike]
+        note = None if "review" in entry else store.index.by_file.get(file)
+        if note and (alike := similar(store.index, note, self.core.embedder)):
+            entry["similar"] = [store.index.id_of(other.file) for other in alike]
         return entry
 
     @method("append")
@@ -201,7 +201,7 @@ class Records(Feature):
     def list_trash(self, params: Scoped) -> Json:
         """The records that are gone and can be restored, newest first."""
         gone = [
-            (version, store.shelf.id_of(file))
+            (version, store.index.id_of(file))
             for store in self.core.scope(params)
             for file in store.trash.files()
             if store.stamp(file) is None
@@ -215,25 +215,25 @@ class Records(Feature):
         }
 
 
-def _spellings(store: Store, note: Note) -> tuple[str, ...]:
+def _spellings(store: Store, note: IndexedRecord) -> tuple[str, ...]:
     return note.meta.name, note.file, note.file.rpartition(".")[0], f"{store.path}/{note.file}"
 
 
 def _file_at(store: Store, name: str, revision: str | None) -> str | None:
     """Of the records with this name, in any folder, the only one at this revision."""
-    files = [n.file for n in store.shelf.graph.named(name) if n.revision == revision]
+    files = [n.file for n in store.index.graph.named(name) if n.revision == revision]
     return files[0] if len(files) == 1 else None
 
 
 def _file_for(store: Store, name: str) -> str:
     """The file that has this name already, else a new one."""
     file = f"{name}.md"
-    namesakes = store.shelf.graph.named(name)
-    if (store.path / file).exists() and file in store.shelf.by_file:
+    namesakes = store.index.graph.named(name)
+    if (store.path / file).exists() and file in store.index.by_file:
         return file
     if twin := next((n for n in namesakes if n.file != file and fold(n.file) == fold(file)), None):
         raise AlreadyExists(
-            f"{store.shelf.id_of(twin.file)} exists, and on macOS {name!r} would be the same file. "
+            f"{store.index.id_of(twin.file)} exists, and on macOS {name!r} would be the same file. "
             "Use that spelling, or another name."
         )
     titled = [note.file for note in namesakes if note.meta.titled and note.meta.name == name]

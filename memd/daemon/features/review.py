@@ -6,9 +6,9 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from memd.brain.held import HeldWrite, HeldWrites, rebased
 from memd.daemon.feature import Edit, Feature, Params, ReviewItem, ReviewSource, method
 from memd.errors import MemdError, NotFound, StaleRevision
+from memd.policy.held_writes import HeldWrite, HeldWrites, rebased
 from memd.protocol import Json
 from memd.records.encoding import decode, lines_of, with_newlines
 from memd.records.files import inside, read_if_present, revision_of

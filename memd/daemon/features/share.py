@@ -107,7 +107,7 @@ class Share(Feature):
         store = self.core.stores.get(plan.spec.name)
         if store:
             store.await_start()
-        notes = store.shelf.documents() if store else []
+        notes = store.index.documents() if store else []
         personal, ignored = bool(plan.spec.sync.share_personal), IgnoredRecords(plan.spec.path)
         kept = sum(
             note.meta.private or (note.meta.personal and not personal) or note.file in ignored

@@ -68,7 +68,7 @@ class Stores(Feature):
         path.mkdir(parents=True, exist_ok=True)
         self.core.edit_config(register)
         store = self.core.store(name)
-        store.follower.caught_up.wait()
+        store.indexer.caught_up.wait()
         store.reconcile()
         return self.core.feature(Admin).describe(store)
 
@@ -88,7 +88,7 @@ class Stores(Feature):
         stores = [self.core.store(params.store)] if params.store else [*self.core.stores.values()]
         for store in stores:
             store.rebuild()
-        return {"stores": [{"name": s.name, "records": len(s.shelf.by_file)} for s in stores]}
+        return {"stores": [{"name": s.name, "records": len(s.index.by_file)} for s in stores]}
 
     def _refuse_code(
         self, name: str, remote: str, branch: str | None, project: str | None, cwd: str | None

@@ -11,13 +11,14 @@ from memd.daemon.features.sync_rounds import Sync
 from memd.daemon.store import Store
 from memd.errors import InvalidInput, NotFound
 from memd.protocol import Conflicts, Json, Written
+from memd.records.diffs import diff
 from memd.records.files import inside, read_if_present
+from memd.records.names import original_of
 from memd.records.times import format_time
 from memd.records.writer import holding, replacing
-from memd.sync.chronicle import CHRONICLE_FILE, Chronicle, Version
+from memd.sync.history_index import HISTORY_FILE, HistoryIndex, Version
 from memd.sync.jobs import ReadJob
 from memd.sync.ledger import Id
-from memd.sync.merge import diff, original_of
 
 _REVISION_DIGITS = 10
 
@@ -51,7 +52,7 @@ class Clashes(Feature):
         stores = [self.core.store(params.store)] if params.store else self.core.stores.values()
         return {
             "conflicts": [
-                {"id": store.shelf.id_of(original), "copy": store.shelf.id_of(copy)}
+                {"id": store.index.id_of(original), "copy": store.index.id_of(copy)}
                 for store in stores
                 for copy, original in _copies(store).items()
             ]
@@ -60,7 +61,7 @@ class Clashes(Feature):
     @method("conflicts.diff")
     def conflict_diff(self, params: Identified) -> Json:
         store, original, copy = self._clash(params.id)
-        names = map(store.shelf.id_of, (original, copy))
+        names = map(store.index.id_of, (original, copy))
         return {"diff": diff(next(names), next(names), _read(store, original), _read(store, copy))}
 
     @method("resolve")
@@ -70,7 +71,7 @@ class Clashes(Feature):
         current, other = _read(store, original), _read(store, copy)
         changes = {original: replacing(current, other, original)} if params.keep == "copy" else {}
         changes[copy] = replacing(other, None, copy)
-        result = {"id": store.shelf.id_of(original), "copy": store.shelf.id_of(copy)}
+        result = {"id": store.index.id_of(original), "copy": store.index.id_of(copy)}
         for file, change in changes.items():
             if review := self.core.edit(store, file, change, params.by_person).get("review"):
                 return result | {"review": review}  # the copy must outlast a rejection
@@ -84,7 +85,7 @@ class Clashes(Feature):
         if not clashes:
             raise NotFound(f"{id} is in no conflict. `memd conflicts` lists those that are.")
         if len(clashes) > 1:
-            copies = ", ".join(store.shelf.id_of(copy) for _, copy in clashes)
+            copies = ", ".join(store.index.id_of(copy) for _, copy in clashes)
             raise InvalidInput(f"{id} has several copies. Name one of them: {copies}.")
         return store, *clashes[0]
 
@@ -116,11 +117,11 @@ class History(Feature):
         content = self._contents(store, [blob])[blob]
         return self.core.edit(store, file, holding(content), params.by_person)
 
-    def _chronicle(self, store: Store) -> closing[Chronicle]:
-        path = Path(self.core.feature(Sync).git_backend(store).target.state) / CHRONICLE_FILE
+    def _chronicle(self, store: Store) -> closing[HistoryIndex]:
+        path = Path(self.core.feature(Sync).git_backend(store).target.state) / HISTORY_FILE
         if not path.exists():
             raise NotFound(f"The store {store.name} has no history yet. Run `memd sync` first.")
-        return closing(Chronicle(path))
+        return closing(HistoryIndex(path))
 
     def _contents(self, store: Store, blobs: list[Id]) -> dict[Id | None, bytes]:
         sync = self.core.feature(Sync)
@@ -151,7 +152,7 @@ def _describe(
 def _copies(store: Store) -> dict[str, str]:
     """The original of each conflict copy."""
     store.await_start()
-    files = sorted(file for file in list(store.shelf.by_file) if ".conflict-" in file)
+    files = sorted(file for file in list(store.index.by_file) if ".conflict-" in file)
     return {file: original for file in files if (original := original_of(file))}
 
 

@@ -113,13 +113,13 @@ class Sync(Feature):
         stores = [self.core.store(params.store)] if params.store else [*self.core.stores.values()]
         allowed = [self._held_file(typed, stores) for typed in params.allow]
         if missing := [(s, file) for s, file in allowed if not (s.path / file).is_file()]:
-            raise NotFound(f"There is no record {missing[0][0].shelf.id_of(missing[0][1])}.")
+            raise NotFound(f"There is no record {missing[0][0].index.id_of(missing[0][1])}.")
 
         def run(store: Store, deletions: Decision | None = None) -> None:
             files = tuple(file for owner, file in allowed if owner is store)
             store.recover_late_words()
             self.backend(store).sync(Decisions(deletions, files))
-            store.follower.caught_up.wait()
+            store.indexer.caught_up.wait()
 
         if params.store:
             run(stores[0], params.deletions)
@@ -179,7 +179,7 @@ class Sync(Feature):
             (store, file)
             for store in stores
             for file in (held["file"] for held in self.backend(store).state()["held"])
-            if typed in (file, store.shelf.id_of(file), f"{store.name}:{file}")
+            if typed in (file, store.index.id_of(file), f"{store.name}:{file}")
         ]
         if not found:  # a catalog of which only some lines are held back
             found = [

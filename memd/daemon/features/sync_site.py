@@ -52,7 +52,7 @@ class StoreSite:
         self._settings: object = None
         self._closed = False
         self.backend = GitBackend(target, self, pool, self._edits)
-        store.shelf.authorship = self._edits.authorship
+        store.index.authorship = self._edits.authorship
 
     def configure(self, target: Target) -> None:
         if self._settings != (settings := (target, self.store.policy)):
@@ -62,8 +62,8 @@ class StoreSite:
     def close(self) -> None:
         self._closed = True
         self.backend.close()
-        self.store.shelf.authorship = {}
-        self.store.shelf.withheld = frozenset()
+        self.store.index.authorship = {}
+        self.store.index.withheld = frozenset()
 
     def restrictions(self, files: list[str]) -> dict[str, Restriction]:
         policy = self.store.policy
@@ -80,7 +80,7 @@ class StoreSite:
 
     def withhold(self, files: list[str]) -> None:
         if not self._closed:
-            self.store.shelf.withheld = frozenset(files)
+            self.store.index.withheld = frozenset(files)
 
     def write(self, moves: list[list[Write]]) -> Written:
         arrivals = (write.file for move in moves for write in move if write.old is None)

@@ -10,9 +10,9 @@ from memd.daemon.store import Store
 from memd.protocol import Json
 from memd.records.times import DAY, format_time
 from memd.search.collection import drop_others
-from memd.search.courtesy import give_way
 from memd.search.duplicates import similar
-from memd.search.shelf import Shelf
+from memd.search.priority import yield_to_queries
+from memd.search.record_index import RecordIndex
 
 _QUIET_SECONDS = 0.5
 _RETRY_SECONDS = 5.0
@@ -46,42 +46,42 @@ class Upkeep(Feature):
     @method("tidy")
     def tidy(self, params: Scoped) -> Json:
         """Reports what a person may want to clean up. It changes nothing."""
-        shelves = [store.shelf for store in self.core.scope(params)]
+        indexes = [store.index for store in self.core.scope(params)]
         now = time.time()
-        notes = [(s, note) for s in shelves for note in sorted(s.documents(), key=lambda n: n.file)]
+        notes = [(s, note) for s in indexes for note in sorted(s.documents(), key=lambda n: n.file)]
         return {
-            "duplicates": [pair for shelf in shelves for pair in self._duplicates(shelf)],
+            "duplicates": [pair for index in indexes for pair in self._duplicates(index)],
             "expired": [
-                {"id": shelf.id_of(note.file), "expires_at": format_time(note.meta.expires or 0)}
-                for shelf, note in notes
+                {"id": index.id_of(note.file), "expires_at": format_time(note.meta.expires or 0)}
+                for index, note in notes
                 if note.meta.is_expired(now)
             ],
             "dead_links": [
-                {"id": shelf.id_of(note.file), "target": link}
-                for shelf, note in notes
+                {"id": index.id_of(note.file), "target": link}
+                for index, note in notes
                 for link in note.meta.links
-                if shelf.graph.resolve(link, note.file) is None
-                and not (shelf.root / note.file).parent.joinpath(link[:255]).exists()
+                if index.graph.resolve(link, note.file) is None
+                and not (index.root / note.file).parent.joinpath(link[:255]).exists()
             ],
             "conflicts": [
                 {
-                    "id": shelf.id_of(_CONFLICT_COPY.sub("", note.file)),
-                    "copy": shelf.id_of(note.file),
+                    "id": index.id_of(_CONFLICT_COPY.sub("", note.file)),
+                    "copy": index.id_of(note.file),
                 }
-                for shelf, note in notes
+                for index, note in notes
                 if _CONFLICT_COPY.search(note.file)
             ],
         }
 
-    def _duplicates(self, shelf: Shelf) -> list[tuple[str, str]]:
-        settled = shelf.retired() | {n.id for n in shelf.documents() if ".conflict-" in n.file}
+    def _duplicates(self, index: RecordIndex) -> list[tuple[str, str]]:
+        settled = index.retired() | {n.id for n in index.documents() if ".conflict-" in n.file}
         pairs = set()
-        for note in shelf.documents():
-            give_way()
-            for other in similar(shelf, note, self.core.embedder):
+        for note in index.documents():
+            yield_to_queries()
+            for other in similar(index, note, self.core.embedder):
                 if settled.isdisjoint((note.id, other.id)):
                     first, second = sorted((note.file, other.file))
-                    pairs.add((shelf.id_of(first), shelf.id_of(second)))
+                    pairs.add((index.id_of(first), index.id_of(second)))
         return sorted(pairs)
 
     def _schedule(self, store: Store, seconds: float) -> None:
@@ -94,6 +94,6 @@ class Upkeep(Feature):
             self._schedule(store, _RETRY_SECONDS)
 
     def _drop_old_caches(self) -> None:
-        in_use = {store.shelf.folder for store in self.core.stores.values()}
+        in_use = {store.index.folder for store in self.core.stores.values()}
         drop_others(self.core.paths.cache / "stores", in_use)
         self.core.embedder.trim_cache()

@@ -8,10 +8,10 @@ from dulwich.objects import Commit, ObjectID
 
 from memd.records.files import is_markdown
 from memd.sync import trailers
-from memd.sync.chronicle import Change, Chronicle, Entry
 from memd.sync.git.objects import BLOB, COMMIT, Objects, Raw
 from memd.sync.git.trees import differences, edit_tree
 from memd.sync.guards import is_safe
+from memd.sync.history_index import Change, Entry, HistoryIndex
 from memd.sync.ledger import Id
 from memd.sync.renames import find_renames
 
@@ -45,7 +45,7 @@ def tree_of(objects: Objects, commit: Id | None) -> Id | None:
     return objects.commit(commit).tree if commit else None
 
 
-def record_history(objects: Objects, chronicle: Chronicle, tip: Id | None) -> None:
+def record_history(objects: Objects, chronicle: HistoryIndex, tip: Id | None) -> None:
     """Makes the chronicle hold the ancestors of `tip`, and no other commit."""
     last = chronicle.tip
     if tip == last:
@@ -57,7 +57,7 @@ def record_history(objects: Objects, chronicle: Chronicle, tip: Id | None) -> No
     chronicle.extend((_entry(objects, id) for id in new), afresh=not follows)
 
 
-def fork_point(objects: Objects, chronicle: Chronicle, old_tip: Id) -> Id | None:
+def fork_point(objects: Objects, chronicle: HistoryIndex, old_tip: Id) -> Id | None:
     """The latest commit before `old_tip` that the branch still has."""
     dropped = objects.commits_after(chronicle, old_tip)
     parents = (parent for id in reversed(dropped) for parent in objects.commit(id).parents)

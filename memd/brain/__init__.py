@@ -1,1 +1,0 @@
-"""What memd learns and enforces: patterns, conversations, rubrics and policy."""

@@ -1,1 +1,0 @@
-"""Carrying memory to another machine, and bringing it over from Boring."""

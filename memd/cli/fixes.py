@@ -1,0 +1,190 @@
+"""learn, fix and run."""
+
+import argparse
+import os
+import shlex
+import signal
+import sys
+import textwrap
+import time
+from argparse import ArgumentParser, Namespace
+from typing import get_args
+
+from memd.cli import options
+from memd.cli.output import at_terminal, clean, counted, emit, one_line, say, warn
+from memd.cli.records import report_written
+from memd.client import Client
+from memd.errors import MemdError
+from memd.paths import absolute
+from memd.protocol import Json, PatternKind
+
+_SENT_WHOLE = 500_000  # characters; the socket takes 8 MiB, and JSON may need six bytes for one
+_RUN_TIMEOUT = 10
+_CUT_SHORT = (signal.SIGHUP, signal.SIGINT, signal.SIGPIPE, signal.SIGTERM)  # no fault to look up
+
+
+def define_learn(parser: ArgumentParser) -> None:
+    parser.add_argument("error", nargs="?", help="its output; without it, standard input")
+    parser.add_argument("solution", nargs="?", help="what fixed it")
+    parser.add_argument("-s", "--solution", dest="named_solution", metavar="TEXT", help="the same")
+    parser.add_argument("--error", dest="named_error", help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--kind", choices=get_args(PatternKind), help="with code or refactoring, give a situation"
+    )
+    parser.add_argument("--store", metavar="NAME", help="unless given: the project's, or the brain")
+    parser.add_argument("--from", dest="source", metavar="PATH", help="mine transcripts instead")
+    parser.add_argument("--topics", metavar="A,B", help="mine only fixes with one of these words")
+    parser.set_defaults(intermixed=True, misuse=parser.error)
+    options.runs(parser, _learn)
+
+
+def define_fix(parser: ArgumentParser) -> None:
+    options.add_text(parser, "error", "the error or a whole log; without any, standard input")
+    verdict = parser.add_mutually_exclusive_group()
+    verdict.add_argument("--worked", metavar="ID", help="say that this pattern's fix worked")
+    verdict.add_argument("--failed", metavar="ID", help="say that it did not")
+    parser.add_argument("--solution", metavar="KEY", help="which solution, if not the first")
+    parser.set_defaults(misuse=parser.error)
+    options.runs(parser, _fix)
+
+
+def define_run(parser: ArgumentParser) -> None:
+    parser.add_argument("command", nargs=argparse.REMAINDER, help="a program and its arguments")
+    parser.set_defaults(misuse=parser.error)
+    options.runs(parser, _run, json=False)
+
+
+def _learn(arguments: Namespace) -> None:
+    error = arguments.named_error or arguments.error
+    solution = arguments.named_solution or arguments.solution
+    if arguments.source is not None:
+        if error or solution or arguments.kind or arguments.store:
+            arguments.misuse("--from goes with --topics alone")
+        path = absolute(arguments.source)
+        emit(
+            arguments, Client().call("learn.from", path=path, topics=arguments.topics), _show_mined
+        )
+        return
+    if arguments.topics:
+        arguments.misuse("--topics needs --from")
+    if solution is None or (error is None and os.isatty(0)):
+        arguments.misuse("give an error and its solution, or pipe the error in and use --solution")
+    entry = Client().call(
+        "learn",
+        error=_sendable(options.read_input() if error in (None, "-") else error),
+        solution=solution,
+        kind=arguments.kind,
+        store=arguments.store,
+        cwd=options.here(),
+        by_person=at_terminal(),
+    )
+    report_written(arguments, entry, "Learned")
+
+
+def _show_mined(result: Json) -> None:
+    for each in result["learned"]:
+        say(f"Learned {each}")
+    say(
+        f"{counted(result['transcripts'], 'transcript')} read, "
+        f"{counted(len(result['learned']), 'pattern')} learned, {result['known']} known already, "
+        f"{counted(result['skipped_lines'], 'line')} skipped."
+    )
+    if result["learned"]:
+        say("New solutions stay private until you approve them in `memd review`.")
+    for problem in result["problems"]:
+        warn(problem)
+
+
+def _fix(arguments: Namespace) -> None:
+    client = Client()
+    if target := arguments.worked or arguments.failed:
+        entry = client.call(
+            "fix.report",
+            id=target if ":" in target else client.call("lookup", name=target, all=True)["id"],
+            worked=bool(arguments.worked),
+            solution=arguments.solution,
+            by_person=at_terminal(),
+        )
+        report_written(arguments, entry, f"Confidence is now {entry['confidence']:.0%} for")
+        return
+    if arguments.solution:
+        arguments.misuse("--solution goes with --worked or --failed")
+    if not arguments.error and os.isatty(0):
+        arguments.misuse("give the error, or pipe it in")
+    error = options.read_input() if arguments.error in ([], ["-"]) else " ".join(arguments.error)
+    emit(arguments, client.call("fix", error=_sendable(error), cwd=options.here()), _show_matches)
+
+
+def _show_matches(result: Json) -> None:
+    sure = [match for match in result["matches"] if match["confident"]]
+    if sure:
+        say(_offer(sure))
+    else:
+        say(f"No fix is known for: {result['error']}")
+        if result["matches"]:
+            say("\nThese are near, but may not apply:")
+        for match in result["matches"]:
+            say(f"\n{_described(match)}")
+    for note in result.get("notes", ()):
+        warn(note)
+
+
+def _offer(matches: list[Json]) -> str:
+    described = "\n\n".join(f"Known fix for: {_described(match)}" for match in matches)
+    return f"{described}\n\nSay how it went: memd fix --worked|--failed {matches[0]['id']}"
+
+
+def _described(match: Json) -> str:
+    lines = [one_line(match["error"])]
+    for solution in [match, *match["alternatives"]]:
+        if solution is not match:
+            lines.append(f"  or (--solution {solution['key']}):")
+        author = f", by {one_line(solution['author'])}" if solution["author"] else ""
+        lines.append(textwrap.indent(solution["solution"], "    "))
+        lines.append(f"  confidence {solution['confidence']:.0%}{author}")
+    state = "" if match["reviewed"] else ", not yet reviewed"
+    lines.append(f"  {match['id']}, {counted(match['occurrences'], 'occurrence')}{state}")
+    return "\n".join(lines)
+
+
+def _run(arguments: Namespace) -> int:
+    from memd.fixes.relay import end_like, relayed
+
+    command = arguments.command[arguments.command[:1] == ["--"] :]
+    if not command:
+        arguments.misuse("give a command, as in: memd run -- make test")
+    started = time.time()
+    status, output = relayed(command)
+    if -status not in _CUT_SHORT:
+        try:
+            _report_run(shlex.join(command), status, output, started)
+        except (MemdError, OSError) as error:  # the command's own result must get through
+            if status:
+                warn(f"No fix was looked up. {error}")
+    return end_like(status)
+
+
+def _report_run(command: str, status: int, output: str, started: float) -> None:
+    client = Client(timeout=_RUN_TIMEOUT)
+    sent = _sendable(output) if status else output[-4000:]
+    result = client.call(
+        "learn.ran",
+        command=command,
+        status=status,
+        output=sent,
+        started=started,
+        cwd=options.here(),
+    )
+    if result["matches"]:
+        print(clean(f"\nmemd: {_offer(result['matches'])}"), file=sys.stderr)
+    for each in result["learned"]:
+        warn(f"Learned {each}" + (". It waits in `memd review`." if ".mined-" in each else ""))
+
+
+def _sendable(output: str) -> str:
+    """A log of any size, cut down to what the daemon would look at."""
+    if len(output) <= _SENT_WHOLE:
+        return output
+    from memd.fixes.output import condensed
+
+    return "\n".join(condensed(output))

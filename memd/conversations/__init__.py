@@ -1,0 +1,1 @@
+"""Agents' conversations: the log of them, and the records that each is given."""

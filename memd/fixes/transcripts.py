@@ -1,0 +1,153 @@
+"""Claude Code's and Codex's transcripts as events. Their formats change: the unknown is skipped."""
+
+import io
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+from memd.errors import InvalidInput, NotFound
+from memd.fixes.learning import Event
+from memd.records.times import parse_time
+
+_SUFFIXES = (".jsonl", ".jsonl.zst")
+_EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_NEVER_RAN = re.compile(
+    r"The user doesn't want|\[Request interrupted|<tool_use_error>|Permission (?:to use|for this)"
+    r"|.*(?:requested permissions|requires approval|rejected by user|hook (?:error|blocked))"
+)
+_EXIT_STATUS = re.compile(r"^(?:Process exited with code|Exit code:?) (-?\d+)", re.MULTILINE)
+_PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
+_SHELL = re.compile(r"(?:\S*/)?(?:ba|z)?sh")
+
+
+def transcripts_in(path: Path) -> list[Path]:
+    if path.is_dir():
+        return sorted(
+            f for f in path.rglob("*.jsonl*") if f.name.endswith(_SUFFIXES) and f.is_file()
+        )
+    if not path.is_file():
+        raise NotFound(f"There is no file or folder {path}. Try ~/.claude/projects or ~/.codex.")
+    return [path]
+
+
+class Transcript:
+    def __init__(self, path: Path) -> None:
+        self.conversation = path.name.partition(".")[0]  # until a line names it
+        self.unreadable_lines = 0
+        self._path = path
+        self._cwd: str | None = None
+        self._time = path.stat().st_mtime
+        self._calls: dict[str, tuple[str, Any]] = {}
+
+    def events(self) -> Iterator[Event]:
+        import zstandard
+
+        with self._path.open("rb") as file:
+            stream: IO[bytes] = file
+            if self._path.suffix == ".zst":
+                frames = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+                stream = io.BufferedReader(frames)
+            try:
+                is_wide = file.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff")
+                with io.TextIOWrapper(
+                    stream, "utf-16" if is_wide else "utf-8-sig", "replace"
+                ) as text:
+                    for line in filter(str.strip, text):
+                        yield from self._events_of(line)
+            except zstandard.ZstdError as error:
+                raise InvalidInput(f"The file is damaged: {error}") from error
+
+    def _events_of(self, line: str) -> list[Event]:
+        try:
+            entry = json.loads(re.sub(r"\\u[dD][89a-fA-F]\w\w", "", line))  # no lone surrogates
+            with suppress(KeyError, ValueError, AttributeError):
+                self._time = parse_time(entry["timestamp"])
+            if "payload" in entry:
+                return list(self._codex(entry.get("type"), entry["payload"]))
+            return list(self._claude(entry) if "message" in entry else ())
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            self.unreadable_lines += 1
+            return []
+
+    def _claude(self, entry: Any) -> Iterator[Event]:
+        self._locate(entry.get("sessionId"), entry.get("cwd"))
+        content = entry["message"]["content"]
+        is_agent = "assistant" in (entry.get("type"), entry["message"].get("role"))
+        for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
+            kind = block.get("type")
+            if kind == "text" and is_agent:
+                yield self._event("said", "", _text(block["text"]))
+            elif kind == "tool_use":
+                self._calls[block["id"]] = block["name"], block["input"]
+            elif kind == "tool_result":
+                tool, given = self._calls.pop(block["tool_use_id"], ("", {}))
+                output, failed = _text(block.get("content")), block.get("is_error")
+                ran = not (failed and _NEVER_RAN.match(output))
+                if tool in _EDIT_TOOLS and not failed:
+                    yield self._event("edited", given.get("file_path") or given["notebook_path"])
+                elif tool == "Bash" and ran and not given.get("run_in_background"):
+                    yield self._event("failed" if failed else "passed", given["command"], output)
+
+    def _codex(self, line_type: str, item: Any) -> Iterator[Event]:
+        kind = item.get("type")
+        if line_type in ("session_meta", "turn_context"):
+            self._locate(item.get("id") if line_type == "session_meta" else None, item.get("cwd"))
+        elif kind == "message" and item.get("role") == "assistant":
+            yield self._event("said", "", _text(item["content"]))
+        elif kind == "function_call":
+            self._calls[item["call_id"]] = item["name"], json.loads(item["arguments"])
+        elif kind == "local_shell_call":
+            self._calls[item["call_id"]] = "shell", item["action"]
+        elif kind == "custom_tool_call":
+            self._calls[item["call_id"]] = item["name"], {"input": item["input"]}
+        elif kind in ("function_call_output", "custom_tool_call_output"):
+            tool, given = self._calls.pop(item["call_id"], ("", {}))
+            status, output = _outcome(item["output"])
+            command = _command(given.get("cmd") or given.get("command"))
+            if patched := _PATCHED.findall(
+                given.get("input", "") if tool == "apply_patch" else command
+            ):
+                if status == 0 or "Success" in output:
+                    yield from (self._event("edited", file.strip()) for file in patched)
+            elif command and status is not None:
+                yield self._event("failed" if status else "passed", command, output)
+
+    def _locate(self, conversation: object, cwd: object) -> None:
+        if isinstance(conversation, str) and conversation:
+            self.conversation = conversation
+        if isinstance(cwd, str) and cwd.startswith("/") and "\0" not in cwd:
+            self._cwd = cwd
+
+    def _event(self, kind: Any, subject: object, text: str = "") -> Event:
+        if not isinstance(subject, str):
+            raise TypeError("a command or a file is text")
+        return Event(kind, subject, text, self._cwd, self._time)
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, list):
+        return "\n".join(_text(block.get("text")) for block in content)
+    return content if isinstance(content, str) else ""
+
+
+def _command(given: Any) -> str:
+    if not isinstance(given, list):
+        return _text(given)
+    return str(given[2]) if len(given) == 3 and _SHELL.fullmatch(given[0]) else shlex.join(given)
+
+
+def _outcome(output: Any) -> tuple[int | None, str]:
+    """The exit status and the output of a Codex call: JSON at first, and later under a header."""
+    text = _text(output.get("content") if isinstance(output, dict) else output)
+    with suppress(ValueError, LookupError, TypeError):
+        wrapped = json.loads(text)
+        return int(wrapped["metadata"]["exit_code"]), _text(wrapped["output"])
+    head, separator, body = text.partition("\nOutput:")
+    status = _EXIT_STATUS.search(head[:1000])
+    if status is None:
+        return None, text
+    return int(status[1]), body.lstrip("\n") if separator else text[status.end() :]

@@ -1,0 +1,1 @@
+"""Setting the policy, and the changes that wait for review under it."""

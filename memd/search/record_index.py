@@ -1,0 +1,159 @@
+"""A store's records as search sees them: a collection with a name, fed from files."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from memd.errors import TooLarge
+from memd.protocol import Entry
+from memd.records.files import read_file, revision_of
+from memd.records.record import Header, Record, parse, stem_of, strings_in
+from memd.records.scan import UNSURE, FileState
+from memd.records.times import format_time
+from memd.search.collection import Collection, Update
+from memd.search.graph import Graph, IndexedRecord, superseded_by
+from memd.search.passages import Analysed, analysed, prose_passages
+from memd.search.terms import analyse, tag_term
+
+FORMAT = 1  # raise it when `Header`, its parsing or the weights below change
+_NAME_WEIGHT = 3
+_DESCRIPTION_WEIGHT = 2
+_TAG_WEIGHT = 2
+
+Authorship = Mapping[str, tuple[str | None, float]]
+
+
+class RecordIndex(Collection[Header]):
+    def __init__(self, name: str, root: Path, cache_folder: Path) -> None:
+        self.name = name
+        self.root = root
+        # Who last edited a file and when, where sync knows better than the file's own time.
+        self.authorship: Authorship = {}
+        self.withheld: frozenset[str] = frozenset()  # files in a version that the team has purged
+        self._graph: Graph | None = None
+        self._retired: frozenset[int] | None = None
+        super().__init__(cache_folder, Header, FORMAT)
+
+    @property
+    def graph(self) -> Graph:
+        """Built when first needed, since many stores never need it."""
+        with self.lock:
+            if self._graph is None:
+                self._graph = Graph(self.by_file.values())
+            return self._graph
+
+    def id_of(self, file: str) -> str:
+        return f"{self.name}:{file.removesuffix('.md')}"
+
+    def edited(self, record: IndexedRecord) -> float:
+        known = self.authorship.get(record.file)
+        return known[1] if known else record.modified
+
+    def entry(self, record: IndexedRecord) -> Entry:
+        header = record.meta
+        author, edited = self.authorship.get(record.file) or (None, record.modified)
+        return {
+            "id": self.id_of(record.file),
+            "store": self.name,
+            "file": record.file,
+            "path": f"{self.root}/{record.file}",
+            "name": header.name,
+            "description": header.description,
+            "tags": list(header.tags),
+            "priority": header.priority,
+            "expires_at": None if header.expires is None else format_time(header.expires),
+            "modified": format_time(edited),
+            "author": author,
+            "problems": list(header.problems),
+        }
+
+    def retired(self) -> frozenset[int]:
+        """The ids of the records that another one supersedes."""
+        if not self._superseding:
+            return frozenset()
+        with self.lock:
+            if self._retired is None:
+                pairs = {
+                    (new.id, old.id): (self.edited(new), new.file) > (self.edited(old), old.file)
+                    for new in self._superseding.values()
+                    for name in superseded_by(new)
+                    if (
+                        old := self.graph.resolve(
+                            name.removeprefix(f"{self.name}:"), new.file, new.file
+                        )
+                    )
+                }
+                # Of two that supersede each other, the newer stays.
+                self._retired = frozenset(
+                    old for (new, old), newer in pairs.items() if newer or (old, new) not in pairs
+                )
+            return self._retired
+
+    def read(self, changed: Mapping[str, FileState]) -> Iterator[Update[Header]]:
+        """Reads files for `apply`. One that cannot be read stays listed, with the cause."""
+        for file, state in changed.items():
+            old = self.by_file.get(file)
+            try:
+                data = read_file(f"{self.root}/{file}")
+            except FileNotFoundError:
+                continue  # its deletion is the next event
+            except (OSError, TooLarge) as error:
+                too_large = isinstance(error, TooLarge)
+                cause = str(error) if too_large else f"The file cannot be read: {error}."
+                parsed = Record(Header(stem_of(file), problems=(cause,)), "", 1)
+                revision, state = cause, state if too_large else state._replace(stamp=UNSURE)
+            else:
+                revision = revision_of(data)
+                if old and old.revision == revision:
+                    yield Update(file, state, revision, old.meta, None)
+                    continue
+                parsed = parse(file, data)
+            same = old is not None and old.revision == revision
+            yield Update(
+                file, state, revision, parsed.header, None if same else _analyse(file, parsed)
+            )
+
+    def _loaded(self) -> None:
+        self._graph = self._retired = None
+        self.tags = Counter(tag for record in self.by_file.values() for tag in record.meta.tags)
+        self.troubled = {n.id: n for n in self.by_file.values() if n.meta.problems}
+        self._superseding = {n.id: n for n in self.by_file.values() if superseded_by(n)}
+
+    def _swapped(self, added: Sequence[IndexedRecord], gone: Sequence[IndexedRecord]) -> None:
+        for record in gone:
+            self._superseding.pop(record.id, None)
+            self.troubled.pop(record.id, None)
+        self.tags.subtract(tag for record in gone for tag in record.meta.tags)
+        self.tags.update(tag for record in added for tag in record.meta.tags)
+        self.troubled.update((record.id, record) for record in added if record.meta.problems)
+        self._superseding.update((record.id, record) for record in added if superseded_by(record))
+        self._retired = None
+        if self._graph is not None:
+            for record in gone:
+                self._graph.remove(record)
+            for record in added:
+                self._graph.add(record)
+
+
+def heading_of(header: Header) -> str:
+    """What the header says of a record. The file's name would make a rename cost a vector."""
+    name = header.name if header.titled else ""
+    return ". ".join(filter(None, (name, header.description)))
+
+
+def _analyse(file: str, parsed: Record) -> Analysed:
+    header = parsed.header
+    weighted = [
+        *[analyse(header.name)] * _NAME_WEIGHT,
+        *[analyse(header.description)] * _DESCRIPTION_WEIGHT,
+        *[analyse(" ".join(header.tags))] * _TAG_WEIGHT,
+        *map(tag_term, header.tags),
+        analyse(file.rpartition(".")[0]),
+        analyse(" ".join(strings_in(header.extra))),
+        analyse(parsed.body),
+    ]
+    passages = prose_passages(heading_of(header), parsed.body, parsed.body_line)
+    content = analysed(" ".join(weighted), passages)
+    # Words of the name and tags find the first passage too, though they are not embedded.
+    content.passage_terms[0] += " " + analyse(" ".join((header.name, *header.tags)))
+    return content

@@ -1,0 +1,1 @@
+"""Memory on its way in or out: exports, imports, and ingested documents."""

@@ -1,0 +1,80 @@
+"""Settings on the move: what leaves the old config, and what enters the new one."""
+
+import json
+import re
+import tomllib
+from collections.abc import MutableMapping
+from pathlib import Path
+from typing import Any
+
+from memd import config
+from memd.protocol import Json
+from memd.records.encoding import with_newlines
+from memd.records.secrets import redact
+from memd.transfer.report import Report
+
+_PASSWORD = re.compile(r"""(://[^\s/:@"']*):[^\s"']*@""")
+_TOKEN_AS_USER = re.compile(r"""(https?://)(?:[^\s/:@"']{20,})?@""", re.IGNORECASE)
+_TOKEN_IN_QUERY = re.compile(r"""([?&][\w-]*(?:key|token|secret|password)=)[^\s&"']+""", re.I)
+
+
+def without_credentials(text: str) -> str:
+    for pattern, kept in ((_PASSWORD, r"\1@"), (_TOKEN_AS_USER, r"\1"), (_TOKEN_IN_QUERY, r"\1")):
+        text = pattern.sub(kept, text)
+    # Comments only: a marker in place of a value could break the TOML.
+    return re.sub(r"(?m)(?:^|(?<=\s))#[^\r\n]*", lambda comment: redact(comment[0]), text)
+
+
+def rehomed(value: Any, old_home: str, new_home: str) -> Any:
+    """Settings with each path under the old home moved under the new one."""
+    if isinstance(value, dict):
+        return {key: rehomed(inner, old_home, new_home) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [rehomed(inner, old_home, new_home) for inner in value]
+    is_inside = isinstance(value, str) and f"{value}/".startswith(f"{old_home}/")
+    return new_home + value.removeprefix(old_home) if is_inside else value
+
+
+def document_of(path: Path) -> Json:
+    """A config's keys as they are written, without the defaults."""
+    text = with_newlines(config.read_text(path))
+    config.parse(text, path)
+    return tomllib.loads(text)
+
+
+def add_settings(document: MutableMapping[str, Any], incoming: Json, report: Report) -> None:
+    """Adds what the document lacks, and to its lists. A value that it has is never replaced."""
+    own, theirs = document.get("policy", {}), incoming.get("policy", {})
+    if own.get("always_block") and theirs.get("level") == "disabled":
+        own.setdefault("level", "enabled")  # or paths that were blocked would start to sync
+    if own.get("level") == "strict":  # or changes that wait today would reach agents unseen
+        known = own.get("auto_approve", ())
+        if new := [glob for glob in theirs.get("auto_approve", ()) if glob not in known]:
+            report.notes.append(f"{_shown(new)} still need review here; see `memd policy allow`.")
+            incoming = incoming | {"policy": theirs | {"auto_approve": []}}
+    _add(document, incoming, report, "")
+
+
+def _add(document: MutableMapping[str, Any], incoming: Json, report: Report, prefix: str) -> None:
+    for key, value in incoming.items():
+        if value in ({}, []):
+            continue
+        if isinstance(value, dict):
+            _add(config.table(document, key), value, report, f"{prefix}{key}.")
+        elif key not in document:
+            document[key] = value
+            report.settings.append(f"{prefix}{key} = {_shown(value)}")
+        elif isinstance(value, list):
+            if new := [item for item in value if item not in document[key]]:
+                # In front: the last glob decides, so an exception cannot undo one of the user's.
+                for place, item in enumerate(new):
+                    document[key].insert(place, item)
+                report.settings.append(f"{prefix}{key} += {_shown(new)}")
+        elif document[key] != value and _shown(document[key]) != _shown(value):
+            report.notes.append(
+                f"{prefix}{key} stays {_shown(document[key])}, not {_shown(value)}."
+            )
+
+
+def _shown(value: object) -> str:
+    return without_credentials(json.dumps(value, ensure_ascii=False, default=str))

@@ -1,25 +1,22 @@
 """The Python client. It imports the standard library only, so that commands start at once."""
 
-import builtins
 import json
 import os
 import socket
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
-from memd import protocol as p
+from memd import api
+from memd.api.calls import Calls, Folder
 from memd.environment import full_path, locations
 from memd.errors import MemdError, OutdatedDaemon, Stopping, TooLarge, Unavailable
 
 if TYPE_CHECKING:
     from memd.paths import Paths
 
-Folder = str | os.PathLike[str]
-Names = Sequence[str] | str
 
-
-class Client:
+class Client(Calls):
     """Talks to the daemon, and starts it if none answers.
 
     Each call has a connection of its own, so a client outlives restarts of the daemon and can be
@@ -38,131 +35,22 @@ class Client:
         self._autostart = allowed if autostart is None else autostart
         self._timeout = timeout
 
-    def status(self) -> p.Status:
-        return cast(p.Status, self.call("status"))
-
-    def settle(self) -> None:
-        """Waits until all that is on disk now is in every index and catalog."""
-        self.call("settle")
-
-    def list(
-        self,
-        *,
-        stores: Names | None = None,
-        cwd: Folder | None = None,
-        all: bool | None = None,
-        tags: Names | None = None,
-        where: Mapping[str, object] | None = None,
-        limit: int = 200,
-        offset: int = 0,
-    ) -> p.Listing:
-        return cast(p.Listing, self._forward("list", locals()))
-
-    def get(self, id: str) -> p.Record:
-        return cast(p.Record, self.call("get", id=id))
-
-    def write(
-        self,
-        name: str,
-        description: str,
-        body: str,
-        *,
-        store: str | None = None,
-        cwd: Folder | None = None,
-        tags: Names | None = None,
-        priority: int | None = None,
-        expires: str | None = None,
-        private: bool | None = None,
-        personal: bool | None = None,
-        overwrite: bool = False,
-        if_revision: str | None = None,
-    ) -> p.Written:
-        return cast(p.Written, self._forward("write", locals()))
-
-    def append(self, id: str, text: str) -> p.Written:
-        return cast(p.Written, self.call("append", id=id, text=text))
-
-    def delete(self, id: str) -> None:
-        """Moves the record to the trash."""
-        self.call("delete", id=id)
-
-    def search(
-        self,
-        query: str,
-        *,
-        stores: Names | None = None,
-        cwd: Folder | None = None,
-        all: bool | None = None,
-        limit: int = 5,
-        mode: p.Mode | None = None,
-        tags: Names | None = None,
-        where: Mapping[str, object] | None = None,
-        hint_tags: Names | None = None,
-        exclude: Names | None = None,
-        include_expired: bool = False,
-        now: str | None = None,
-    ) -> p.SearchResult:
-        return cast(p.SearchResult, self._forward("search", locals()))
-
-    def context(
-        self,
-        query: str | None = None,
-        *,
-        stores: Names | None = None,
-        cwd: Folder | None = None,
-        all: bool | None = None,
-        budget: int = 2000,
-        exclude: Names | None = None,
-    ) -> p.Context:
-        return cast(p.Context, self._forward("context", locals()))
-
-    def sync(self, store: str | None = None) -> p.SyncResult:
-        return cast(p.SyncResult, self.call("sync", store=store))
-
-    def conflicts(self, store: str | None = None) -> p.Conflicts:
-        return cast(p.Conflicts, self.call("conflicts", store=store))
-
-    def learn(
-        self,
-        error: str,
-        solution: str,
-        *,
-        kind: p.PatternKind | None = None,
-        cwd: Folder | None = None,
-    ) -> p.Written:
-        return cast(p.Written, self._forward("learn", locals()))
-
-    def fix(self, error: str, *, cwd: Folder | None = None) -> p.Matches:
-        return cast(p.Matches, self.call("fix", error=error, cwd=cwd))
-
-    def code_index(self, root: Folder) -> None:
-        self.call("code.index", root=full_path(root))
-
-    def code_search(
-        self, root: Folder, query: str, *, limit: int = 10, expand: bool = False
-    ) -> p.CodeResult:
-        params = {"root": full_path(root), "query": query, "limit": limit, "expand": expand}
-        return cast(p.CodeResult, self.call("code.search", **params))
-
-    def subscribe(self, stores: Names | None = None) -> Iterator[p.Change]:
-        """Yields each change from the moment that this returns."""
-        _, replies = self._open("subscribe", {"stores": stores})
-
-        def changes() -> Iterator[p.Change]:
-            with replies:
-                while True:
-                    yield self._read(replies)["params"]
-
-        return changes()
-
     def call(self, method: str, /, **params: object) -> Any:
         """Calls any method. `None` leaves a parameter out; `cwd` brings `MEMD_STORE_DIR` along."""
         result, replies = self._open(method, params)
         replies.close()
         return result
 
-    def _forward(self, method: str, arguments: dict[str, Any]) -> Any:
-        return self.call(method, **{k: v for k, v in arguments.items() if k != "self"})
+    def _stream(self, method: str, /, **params: object) -> Iterator[Any]:
+        """Yields each notification from the moment that this returns."""
+        _, replies = self._open(method, params)
+
+        def notifications() -> Iterator[Any]:
+            with replies:
+                while True:
+                    yield self._read(replies)["params"]
+
+        return notifications()
 
     def _open(self, method: str, params: dict[str, object]) -> tuple[Any, BinaryIO]:
         sent = {key: value for key, value in params.items() if value is not None}
@@ -172,7 +60,7 @@ class Client:
                 sent.setdefault("store_dir", os.path.expanduser(store_dir))
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": sent}
         try:
-            return self._exchange(request | {"client": p.VERSION})
+            return self._exchange(request | {"client": api.VERSION})
         except OutdatedDaemon as notice:
             if self._autostart:
                 self._exchange(request | {"method": "stop", "params": {}})[1].close()
@@ -196,7 +84,7 @@ class Client:
 
     def _exchange(self, request: Mapping[str, object]) -> tuple[Any, BinaryIO]:
         line = json.dumps(request, ensure_ascii=False, default=_plain).encode(errors="replace")
-        if len(line) > p.MAX_REQUEST_BYTES:
+        if len(line) > api.MAX_REQUEST_BYTES:
             raise TooLarge("The request is over the limit of 8 MiB. Send less text.")
         with self._connect() as link:
             try:
@@ -210,14 +98,14 @@ class Client:
             replies.close()
             raise
 
-    def _read(self, replies: BinaryIO) -> p.Json:
+    def _read(self, replies: BinaryIO) -> api.Json:
         try:
             line = replies.readline()
         except OSError as error:
             raise Unavailable(f"The daemon did not answer ({error}). See `memd logs`.") from error
         if not line.endswith(b"\n"):
             raise Unavailable("The daemon closed the connection. See `memd logs`.")
-        reply: p.Json = json.loads(line)
+        reply: api.Json = json.loads(line)
         if "error" in reply:
             raise MemdError.from_reply(reply["error"]["code"], reply["error"]["message"])
         return reply
@@ -247,5 +135,5 @@ class Client:
         return link
 
 
-def _plain(value: Any) -> str | builtins.list[object]:
+def _plain(value: Any) -> str | list[object]:
     return str(os.fspath(value)) if isinstance(value, os.PathLike) else list(value)

@@ -10,6 +10,8 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 from msgspec import Meta, field
 
+from memd.api.policy import PolicyLevel
+from memd.api.stores import Catalog
 from memd.errors import ConfigError
 from memd.records.encoding import decode, newline_of, with_newlines
 from memd.records.files import write_atomic
@@ -19,8 +21,6 @@ STORE_NAME = re.compile(r"\w[\w .-]{0,99}")
 
 Seconds = Annotated[float, Meta(gt=0, le=10**8)]
 Days = Annotated[float, Meta(gt=0, le=10**5)]
-Catalog = Literal["auto", "index", "memory", "none"]
-PolicyLevel = Literal["disabled", "enabled", "strict"]
 ConfigEdit = Callable[[MutableMapping[str, Any]], None]
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memd.environment import full_path, locations, xdg_base
+from memd.errors import InvalidInput
 
 
 class Paths(NamedTuple):
@@ -37,3 +38,14 @@ def xdg_folder(variable: str, default: str) -> Path:
 
 def absolute(path: str | os.PathLike[str]) -> Path:
     return Path(full_path(path))
+
+
+def require_absolute(typed: str, parameter: str) -> Path:
+    """A path from a request. The daemon cannot know where a relative one starts."""
+    if not os.path.isabs(typed):
+        raise InvalidInput(f"`{parameter}` must be an absolute path, not {typed!r}.")
+    return Path(typed)
+
+
+def optional_absolute(typed: str | None, parameter: str) -> Path | None:
+    return require_absolute(typed, parameter) if typed else None

@@ -3,9 +3,13 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
+import msgspec
 import pytest
 from hypothesis import HealthCheck, settings
 
+from memd import Client
+from memd.daemon.schemas import schema_of
+from tests.api.generate import methods
 from tests.harness import MODELS, Home, clean_environment
 
 settings.register_profile(
@@ -16,6 +20,18 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+_METHODS = methods()
+
+
+class CheckedClient(Client):
+    """Holds each result against its declaration, so that no key goes undeclared."""
+
+    def call(self, method, /, **params):
+        result = super().call(method, **params)
+        if result != {}:
+            msgspec.convert(result, schema_of(_METHODS[method].result))
+        return result
 
 
 @pytest.fixture
@@ -43,7 +59,7 @@ def make_home(root):
     with ExitStack() as stack:
 
         def make(name):
-            home = Home(root / name)
+            home = Home(root / name, CheckedClient)
             stack.callback(home.stop)
             return home
 

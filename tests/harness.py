@@ -59,7 +59,7 @@ def clean_environment():
 class Home:
     """One user. Its config has the store `notes`, at `self.notes`, and no model."""
 
-    def __init__(self, root):
+    def __init__(self, root, client=Client):
         self.root = root
         self.dir = root / "memd"
         self.notes = root / "notes"
@@ -67,7 +67,7 @@ class Home:
         self.socket = self.dir / "memd.sock"
         own = {"HOME": str(root), "MEMD_HOME": str(self.dir), "HF_HOME": MODELS}
         self.env = clean_environment() | own
-        self.client = Client(self.socket, autostart=False, timeout=600)
+        self.client = client(self.socket, autostart=False, timeout=600)
         self.process = None
         self.configure()
 

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from memd.protocol import Json
+from memd.api import Json
 
 # Under the home, for the agents that `guest_of` tells apart.
 HOOK_FILES = {"cursor": ".cursor/hooks.json", "vscode": ".copilot/hooks/memd.json"}

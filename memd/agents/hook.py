@@ -45,7 +45,7 @@ def _answer(data: bytes, agent: str, deadline: float) -> str:
     event["cwd"] = event["cwd"] or os.getcwd()
     # A conversation's end is no reason to start a daemon.
     client = Client(autostart=False if event["kind"] == "end" else None)
-    text = client.call("agent.event", **event, deadline=deadline if heard else 0)["text"]
+    text = client.agent_event(**event, deadline=deadline if heard else 0)["text"]
     return json.dumps(events.reply(payload, text)) + "\n" if text and heard else ""
 
 

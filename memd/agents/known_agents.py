@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from memd.agents.events import HOOK_FILES
 from memd.agents.settings import JsonHooks, JsonServer, Settings, TomlServer
+from memd.api import Json
 from memd.paths import Paths, absolute, xdg_folder
-from memd.protocol import Json
 from memd.service import invocation
 
 _HOOK_SECONDS = 5

@@ -9,9 +9,9 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from memd.agents import tools
+from memd.api import VERSION
 from memd.client import Client
 from memd.errors import MemdError
-from memd.protocol import VERSION
 
 _TIMEOUT_SECONDS = 120
 _INSTRUCTIONS = (

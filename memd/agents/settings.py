@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from memd.agents import jsonc
-from memd.protocol import Json
+from memd.api import Json
 from memd.records.encoding import newline_of, with_newlines
 from memd.service.invocation import LOCATION_VARIABLES
 

@@ -2,14 +2,16 @@
 
 import re
 from contextlib import suppress
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, cast
 
 import msgspec
 from msgspec import Meta
 
+from memd.api import Json
+from memd.api.fixes import PatternKind
+from memd.api.records import Written
 from memd.client import Client
 from memd.errors import InvalidInput, NotFound
-from memd.protocol import Json, Written
 
 _MAX_BODY = 40_000  # agents refuse a result of about 25,000 tokens
 _STANDING_BUDGET = 6000
@@ -127,9 +129,13 @@ class Remember(Tool, kw_only=True):
         if self.revision:
             # Without a single match, it is the named store's or the project's.
             with suppress(InvalidInput, NotFound):
-                holder, _, file = _id(client, name, self.cwd).partition(":")
-                if store in ("", holder):
-                    store, name = holder, file.rpartition("/")[2]  # the revision tells the folder
+                found = client.lookup(name, cwd=self.cwd)
+                if store in ("", found["store"]):
+                    # The revision tells the folder.
+                    store, name = (
+                        found["store"],
+                        found["file"].rpartition("/")[2].removesuffix(".md"),
+                    )
         return store or None, name
 
 
@@ -151,7 +157,7 @@ class Forget(Tool, kw_only=True):
     id: Id
 
     def run(self, client: Client) -> str:
-        return _report(client.call("delete", id=_id(client, self.id, self.cwd)), "Deleted")
+        return _report(client.delete(id=_id(client, self.id, self.cwd)), "Deleted")
 
 
 class Fix(Tool, kw_only=True):
@@ -186,7 +192,8 @@ class Learn(Tool, kw_only=True):
     )
 
     def run(self, client: Client) -> str:
-        return _report(client.call("learn", **msgspec.structs.asdict(self)), "Learned")
+        kind = cast(PatternKind, self.kind)  # the daemon checks it
+        return _report(client.learn(self.error, self.solution, kind=kind, cwd=self.cwd), "Learned")
 
 
 class CodeSearch(Tool, kw_only=True):
@@ -200,7 +207,9 @@ class CodeSearch(Tool, kw_only=True):
     expand: Annotated[bool, Meta(description="Also name files related by imports")] = False
 
     def run(self, client: Client) -> str:
-        found = client.call("code.search", **msgspec.structs.asdict(self))
+        found = client.code_search(
+            None, self.query, limit=self.limit, expand=self.expand, cwd=self.cwd
+        )
         blocks = [
             f"{hit['file']}:{hit['start_line']}-{hit['end_line']} {hit['symbol'] or ''}\n"
             + hit["text"]
@@ -241,7 +250,7 @@ def call(name: str, arguments: dict[str, Any], client: Client, project: str) -> 
 
 
 def _id(client: Client, typed: str, cwd: str) -> str:
-    return str(client.call("lookup", name=typed, cwd=cwd)["id"])
+    return client.lookup(typed, cwd=cwd)["id"]
 
 
 def _report(entry: Written, verb: str) -> str:

@@ -76,10 +76,6 @@ def registered_programs(agent: Agent) -> list[set[str]]:
     return [p.programs(p.begun(decode(_read(p.path) or b"").text)) for p in agent.settings]
 
 
-def texts(change: SettingsChange) -> tuple[str, str]:
-    return decode(change.old or b"").text, decode(change.new or b"").text
-
-
 def _edited(data: bytes | None, parts: Sequence[Settings], connect: bool) -> bytes | None:
     source = decode(data or b"")
     text = start = parts[0].begun(source.text)

@@ -3,11 +3,11 @@
 import os
 from argparse import ArgumentParser, Namespace
 
+from memd.api.stores import FoundFolder
 from memd.cli import options
-from memd.cli.output import counted, emit, say, warn
+from memd.cli.output import emit, say, warn
 from memd.client import Client
-from memd.environment import full_path
-from memd.protocol import Json
+from memd.wording import counted
 
 
 def define_adopt(parser: ArgumentParser) -> None:
@@ -16,14 +16,17 @@ def define_adopt(parser: ArgumentParser) -> None:
 
 
 def _adopt(arguments: Namespace) -> int:
-    variables = ("CLAUDE_CONFIG_DIR", "BEE_STORE_DIR")
-    moved = {name.lower(): full_path(v) for name in variables if (v := os.environ.get(name))}
-    result = Client().call("adopt", cwd=options.here(), dry_run=arguments.dry_run, **moved)
+    result = Client().adopt(
+        claude_config_dir=os.environ.get("CLAUDE_CONFIG_DIR") or None,
+        bee_store_dir=os.environ.get("BEE_STORE_DIR") or None,
+        cwd=options.here(),
+        dry_run=arguments.dry_run,
+    )
     emit(arguments, result, lambda _: _show(result["folders"], arguments.dry_run))
     return int(any(folder["action"] == "failed" for folder in result["folders"]))
 
 
-def _show(folders: list[Json], dry_run: bool) -> None:
+def _show(folders: list[FoundFolder], dry_run: bool) -> None:
     verbs = {
         "adopted": "Would adopt" if dry_run else "Adopted",
         "present": "Already have",

@@ -6,11 +6,12 @@ from argparse import ArgumentParser, Namespace
 from memd.agents import wiring
 from memd.agents.hook import run_hook
 from memd.agents.known_agents import AGENTS
+from memd.api import Json
 from memd.cli import options
-from memd.cli.output import diff, emit, say, warn
+from memd.cli.output import emit, say, show_diff, warn
 from memd.errors import MemdError, NotFound
 from memd.paths import Paths, absolute
-from memd.protocol import Json
+from memd.records.diffs import diff
 
 
 def define_connect(parser: ArgumentParser) -> None:
@@ -95,7 +96,7 @@ def _show(report: Json, changes: list[wiring.SettingsChange], connect: bool, dry
     elif dry_run:
         say(f"{report['agent']}: would be {done}")
         for change in changes:
-            diff(*wiring.texts(change), str(change.path), str(change.path))
+            show_diff(diff(str(change.path), str(change.path), change.old, change.new))
     else:
         say(f"{report['agent']}: {done}")
         for file in report["files"]:

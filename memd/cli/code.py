@@ -3,13 +3,12 @@
 import os
 import textwrap
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
+from memd.api.code import CodeHit, CodeResult, CodeRootStatus
 from memd.cli import options
-from memd.cli.output import at_terminal, clean, counted, emit, one_line, say, styled, warn
+from memd.cli.output import at_terminal, clean, emit, one_line, say, styled, warn
 from memd.client import Client
-from memd.paths import absolute
-from memd.protocol import CodeHit, CodeResult, Json
+from memd.wording import counted
 
 _ROOT_HELP = "the project around the working folder, unless given"
 _PREVIEW_LINES = 6
@@ -40,20 +39,18 @@ def define_code(parser: ArgumentParser) -> None:
     options.runs(reload, _reload)
 
 
-def _place(arguments: Namespace) -> dict[str, Any]:
-    return {"root": absolute(arguments.root)} if arguments.root else {"cwd": options.here()}
-
-
 def _index(arguments: Namespace) -> int:
-    return _report(arguments, Client().call("code.index", wait=True, **_place(arguments)))
+    return _report(
+        arguments, Client().code_index(arguments.root or None, wait=True, cwd=options.here())
+    )
 
 
 def _reload(arguments: Namespace) -> int:
-    root = Client().call("code.reload", force=arguments.force, **_place(arguments))
+    root = Client().code_reload(arguments.root or None, force=arguments.force, cwd=options.here())
     return _report(arguments, root)
 
 
-def _report(arguments: Namespace, root: Json) -> int:
+def _report(arguments: Namespace, root: CodeRootStatus) -> int:
     files = counted(root["files"], "file")
     emit(arguments, root, lambda _: say(f"Indexed {files} in {root['root']}"))
     for problem in root["problems"]:
@@ -62,12 +59,12 @@ def _report(arguments: Namespace, root: Json) -> int:
 
 
 def _search(arguments: Namespace) -> None:
-    result = Client().call(
-        "code.search",
-        query=" ".join(arguments.query),
+    result = Client().code_search(
+        arguments.root or None,
+        " ".join(arguments.query),
         limit=arguments.limit,
         expand=arguments.expand,
-        **_place(arguments),
+        cwd=options.here(),
     )
     emit(arguments, result, _show_result)
 

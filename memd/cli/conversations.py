@@ -3,11 +3,11 @@
 import textwrap
 from argparse import ArgumentParser, Namespace
 
+from memd.api.conversations import ConversationListing, LoggedConversation
 from memd.cli import options
 from memd.cli.output import at_terminal, emit, one_line, say, styled, table, warn
 from memd.cli.records import report_written
 from memd.client import Client
-from memd.protocol import Json
 
 _LABELS = {"prompt": "user", "reply": "agent", "tool_succeeded": "ok", "tool_failed": "failed"}
 
@@ -35,22 +35,24 @@ def define_conversations(parser: ArgumentParser) -> None:
 
 
 def _list(arguments: Namespace) -> None:
-    def show(result: Json) -> None:
+    def show(result: ConversationListing) -> None:
         found = result["conversations"]
         columns = "id", "updated", "agent", "turns", "title"
-        table(columns, ([each[column] for column in columns] for each in found))
+        table(columns, ([each.get(column) for column in columns] for each in found))
         if not result["total"]:
             warn("No conversation is logged here. See --all, and `memd connect`.")
         elif len(found) < result["total"]:
             warn(f"{len(found)} of {result['total']} shown. See --limit.")
 
-    choice = {"cwd": options.here(), "all": arguments.all, "limit": arguments.limit}
-    emit(arguments, Client().call("conversations.list", **choice), show)
+    listing = Client().conversations_list(
+        all=arguments.all, limit=arguments.limit, cwd=options.here()
+    )
+    emit(arguments, listing, show)
 
 
 def _show(arguments: Namespace) -> None:
-    def show(conversation: Json) -> None:
-        about = (conversation[key] for key in ("id", "agent", "cwd"))
+    def show(conversation: LoggedConversation) -> None:
+        about = conversation["id"], conversation["agent"], conversation["cwd"]
         print(styled(one_line(" ".join(filter(None, about))), "bold"))
         for event in conversation["events"]:
             subject = one_line(event["command"] or f"{event['tool']} {event['file'] or ''}")
@@ -58,17 +60,16 @@ def _show(arguments: Namespace) -> None:
             if event["text"]:
                 say(textwrap.indent(event["text"], "    "))
 
-    emit(arguments, Client().call("conversations.show", id=arguments.id, cwd=options.here()), show)
+    emit(arguments, Client().conversations_show(id=arguments.id, cwd=options.here()), show)
 
 
 def _resume(arguments: Namespace) -> None:
-    result = Client().call("conversations.resume", id=arguments.id, cwd=options.here())
+    result = Client().conversations_resume(id=arguments.id, cwd=options.here())
     emit(arguments, result, lambda result: say(result["digest"].rstrip()))
 
 
 def _save(arguments: Namespace) -> None:
-    entry = Client().call(
-        "conversations.save",
+    entry = Client().conversations_save(
         id=arguments.id,
         name=arguments.name,
         store=arguments.store,

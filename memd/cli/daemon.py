@@ -8,15 +8,17 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from memd.api import VERSION
+from memd.api.daemon import Status
+from memd.api.stores import StoreStatus
 from memd.autostart import is_running, wait_for_exit
 from memd.cli import options
-from memd.cli.output import counted, emit, one_line, say, styled, warn
+from memd.cli.output import emit, one_line, say, styled, warn
 from memd.cli.stores import show_stores
-from memd.cli.sync_notes import sync_notes
 from memd.client import Client
 from memd.errors import Unavailable
 from memd.paths import Paths
-from memd.protocol import VERSION, Status, StoreStatus
+from memd.wording import counted, sync_notes
 
 
 def define_serve(parser: ArgumentParser) -> None:
@@ -89,7 +91,7 @@ def _stop(arguments: Namespace) -> None:
     running = is_running(paths)  # and not a connection, which would wake a socket-activated one
     if running:
         try:
-            Client(autostart=False, timeout=10).call("stop")
+            Client(autostart=False, timeout=10).stop()
         except Unavailable as error:
             if not wait_for_exit(paths, 1):
                 holder = paths.lock.read_text().strip()

@@ -10,13 +10,13 @@ import time
 from argparse import ArgumentParser, Namespace
 from typing import get_args
 
+from memd.api.fixes import Match, Matches, Mined, PatternKind
 from memd.cli import options
-from memd.cli.output import at_terminal, clean, counted, emit, one_line, say, warn
+from memd.cli.output import at_terminal, clean, emit, one_line, say, warn
 from memd.cli.records import report_written
 from memd.client import Client
 from memd.errors import MemdError
-from memd.paths import absolute
-from memd.protocol import Json, PatternKind
+from memd.wording import counted
 
 _SENT_WHOLE = 500_000  # characters; the socket takes 8 MiB, and JSON may need six bytes for one
 _RUN_TIMEOUT = 10
@@ -60,17 +60,13 @@ def _learn(arguments: Namespace) -> None:
     if arguments.source is not None:
         if error or solution or arguments.kind or arguments.store:
             arguments.misuse("--from goes with --topics alone")
-        path = absolute(arguments.source)
-        emit(
-            arguments, Client().call("learn.from", path=path, topics=arguments.topics), _show_mined
-        )
+        emit(arguments, Client().learn_from(arguments.source, topics=arguments.topics), _show_mined)
         return
     if arguments.topics:
         arguments.misuse("--topics needs --from")
     if solution is None or (error is None and os.isatty(0)):
         arguments.misuse("give an error and its solution, or pipe the error in and use --solution")
-    entry = Client().call(
-        "learn",
+    entry = Client().learn(
         error=_sendable(options.read_input() if error in (None, "-") else error),
         solution=solution,
         kind=arguments.kind,
@@ -81,7 +77,7 @@ def _learn(arguments: Namespace) -> None:
     report_written(arguments, entry, "Learned")
 
 
-def _show_mined(result: Json) -> None:
+def _show_mined(result: Mined) -> None:
     for each in result["learned"]:
         say(f"Learned {each}")
     say(
@@ -98,9 +94,8 @@ def _show_mined(result: Json) -> None:
 def _fix(arguments: Namespace) -> None:
     client = Client()
     if target := arguments.worked or arguments.failed:
-        entry = client.call(
-            "fix.report",
-            id=target if ":" in target else client.call("lookup", name=target, all=True)["id"],
+        entry = client.fix_report(
+            id=target if ":" in target else client.lookup(target, all=True)["id"],
             worked=bool(arguments.worked),
             solution=arguments.solution,
             by_person=at_terminal(),
@@ -112,10 +107,10 @@ def _fix(arguments: Namespace) -> None:
     if not arguments.error and os.isatty(0):
         arguments.misuse("give the error, or pipe it in")
     error = options.read_input() if arguments.error in ([], ["-"]) else " ".join(arguments.error)
-    emit(arguments, client.call("fix", error=_sendable(error), cwd=options.here()), _show_matches)
+    emit(arguments, client.fix(_sendable(error), cwd=options.here()), _show_matches)
 
 
-def _show_matches(result: Json) -> None:
+def _show_matches(result: Matches) -> None:
     sure = [match for match in result["matches"] if match["confident"]]
     if sure:
         say(_offer(sure))
@@ -129,12 +124,12 @@ def _show_matches(result: Json) -> None:
         warn(note)
 
 
-def _offer(matches: list[Json]) -> str:
+def _offer(matches: list[Match]) -> str:
     described = "\n\n".join(f"Known fix for: {_described(match)}" for match in matches)
     return f"{described}\n\nSay how it went: memd fix --worked|--failed {matches[0]['id']}"
 
 
-def _described(match: Json) -> str:
+def _described(match: Match) -> str:
     lines = [one_line(match["error"])]
     for solution in [match, *match["alternatives"]]:
         if solution is not match:
@@ -154,7 +149,7 @@ def _run(arguments: Namespace) -> int:
     if not command:
         arguments.misuse("give a command, as in: memd run -- make test")
     started = time.time()
-    status, output = relayed(command)
+    status, output = relayed(command, warn)
     if -status not in _CUT_SHORT:
         try:
             _report_run(shlex.join(command), status, output, started)
@@ -167,8 +162,7 @@ def _run(arguments: Namespace) -> int:
 def _report_run(command: str, status: int, output: str, started: float) -> None:
     client = Client(timeout=_RUN_TIMEOUT)
     sent = _sendable(output) if status else output[-4000:]
-    result = client.call(
-        "learn.ran",
+    result = client.learn_ran(
         command=command,
         status=status,
         output=sent,
@@ -178,7 +172,10 @@ def _report_run(command: str, status: int, output: str, started: float) -> None:
     if result["matches"]:
         print(clean(f"\nmemd: {_offer(result['matches'])}"), file=sys.stderr)
     for each in result["learned"]:
-        warn(f"Learned {each}" + (". It waits in `memd review`." if ".mined-" in each else ""))
+        warn(
+            f"Learned {each}"
+            + (". It waits in `memd review`." if each in result["unreviewed"] else "")
+        )
 
 
 def _sendable(output: str) -> str:

@@ -26,8 +26,7 @@ def _ingest(arguments: Namespace) -> None:
     is_url = re.match(r"[a-zA-Z][\w+.-]*://", typed)
     document = fetch(typed, arguments.timeout) if is_url else read(arguments.source)
     title, body = converted(document)
-    entry = Client().call(
-        "ingest",
+    entry = Client().ingest(
         source=document.source,
         title=title,
         body=body,

@@ -11,9 +11,9 @@ import os
 import sys
 from collections.abc import Sequence
 
+from memd.api import VERSION
 from memd.cli.output import warn
 from memd.errors import MemdError
-from memd.protocol import VERSION
 
 # name: module, summary, example
 COMMANDS = {

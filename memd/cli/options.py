@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from memd.client import Client
+from memd.environment import full_path
 
 Run = Callable[[Namespace], int | None]
 
@@ -61,10 +62,16 @@ def here() -> str:
         return os.environ.get("PWD", "/")
 
 
+def remote(typed: str | None) -> str | None:
+    """A remote that is a folder, made independent of the working one."""
+    if typed and (typed.startswith((".", "~")) or os.path.exists(typed)):
+        return full_path(typed)
+    return typed
+
+
 def record_id(client: Client, typed: str) -> str:
     """An id as it is, or the id of the one record here with exactly this name."""
-    found: str = typed if is_id(typed) else client.call("lookup", name=typed, cwd=here())["id"]
-    return found
+    return typed if is_id(typed) else client.lookup(typed, cwd=here())["id"]
 
 
 def is_id(typed: str) -> bool:

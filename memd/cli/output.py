@@ -65,17 +65,10 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         Console().print(drawn)
 
 
-def diff(old: str, new: str, old_name: str, new_name: str) -> None:
-    import difflib
-
-    sides = old.splitlines(), new.splitlines()
-    for line in difflib.unified_diff(*sides, old_name, new_name, lineterm=""):
+def show_diff(diff: str) -> None:
+    for line in diff.split("\n")[:-1]:
         style = {"+": "green", "-": "red", "@": "cyan"}.get(line[:1])
         print(styled(line, style) if style else clean(line))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def at_terminal() -> bool:

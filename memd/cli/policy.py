@@ -7,10 +7,11 @@ import unicodedata
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from typing import Any
 
+from memd.api.policy import PolicySettings, Reviewed, ReviewListing, ShownChange, WaitingChange
 from memd.cli import options
-from memd.cli.output import at_terminal, clean, counted, emit, one_line, say, styled, warn
+from memd.cli.output import at_terminal, emit, one_line, say, show_diff, styled, warn
 from memd.client import Client
-from memd.protocol import Json
+from memd.wording import counted
 
 _LEVELS = {
     "disabled": "nothing is blocked, and no change waits",
@@ -64,30 +65,30 @@ def _action(actions: Any, command: str, summary: str, example: str) -> ArgumentP
 
 
 def _show_policy(arguments: Namespace) -> None:
-    emit(arguments, Client().call("policy.get"), _print_policy)
+    emit(arguments, Client().policy_get(), _print_policy)
 
 
 def _set_policy(arguments: Namespace) -> None:
     change = {arguments.key: getattr(arguments, arguments.key)}
-    emit(arguments, Client().call("policy.set", **change), _print_policy)
+    emit(arguments, Client().policy_set(**change), _print_policy)
 
 
-def _print_policy(policy: Json) -> None:
+def _print_policy(policy: PolicySettings) -> None:
     say(f"level: {policy['level']} ({_LEVELS[policy['level']]})")
-    for label, key in (("block", "always_block"), ("allow", "auto_approve")):
-        for glob in policy[key]:
+    for label, globs in (("block", policy["always_block"]), ("allow", policy["auto_approve"])):
+        for glob in globs:
             say(f"{label}: {one_line(glob)}")
     if policy["level"] == "disabled" and policy["always_block"]:
         warn("These globs block nothing until you run `memd policy set enabled`.")
 
 
 def _check(arguments: Namespace) -> None:
-    result = Client().call("policy.check", path=arguments.path, cwd=options.here())
+    result = Client().policy_check(path=arguments.path, cwd=options.here())
     emit(arguments, result, lambda result: say(result["verdict"]))
 
 
 def _list(arguments: Namespace) -> None:
-    def show(result: Json) -> None:
+    def show(result: ReviewListing) -> None:
         for item in result["items"]:
             _print_item(item)
         if result["items"]:
@@ -95,7 +96,7 @@ def _list(arguments: Namespace) -> None:
         else:
             say("Nothing is waiting.")
 
-    emit(arguments, Client().call("review.list"), show)
+    emit(arguments, Client().review_list(), show)
 
 
 def _review(arguments: Namespace) -> int | None:
@@ -104,7 +105,7 @@ def _review(arguments: Namespace) -> int | None:
         return None
     client, seen, status = Client(), set(), 0
     # Listed anew after each verdict, since that may change what the next one would do.
-    while items := [i for i in client.call("review.list")["items"] if i["id"] not in seen]:
+    while items := [i for i in client.review_list()["items"] if i["id"] not in seen]:
         for position, item in enumerate(items):
             seen.add(item["id"])
             _print_item(item)
@@ -112,7 +113,7 @@ def _review(arguments: Namespace) -> int | None:
             if answer == "quit":
                 return status
             if answer != "skip":
-                result = client.call(f"review.{answer}", ids=[item["id"]])
+                result = _send(client, answer, [item["id"]])
                 _print_verdicts(answer, result)
                 status |= bool(result["failed"])
                 break
@@ -131,21 +132,24 @@ def _ask(left: int) -> str:
 
 def _decide(arguments: Namespace) -> int:
     client = Client()
-    ids = arguments.ids or [item["id"] for item in client.call("review.list")["items"]]
-    result = client.call(f"review.{arguments.verdict}", ids=ids)
+    ids = arguments.ids or [item["id"] for item in client.review_list()["items"]]
+    result = _send(client, arguments.verdict, ids)
     emit(arguments, result, lambda result: _print_verdicts(arguments.verdict, result))
     if not ids:
         warn("Nothing is waiting.")
     return 1 if result["failed"] else 0
 
 
-def _print_item(item: Json) -> None:
+def _send(client: Client, verdict: str, ids: list[str]) -> Reviewed:
+    return client.review_approve(ids) if verdict == "approve" else client.review_reject(ids)
+
+
+def _print_item(item: ShownChange) -> None:
     origin = _ORIGINS.get(item["kind"], item["kind"])
     author = f" ({item['author']})" if item["author"] else ""
     print(styled(one_line(f"{item['id']} {_change(item)}, from {origin}{author}"), "bold"))
-    for line in _revealed(item["diff"]).split("\n"):
-        style = {"+": "green", "-": "red", "@": "cyan"}.get(line[:1])
-        print(styled(line, style) if style else clean(line))
+    show_diff(_revealed(item["diff"]))
+    print()
 
 
 def _revealed(text: str) -> str:
@@ -159,12 +163,12 @@ def _revealed(text: str) -> str:
     return re.sub(r"[^\x00-\x7f]", spelled, text)
 
 
-def _print_verdicts(verdict: str, result: Json) -> None:
+def _print_verdicts(verdict: str, result: Reviewed) -> None:
     for item in result["done"]:
         say(f"{'Approved' if verdict == 'approve' else 'Rejected'}: {_change(item)}")
     for item in result["failed"]:
         warn(f"{item['id']} still waits: {item['error']}")
 
 
-def _change(item: Json) -> str:
+def _change(item: WaitingChange) -> str:
     return one_line(f"{item['action']} {item['store']}:{item['file']}")

@@ -8,18 +8,16 @@ import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
 
+from memd.api.records import Listing, Record, TrashListing, Written
 from memd.cli import options
 from memd.cli.output import at_terminal, clean, emit, one_line, say, styled, table, warn
 from memd.client import Client
 from memd.errors import AlreadyExists, InvalidInput, MemdError
-from memd.protocol import Json, Listing, Record, Written
 from memd.records.encoding import decode
 
 _ID_HELP = "a record's id, or its name"
 _HEADER = re.compile(r"\s*--- *\r?\n(?:#[^\n]*\n|\r?\n)*[\w-]+:.*?\n--- *(?:\r?\n|\Z)", re.DOTALL)
 _HEADER_OPTIONS = ("name", "description", "tags", "priority", "expires", "private", "overwrite")
-_NAME_WORDS = 6
-_DESCRIPTION_CHARACTERS = 120
 
 
 def define_remember(parser: ArgumentParser) -> None:
@@ -96,7 +94,7 @@ def _remember(arguments: Namespace) -> None:
     client = Client()
     if arguments.append:
         target = options.record_id(client, arguments.append)
-        entry = client.call("append", id=target, text=text, by_person=at_terminal())
+        entry = client.append(id=target, text=text, by_person=at_terminal())
         report_written(arguments, entry, "Added to")
     else:
         report_written(arguments, _write(client, arguments, text), "Saved")
@@ -104,8 +102,7 @@ def _remember(arguments: Namespace) -> None:
 
 def _write(client: Client, arguments: Namespace, text: str) -> Written:
     def write(name: str | None, description: str | None) -> Written:
-        entry: Written = client.call(
-            "write",
+        return client.write(
             name=name,
             description=description,
             body=text,
@@ -118,35 +115,26 @@ def _write(client: Client, arguments: Namespace, text: str) -> Written:
             overwrite=arguments.overwrite,
             by_person=at_terminal(),
         )
-        return entry
 
     if _HEADER.match(text):  # a whole record, which must not get a second header
         if arguments.description:
             raise InvalidInput("The text has a header of its own. Put the description there.")
         return write(arguments.name, None)
-    description = arguments.description or _summary(text)
+    from memd.records.summaries import (  # slow, and no other command needs it
+        description_of,
+        name_from,
+    )
+
+    description = arguments.description or description_of(text)
     if arguments.name:
         return write(arguments.name, description)
-    words = re.findall(r"[^\W_]+", description.lower())[:_NAME_WORDS]
-    name = "-".join(words)[:48].strip("-")
-    name = f"{name}-note".lstrip("-") if name in ("", "index", "memory") else name
+    name = name_from(description)
     attempt = 1
     while True:
         try:
             return write(name if attempt == 1 else f"{name}-{attempt}", description)
         except AlreadyExists:
             attempt += 1
-
-
-def _summary(text: str) -> str:
-    """It also gives the name, which must not keep a credential that is later taken out."""
-    from memd.records.secrets import redact  # slow to import, and no other command needs it
-
-    text = redact(text)
-    first = next((line for line in text.splitlines() if re.search(r"\w", line)), text.strip())
-    first = " ".join(first.lstrip("# ").split())
-    long = len(first) > _DESCRIPTION_CHARACTERS
-    return first[:_DESCRIPTION_CHARACTERS].rsplit(" ", 1)[0] + "…" if long else first
 
 
 def _show(arguments: Namespace) -> None:
@@ -207,7 +195,7 @@ def _edit(arguments: Namespace) -> None:
 def _forget(arguments: Namespace) -> None:
     client = Client()
     target = options.record_id(client, arguments.id)
-    entry = client.call("delete", id=target, by_person=at_terminal())
+    entry = client.delete(id=target, by_person=at_terminal())
     report_written(arguments, entry, "Moved to the trash, for `memd restore`:")
 
 
@@ -216,24 +204,24 @@ def _restore(arguments: Namespace) -> None:
     if arguments.id is None:
         if arguments.at:
             raise InvalidInput("--at needs the id of a record.")
-        emit(arguments, client.call("trash", **options.scope(arguments)), _show_trash)
+        emit(arguments, client.trash(**options.scope(arguments)), _show_trash)
         return
     target = arguments.id
     if not options.is_id(target):
-        trashed = [e["id"] for e in client.call("trash", **options.scope(arguments))["entries"]]
-        key = target.removesuffix(".md")
-        named = [each for each in trashed if each.endswith((f":{key}", f"/{key}"))]
+        trashed = client.trash(**options.scope(arguments))["entries"]
+        ending = f"/{target.removesuffix('.md')}"
+        named = [e["id"] for e in trashed if f"/{e['file']}".removesuffix(".md").endswith(ending)]
         if len(named) > 1:
             raise InvalidInput(f"{target!r} could be {' or '.join(named[:10])}. Give the id.")
         target = named[0] if named else options.record_id(client, target)
     if arguments.at:
-        entry = client.call("history.restore", id=target, at=arguments.at, by_person=at_terminal())
+        entry = client.history_restore(id=target, at=arguments.at, by_person=at_terminal())
     else:
-        entry = client.call("restore", id=target, by_person=at_terminal())
+        entry = client.restore(id=target, by_person=at_terminal())
     report_written(arguments, entry, "Restored")
 
 
-def _show_trash(trash: Json) -> None:
+def _show_trash(trash: TrashListing) -> None:
     table(("id", "why", "when"), ((e["id"], e["reason"], e["time"]) for e in trash["entries"]))
 
 

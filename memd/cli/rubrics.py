@@ -1,36 +1,28 @@
 """evaluate and quality. A rubric's commands run here, in the user's own session."""
 
-import hashlib
-import os
-import signal
-import subprocess
 import sys
-import tempfile
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 
+from memd.api.rubrics import Answer, ItemResult, RubricItem, RubricListing, ScoreEntry
 from memd.cli import options
-from memd.cli.output import (
-    at_terminal,
-    clean,
-    confirm,
-    counted,
-    emit,
-    one_line,
-    say,
-    styled,
-    table,
-    warn,
-)
+from memd.cli.output import at_terminal, clean, confirm, emit, one_line, say, styled, table, warn
 from memd.cli.trend import show_trends
 from memd.client import Client
 from memd.errors import InvalidInput, Refused
-from memd.protocol import Json
+from memd.rubrics import evaluation
+from memd.wording import counted
 
 _REST = 0  # stands for every question that no other flag answers
-_COLOURS = {"pass": "green", "fail": "red", "skip": "dim"}
-_ANSWERS = {"y": "pass", "yes": "pass", "n": "fail", "no": "fail", "s": "skip", "skip": "skip"}
-_TAIL_BYTES = 4000
+_COLOURS: dict[ItemResult, str] = {"pass": "green", "fail": "red", "skip": "dim"}
+_ANSWERS: dict[str, ItemResult] = {
+    "y": "pass",
+    "yes": "pass",
+    "n": "fail",
+    "no": "fail",
+    "s": "skip",
+    "skip": "skip",
+}
 _TAIL_LINES = 15
 
 
@@ -63,16 +55,16 @@ def define_quality(parser: ArgumentParser) -> None:
 
 def _quality(arguments: Namespace) -> None:
     choice = {"rubric": arguments.rubric, "limit": arguments.limit, "all": arguments.all}
-    result = Client().call("quality.list", cwd=options.here(), **choice)
+    result = Client().quality_list(cwd=options.here(), **choice)
     emit(arguments, result, lambda result: show_trends(result["scores"], arguments.all))
 
 
 def _evaluate(arguments: Namespace) -> int:
     client, cwd = Client(), options.here()
     if arguments.name is None:
-        emit(arguments, client.call("rubric.list", cwd=cwd), _show_rubrics)
+        emit(arguments, client.rubric_list(cwd=cwd), _show_rubrics)
         return 0
-    rubric = client.call("rubric.get", name=arguments.name, cwd=cwd)
+    rubric = client.rubric_get(name=arguments.name, cwd=cwd)
     items = dict(enumerate(rubric["items"], 1))
     if not items:
         raise InvalidInput(f"{rubric['id']} has no items. Write each as `- [ ] what must hold`.")
@@ -81,18 +73,13 @@ def _evaluate(arguments: Namespace) -> int:
     _require_answers({number: item for number, item in left.items() if not item["command"]})
     _require_approval(client, rubric["id"], left, arguments.approve)
 
-    folder = _git(cwd, "rev-parse", "--show-toplevel") or cwd
-    commit = _git(cwd, "rev-parse", "--verify", "--quiet", "HEAD")
-    dirty = bool(commit and _git(cwd, "status", "--porcelain"))  # before commands leave files
-    # A command is in a session of its own, which only `_run`'s clean-up reaches.
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(ending) != signal.SIG_IGN:
-            signal.signal(ending, lambda number, _: sys.exit(128 + number))
-    outcomes = []
+    checkout = evaluation.checkout_at(cwd)  # before commands leave files
+    evaluation.exit_on_signals()
+    outcomes: list[Answer] = []
     for number, item in items.items():
         result, output = answers.get(number), ""
         if result is None and item["command"]:
-            result, output = _run(item["command"], folder, arguments.timeout)
+            result, output = evaluation.run(item["command"], checkout.folder, arguments.timeout)
         result = result or _ask(item["text"])
         outcomes.append({"text": item["text"], "result": result, "weight": item["weight"]})
         if not arguments.json:
@@ -100,8 +87,14 @@ def _evaluate(arguments: Namespace) -> int:
             sys.stdout.flush()
         for line in output.splitlines()[-_TAIL_LINES:]:
             print(f"     {clean(line)}", file=sys.stderr)
-    facts = {"commit": commit, "dirty": dirty, "note": arguments.note}
-    score = client.call("quality.add", rubric=rubric["id"], items=outcomes, cwd=cwd, **facts)
+    score = client.quality_add(
+        rubric["id"],
+        outcomes,
+        commit=checkout.commit,
+        dirty=checkout.dirty,
+        note=arguments.note,
+        cwd=cwd,
+    )
     emit(arguments, score, _show_score)
     return 1 if score["score"] < arguments.min else 0
 
@@ -120,9 +113,9 @@ def _score(text: str) -> float:
     raise ArgumentTypeError(f"{text!r} is not a score from 0 to 100")
 
 
-def _flagged(arguments: Namespace, items: dict[int, Json]) -> dict[int, str]:
+def _flagged(arguments: Namespace, items: dict[int, RubricItem]) -> dict[int, ItemResult]:
     """The results that flags give, by the item's number."""
-    answers: dict[int, str] = {}
+    answers: dict[int, ItemResult] = {}
     for result in _COLOURS:
         for number in getattr(arguments, result):
             if number > len(items):
@@ -136,7 +129,7 @@ def _flagged(arguments: Namespace, items: dict[int, Json]) -> dict[int, str]:
     return answers
 
 
-def _require_answers(questions: dict[int, Json]) -> None:
+def _require_answers(questions: dict[int, RubricItem]) -> None:
     if questions and not at_terminal():
         listed = "".join(f"\n  {n}. {one_line(item['text'])}" for n, item in questions.items())
         raise InvalidInput(
@@ -144,18 +137,13 @@ def _require_answers(questions: dict[int, Json]) -> None:
         )
 
 
-def _require_approval(client: Client, id: str, items: dict[int, Json], given: str | None) -> None:
-    new = {n: item["command"] for n, item in items.items() if item["command"]}
-    new = {number: command for number, command in new.items() if not items[number]["approved"]}
+def _require_approval(
+    client: Client, id: str, items: dict[int, RubricItem], given: str | None
+) -> None:
+    new = {n: i["command"] for n, i in items.items() if i["command"] and not i["approved"]}
     if not new:
         return
-    for number, command in new.items():
-        if not command.replace("\t", " ").isprintable():  # what is shown must be what runs
-            raise Refused(
-                f"The command of item {number} holds invisible characters: {command!a}. "
-                "Mend the rubric, or --skip the item."
-            )
-    code = hashlib.sha256("\0".join([id, *new.values()]).encode()).hexdigest()[:16]
+    code = evaluation.approval_code(id, new)
     if given != code:
         listed = "".join(f"\n  {number}. {command}" for number, command in new.items())
         warn(f"{one_line(id)} has {counted(len(new), 'command')} that you never approved:{listed}")
@@ -163,38 +151,10 @@ def _require_approval(client: Client, id: str, items: dict[int, Json], given: st
             raise Refused(f"Nothing was run. To run exactly these, pass --approve {code}")
         if not confirm("Run them, now and whenever this rubric has the same text for them?"):
             raise Refused("Nothing was run. --skip leaves an item out.")
-    client.call("rubric.approve", id=id, commands=[*new.values()])
+    client.rubric_approve(id=id, commands=[*new.values()])
 
 
-def _run(command: str, folder: str, timeout: int) -> tuple[str, str]:
-    """The result, and the end of the output if it failed."""
-    with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(
-            command,
-            shell=True,
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,  # so that a time-out ends its children too
-        )
-        try:
-            if process.wait(timeout or None) == 0:
-                return "pass", ""
-            ending = f"ended with status {process.returncode}"
-        except subprocess.TimeoutExpired:
-            ending = f"was stopped after {timeout} s; see --timeout"
-        finally:
-            if process.returncode is None:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
-        log.seek(max(0, log.seek(0, os.SEEK_END) - _TAIL_BYTES))
-        output = log.read().decode(errors="replace").rstrip()
-    return "fail", f"{output}\n`{command}` {ending}.".lstrip("\n")
-
-
-def _ask(text: str) -> str:
+def _ask(text: str) -> ItemResult:
     while True:
         print(f"{one_line(text)} [y]es, [n]o or [s]kip? ", end="", file=sys.stderr, flush=True)
         if not (typed := sys.stdin.readline()):
@@ -203,22 +163,14 @@ def _ask(text: str) -> str:
             return answer
 
 
-def _git(folder: str, *words: str) -> str | None:
-    try:
-        done = subprocess.run(["git", *words], cwd=folder, capture_output=True)
-    except OSError:  # git is not installed
-        return None
-    return os.fsdecode(done.stdout).rstrip("\n") if done.returncode == 0 else None
-
-
-def _show_rubrics(result: Json) -> None:
+def _show_rubrics(result: RubricListing) -> None:
     rows = ((r["id"], len(r["items"]), r["description"]) for r in result["rubrics"])
     table(("rubric", "items", "description"), rows)
     if not result["rubrics"]:
         warn("There is no rubric here. Put a markdown checklist in a store's rubrics/ folder.")
 
 
-def _show_score(score: Json) -> None:
+def _show_score(score: ScoreEntry) -> None:
     answered = sum(item["result"] != "skip" for item in score["items"])
     commit = f" at {score['commit'][:8]}" if score["commit"] else ""
     changes = " with uncommitted changes" if score["dirty"] else ""

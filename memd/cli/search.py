@@ -3,10 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from typing import get_args
 
+from memd.api.records import Findings
+from memd.api.search import Mode, SearchResult
 from memd.cli import options
 from memd.cli.output import at_terminal, clean, emit, one_line, say, styled, table, warn
 from memd.client import Client
-from memd.protocol import Json, Mode, SearchResult
 
 
 def define_search(parser: ArgumentParser) -> None:
@@ -76,10 +77,10 @@ def _context(arguments: Namespace) -> None:
 
 
 def _tidy(arguments: Namespace) -> None:
-    emit(arguments, Client().call("tidy", **options.scope(arguments)), _show_findings)
+    emit(arguments, Client().tidy(**options.scope(arguments)), _show_findings)
 
 
-def _show_findings(report: Json) -> None:
+def _show_findings(report: Findings) -> None:
     rows = [
         *(("duplicate", one, f"nearly repeats {other}") for one, other in report["duplicates"]),
         *(("expired", row["id"], f"since {row['expires_at'][:10]}") for row in report["expired"]),

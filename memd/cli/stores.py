@@ -6,11 +6,12 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 
+from memd.api.stores import Reindexed, StoreStatus
 from memd.cli import options
-from memd.cli.output import counted, emit, say, table, warn
+from memd.cli.output import emit, say, table, warn
 from memd.client import Client
 from memd.paths import absolute
-from memd.protocol import Json, StoreStatus
+from memd.wording import counted
 
 
 def define_store(parser: ArgumentParser) -> None:
@@ -50,22 +51,18 @@ def show_stores(stores: list[StoreStatus]) -> None:
 
 def _add(arguments: Namespace) -> None:
     client, path = Client(), os.path.realpath(absolute(arguments.path))
-    remote = arguments.remote
-    if remote and (remote.startswith((".", "~")) or os.path.exists(remote)):
-        remote = str(absolute(remote))
+    remote = options.remote(arguments.remote)
 
     def add() -> StoreStatus:
-        store: StoreStatus = client.call(
-            "store.add",
+        return client.store_add(
             path=path,
             name=arguments.name,
-            project=arguments.project and absolute(arguments.project),
+            project=arguments.project or None,
             remote=remote,
             branch=arguments.branch,
             catalog=arguments.catalog,
             cwd=options.here() if remote else None,
         )
-        return store
 
     def show(store: StoreStatus) -> None:
         say(f"Added {store['name']}: {counted(store['records'], 'record')} in {store['path']}")
@@ -98,13 +95,13 @@ def _list(arguments: Namespace) -> None:
 
 
 def _remove(arguments: Namespace) -> None:
-    result = Client().call("store.remove", name=arguments.name)
+    result = Client().store_remove(name=arguments.name)
     emit(arguments, result, lambda r: say(f"Removed {r['name']}. Its files stay in {r['path']}"))
 
 
 def _reindex(arguments: Namespace) -> None:
-    def show(result: Json) -> None:
+    def show(result: Reindexed) -> None:
         for store in result["stores"]:
             say(f"{store['name']}: {counted(store['records'], 'record')}")
 
-    emit(arguments, Client().call("reindex", store=arguments.store), show)
+    emit(arguments, Client().reindex(store=arguments.store), show)

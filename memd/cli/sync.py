@@ -1,17 +1,15 @@
 """share, sync, conflicts, resolve and history."""
 
-import os
 import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 
+from memd.api.sync import Conflicts, History, Resolved, Shared, SyncResult, SyncState
 from memd.cli import options
-from memd.cli.output import at_terminal, clean, confirm, counted, emit, say, styled, table, warn
-from memd.cli.sync_notes import sync_notes
+from memd.cli.output import at_terminal, clean, confirm, emit, say, show_diff, styled, table, warn
 from memd.client import Client
 from memd.errors import InvalidInput, NotFound
-from memd.paths import absolute
-from memd.protocol import Conflicts, Json, SyncResult, SyncState
+from memd.wording import counted, sync_notes
 
 _ID_HELP = "a record's id, or its name"
 
@@ -61,11 +59,9 @@ def define_history(parser: ArgumentParser) -> None:
 
 
 def _share(arguments: Namespace) -> int:
-    client, remote = Client(), arguments.remote
-    if remote and (remote.startswith((".", "~")) or os.path.exists(remote)):
-        remote = str(absolute(remote))
+    client, remote = Client(), options.remote(arguments.remote)
     choice = {"store": arguments.store, "remote": remote, "branch": arguments.branch}
-    plan = client.call("share.plan", cwd=options.here(), **choice)
+    plan = client.share_plan(cwd=options.here(), **choice)
     kept = "private" if plan["share_personal"] else "private or personal"
     notice = (
         f"Store:   {plan['store']} ({plan['path']})\n"
@@ -80,12 +76,12 @@ def _share(arguments: Namespace) -> int:
         warn("Nothing was shared.")
         return 1
 
-    def show(shared: Json) -> None:
+    def show(shared: Shared) -> None:
         _show_state(shared["store"], shared["sync"])
         if not shared["sync"]["error"]:
             say(f"It has {counted(shared['records'], 'shared record')}, and now syncs by itself.")
 
-    shared = client.call("share", cwd=options.here(), **choice)
+    shared = client.share(cwd=options.here(), **choice)
     emit(arguments, shared, show)
     return 1 if shared["sync"]["error"] else 0
 
@@ -105,9 +101,7 @@ def _sync(arguments: Namespace) -> int:
         typed if typed.endswith(".md") else options.record_id(client, typed)
         for typed in arguments.allow or ()
     ]
-    result = client.call(
-        "sync", store=arguments.store, deletions=arguments.deletions, allow=allowed
-    )
+    result = client.sync(store=arguments.store, deletions=arguments.deletions, allow=allowed)
     emit(arguments, result, show)
     return 1 if any(store["sync"]["error"] for store in result["stores"]) else 0
 
@@ -125,7 +119,7 @@ def _conflicts(arguments: Namespace) -> None:
 
     def show(result: Conflicts) -> None:
         for conflict in result["conflicts"]:
-            _show_diff(client.call("conflicts.diff", id=conflict["copy"])["diff"])
+            show_diff(client.conflicts_diff(id=conflict["copy"])["diff"])
             say(f"Settle it with: memd resolve {shlex.quote(conflict['copy'])}\n")
         if not result["conflicts"]:
             say("There are no conflicts.")
@@ -137,10 +131,10 @@ def _resolve(arguments: Namespace) -> None:
     client = Client()
     target, keep = options.record_id(client, arguments.id), arguments.keep
     if keep is None:
-        difference = client.call("conflicts.diff", id=target)["diff"]
+        difference = client.conflicts_diff(id=target)["diff"]
         if not at_terminal():
             raise InvalidInput("Say which version stays: --keep current or --keep copy.")
-        _show_diff(difference)
+        show_diff(difference)
         if confirm("Keep the current version (-)?"):
             keep = "current"
         elif confirm("Keep the copy (+)?"):
@@ -148,29 +142,31 @@ def _resolve(arguments: Namespace) -> None:
         else:
             raise InvalidInput("Both stay. To combine them, edit the record and keep that.")
 
-    def show(result: Json) -> None:
+    def show(result: Resolved) -> None:
         if "review" in result:
             say(f"The change to {result['id']} waits in `memd review`.")
         else:
             say(f"Resolved {result['id']}. The other version is in the trash.")
 
-    emit(arguments, client.call("resolve", id=target, keep=keep, by_person=at_terminal()), show)
+    emit(arguments, client.resolve(id=target, keep=keep, by_person=at_terminal()), show)
 
 
 def _history(arguments: Namespace) -> None:
-    def show(result: Json) -> None:
-        columns = ("rev", "time", "author", "action", "file")
-        if not result["versions"]:
+    def show(result: History) -> None:
+        versions = result["versions"]
+        rows = [(v["rev"], v["time"], v["author"], v["action"], v["file"]) for v in versions]
+        if not versions:
             warn(f"{result['id']} has not been synced yet.")
-        elif not arguments.diff:
-            table(columns, ([version[key] for key in columns] for version in result["versions"]))
-        for version in result["versions"] if arguments.diff else ():
-            print(styled("  ".join(version[key] for key in columns), "bold"))
-            _show_diff(version["diff"])
+        elif arguments.diff:
+            for row, version in zip(rows, versions, strict=True):
+                print(styled("  ".join(row), "bold"))
+                show_diff(version["diff"])
+        else:
+            table(("rev", "time", "author", "action", "file"), rows)
 
     client = Client()
     target = _present_or_deleted(client, arguments.id)
-    result = client.call("history", id=target, limit=arguments.limit, diff=arguments.diff)
+    result = client.history(id=target, limit=arguments.limit, diff=arguments.diff)
     emit(arguments, result, show)
 
 
@@ -178,14 +174,8 @@ def _present_or_deleted(client: Client, typed: str) -> str:
     try:
         return options.record_id(client, typed)
     except NotFound:
-        trashed = client.call("trash", cwd=options.here())["entries"]
-        ids: set[str] = {each["id"] for each in trashed if each["id"].partition(":")[2] == typed}
+        trashed = client.trash(cwd=options.here())["entries"]
+        ids = {each["id"] for each in trashed if each["file"].removesuffix(".md") == typed}
         if len(ids) != 1:
             raise
         return ids.pop()
-
-
-def _show_diff(diff: str) -> None:
-    for line in diff.splitlines():
-        style = {"+": "green", "-": "red", "@": "cyan"}.get(line[:1])
-        print(styled(line, style) if style else clean(line))

@@ -4,12 +4,12 @@ import os
 import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
+from memd.api.transfer import TransferPart, TransferReport
 from memd.cli import options
 from memd.cli.output import emit, one_line, say, warn
 from memd.client import Client
 from memd.errors import InvalidInput
 from memd.paths import absolute
-from memd.protocol import Json
 
 
 def define_export(parser: ArgumentParser) -> None:
@@ -39,30 +39,31 @@ def _export(arguments: Namespace) -> None:
     if path.is_dir() or (arguments.path or "").endswith("/"):
         path /= time.strftime("memd-%Y-%m-%d.tar.gz")
 
-    def show(report: Json) -> None:
+    def show(report: TransferReport) -> None:
         for part in report["parts"]:
             say(one_line(f"{_title(part)}: {part['added']} exported"))
         _print_remarks(report)
         say(f"Wrote {path}. It holds your private records too, and is not encrypted.")
 
-    emit(arguments, Client().call("export", path=path, overwrite=arguments.overwrite), show)
+    emit(arguments, Client().export(path=path, overwrite=arguments.overwrite), show)
 
 
 def _import(arguments: Namespace) -> None:
-    path = arguments.path and absolute(arguments.path)
+    path = arguments.path or None
     if arguments.tool:
         if arguments.place:
             raise InvalidInput("--place is for archives from `memd export`. Leave it out.")
-        brain = os.environ.get("BORING_BRAIN_PATH")
-        source = {"path": path, "brain": absolute(brain) if brain else None, "cwd": options.here()}
-        report = Client().call("import.boring", dry_run=arguments.dry_run, **source)
+        brain = os.environ.get("BORING_BRAIN_PATH") or None
+        report = Client().import_boring(
+            path=path, brain=brain, dry_run=arguments.dry_run, cwd=options.here()
+        )
     else:
         if not path:
             arguments.usage_error("name an archive from `memd export`, or pass --from boring")
         place = dict(arguments.place)
-        report = Client().call("import", path=path, place=place, dry_run=arguments.dry_run)
+        report = Client().import_(arguments.path, place=place, dry_run=arguments.dry_run)
 
-    def show(report: Json) -> None:
+    def show(report: TransferReport) -> None:
         for part in report["parts"]:
             counts = {"already here": part["present"], "different": part["differing"]}
             rest = "".join(f", {count} {what}" for what, count in counts.items() if count)
@@ -83,11 +84,11 @@ def _placement(text: str) -> tuple[str, str]:
     return store, str(absolute(folder))
 
 
-def _title(part: Json) -> str:
-    return f"{part['name']} ({part['path']})" if part["path"] else str(part["name"])
+def _title(part: TransferPart) -> str:
+    return f"{part['name']} ({part['path']})" if part["path"] else part["name"]
 
 
-def _print_remarks(report: Json) -> None:
+def _print_remarks(report: TransferReport) -> None:
     for skipped in report["skipped"]:
         say(f"Skipped {one_line(skipped)}")
     for note in report["notes"]:

@@ -3,8 +3,9 @@
 import math
 import shutil
 
-from memd.cli.output import counted, one_line, say, styled, table
-from memd.protocol import Json
+from memd.api.rubrics import ScoreEntry
+from memd.cli.output import one_line, say, styled, table
+from memd.wording import counted
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _ROWS = 5
@@ -12,8 +13,8 @@ _AXIS_WIDTH = 5
 _LISTED = 5
 
 
-def show_trends(scores: list[Json], with_project: bool) -> None:
-    series: dict[tuple[str, str | None], list[Json]] = {}
+def show_trends(scores: list[ScoreEntry], with_project: bool) -> None:
+    series: dict[tuple[str, str | None], list[ScoreEntry]] = {}
     for score in scores:
         series.setdefault((score["rubric"], score["project"]), []).append(score)
     for position, ((rubric, project), own) in enumerate(series.items()):
@@ -36,7 +37,7 @@ def bars(values: list[float]) -> list[str]:
     ]
 
 
-def _draw(scores: list[Json]) -> None:
+def _draw(scores: list[ScoreEntry]) -> None:
     for row, line in enumerate(bars([score["score"] for score in scores])):
         say(f"{100 - row * 100 // _ROWS:3} ┤{line}".rstrip())
     say(f"  0 └{'─' * (2 * len(scores) - 1)}")
@@ -44,7 +45,7 @@ def _draw(scores: list[Json]) -> None:
     say(f"{' ' * _AXIS_WIDTH}{counted(len(scores), 'score')}, {' to '.join(days)}")
 
 
-def _row(score: Json) -> tuple[str, ...]:
+def _row(score: ScoreEntry) -> tuple[str, ...]:
     commit = (score["commit"] or "")[:8] + "*" * score["dirty"]
     failed = [item["text"] for item in score["items"] if item["result"] == "fail"]
     issues = "; ".join(failed) or str(score["issues"] or "")

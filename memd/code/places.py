@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from memd.errors import InvalidInput, NotFound, Refused
+from memd.paths import require_absolute
 from memd.records.scan import printable
+from memd.stores.layout import real
 from memd.stores.projects import project_of
 
 _SHARED_FOLDERS = (
@@ -17,7 +19,7 @@ _KERNEL_FOLDERS = ("/dev", "/proc", "/sys")
 
 def valid_root(path: str, own_folders: Iterable[Path]) -> Path:
     """The real path of a folder that is fit to index. `own_folders` are memd's cache and state."""
-    root = _real(path)
+    root = real(require_absolute(path, "root"))
     if printable(str(root)) != str(root):
         raise InvalidInput(f"The path {printable(str(root))} is not UTF-8. Rename the folder.")
     if not root.is_dir():
@@ -33,18 +35,12 @@ def valid_root(path: str, own_folders: Iterable[Path]) -> Path:
 
 def root_around(cwd: str, known: Iterable[Path]) -> Path:
     """The nearest of: a known root that holds the folder, and its repository. Else the folder."""
-    folder = _real(cwd)
+    folder = real(require_absolute(cwd, "cwd"))
     around = [root for root in known if folder.is_relative_to(root)]
     project = project_of(folder)
     if project and not _is_too_wide(project.root):  # people keep their dotfiles in one
         around.append(project.root)
     return max(around, key=lambda root: len(root.parts), default=folder)
-
-
-def _real(path: str) -> Path:
-    if not os.path.isabs(path):
-        raise InvalidInput(f"The folder must be an absolute path, not {path!r}.")
-    return Path(os.path.realpath(path))
 
 
 def _is_too_wide(folder: Path) -> bool:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from memd.api.code import RelatedFile
 from memd.code.graph import File
 from memd.code.index import CodeIndex
 from memd.code.roles import facts_of
-from memd.protocol import RelatedFile
 
 MAX_RELATED = 10
 _BEST_FILES = 3

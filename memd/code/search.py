@@ -1,9 +1,9 @@
 """One search of a code root, from the query to its result."""
 
+from memd.api.code import CodeHit, CodeResult
 from memd.code.index import CodeIndex
 from memd.code.ranking import Ranked, rank
 from memd.code.related import related_files
-from memd.protocol import CodeHit, CodeResult
 from memd.search.engine import reading
 from memd.search.passages import Passage
 from memd.search.tables import passage_key

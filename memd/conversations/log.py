@@ -5,10 +5,11 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import structlog
 
+from memd.api.conversations import TurnKind
 from memd.errors import InvalidInput, NotFound, StorageError
 from memd.records.redaction import redacted_ends
 
@@ -28,8 +29,6 @@ _SCHEMA = f"""
     PRAGMA user_version = {FORMAT};
 """
 _SELECT = "SELECT id, agent, cwd, project, title, started, updated, turns FROM conversations"
-
-TurnKind = Literal["prompt", "reply", "tool_succeeded", "tool_failed"]
 
 
 class Turn(NamedTuple):

@@ -14,17 +14,18 @@ from pathlib import Path
 
 import structlog
 
+from memd.api import VERSION
 from memd.daemon import logs, server
-from memd.daemon.core import Core
-from memd.daemon.features.lineup import FEATURES
-from memd.daemon.rpc import Dispatcher
+from memd.daemon.app import App
+from memd.daemon.handlers import dispatcher_for
+from memd.daemon.socket_guard import SocketGuard
 from memd.daemon.supervisor import Supervisor
 from memd.errors import MemdError
 from memd.paths import Paths
-from memd.protocol import VERSION
 
 log = structlog.get_logger()
 
+_SOCKET_CHECK_SECONDS = 3
 _DRAIN_SECONDS = 1.0
 _STOP_SECONDS = 8.0
 
@@ -41,28 +42,29 @@ def serve(paths: Paths, detached: bool) -> None:
     with ExitStack() as undo:
         logs.configure(paths.log, echo=not detached)
         _tune_process()
-        core = Core(paths, FEATURES)
+        app = App(paths)
         listener = supervisor.inherited_listener()
         if listener is None:
             listener = server.listen(paths.socket)
             undo.callback(_remove_socket, paths.socket, paths.socket.stat())
         for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: _from_thread(core.stopping))
-        core.start()
-        requests = server.Server(listener, Dispatcher(core.features, core.stopping.is_set))
+            signal.signal(number, lambda *_: _from_thread(app.stopping))
+        app.start()
+        app.timers.every(_SOCKET_CHECK_SECONDS, SocketGuard(paths.socket, app.stopping).check)
+        requests = server.Server(listener, dispatcher_for(app))
         requests.start()
         gc.freeze()  # what start-up made stays, and need not be walked by every collection
-        log.info("started", version=VERSION, pid=os.getpid(), stores=list(core.stores))
+        log.info("started", version=VERSION, pid=os.getpid(), stores=list(app.stores.by_name))
         supervisor.notify("READY=1")
         if supervisor.heartbeat_seconds:
-            core.every(supervisor.heartbeat_seconds, lambda: supervisor.notify("WATCHDOG=1"))
+            app.timers.every(supervisor.heartbeat_seconds, lambda: supervisor.notify("WATCHDOG=1"))
 
-        while not core.stopping.wait(1):  # a signal may reach another thread, and wake nobody
+        while not app.stopping.wait(1):  # a signal may reach another thread, and wake nobody
             pass
         supervisor.notify("STOPPING=1")
         requests.drain(_DRAIN_SECONDS)
         # Every write is atomic, so whatever does not end in time can be cut off.
-        closing = threading.Thread(target=core.stop, daemon=True)
+        closing = threading.Thread(target=app.stop, daemon=True)
         closing.start()
         closing.join(_STOP_SECONDS)
         log.info("stopped")

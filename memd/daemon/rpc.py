@@ -1,29 +1,27 @@
 """JSON-RPC 2.0 without the socket: a line in, a line out."""
 
-import inspect
 import typing
-from collections.abc import Callable, Generator, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Generator, Hashable
+from typing import Any, NamedTuple, cast
 
 import msgspec
 import structlog
 
 from memd import errors
-from memd.protocol import VERSION, Json, is_newer
+from memd.api import VERSION, Json, is_newer
+from memd.api.base import Method, P, R
+from memd.daemon.schemas import schema_of
 
 log = structlog.get_logger()
 
 
-class Stream(NamedTuple):
-    """A handler's result, with notifications to follow. `None` among them means "none yet"."""
-
-    result: object
-    notifications: Generator[Json | None, None, None]
+# They follow a reply for as long as the connection lasts. `None` among them means "none yet".
+Notifications = Generator[Json | None, None, None]
 
 
 class Reply(NamedTuple):
     line: bytes  # empty for a notification, which gets no answer
-    notifications: Generator[Json | None, None, None] | None = None
+    notifications: Notifications | None = None
 
 
 class _Request(msgspec.Struct):
@@ -35,14 +33,17 @@ class _Request(msgspec.Struct):
 
 
 class Dispatcher:
-    def __init__(self, features: Iterable[object], is_stopping: Callable[[], bool]) -> None:
+    """A handler runs on its connection's thread, with parameters that have been checked."""
+
+    def __init__(self, is_stopping: Callable[[], bool]) -> None:
+        self.handlers: dict[str, tuple[Method[Any, Any], Callable[[Any], object]]] = {}
         self._is_stopping = is_stopping
-        self._methods: dict[str, tuple[Callable[[Any], object], type]] = {}
-        for feature in features:
-            for name, function in inspect.getmembers(type(feature), inspect.isfunction):
-                if public := getattr(function, "method_name", None):
-                    shape = typing.get_type_hints(function)["params"]
-                    self._methods[public] = (getattr(feature, name), shape)
+
+    def add(self, method: Method[P, R], handler: Callable[[P], R]) -> None:
+        self.handlers[method.name] = method, handler
+
+    def add_stream(self, method: Method[P, R], handler: Callable[[P], Notifications]) -> None:
+        self.handlers[method.name] = method, handler
 
     def answer(self, line: bytes) -> Reply:
         try:
@@ -56,7 +57,9 @@ class Dispatcher:
         request_id = None if silent else request.id
         try:
             result = self._call(request)
-            result, stream = result if isinstance(result, Stream) else (result, None)
+            stream = result if isinstance(result, Generator) else None
+            if stream or result is None:
+                result = {}
             reply = encode({"jsonrpc": "2.0", "id": request_id, "result": result})
         except Exception as error:
             return Reply(b"" if silent else failure(request_id, _explained(error, request.method)))
@@ -69,20 +72,20 @@ class Dispatcher:
             raise errors.OutdatedDaemon(
                 f"The daemon is memd {VERSION}, older than this client. Run `memd stop`."
             )
-        if request.method not in self._methods:
-            known = ", ".join(sorted(self._methods))
+        if request.method not in self.handlers:
+            known = ", ".join(sorted(self.handlers))
             raise errors.UnknownMethod(f"There is no method {request.method[:80]!r}. Try: {known}.")
-        handler, shape = self._methods[request.method]
+        method, handler = self.handlers[request.method]
+        schema = schema_of(cast(Hashable, method.params))
         if request.params and not isinstance(request.params, dict):
             raise errors.InvalidInput("`params` must be an object: parameters go by name.")
         given = {key: value for key, value in (request.params or {}).items() if value is not None}
         try:
-            params: object = msgspec.convert(given, shape)
+            msgspec.convert(given, schema)
         except msgspec.ValidationError as error:
             cause = str(error).replace("`$.", "`")[:300]
             raise errors.InvalidInput(f"Bad parameters for {request.method}: {cause}.") from None
-        result = handler(params)
-        return {} if result is None else result
+        return handler(method.params(**given))
 
 
 def encode(message: Json) -> bytes:

@@ -10,16 +10,15 @@ import struct
 import sys
 import threading
 import time
-from collections.abc import Generator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 import structlog
 
+from memd.api import MAX_REQUEST_BYTES
 from memd.daemon import rpc
 from memd.errors import Refused, TooLarge, Unavailable
-from memd.protocol import MAX_REQUEST_BYTES, Json
 
 log = structlog.get_logger()
 
@@ -142,7 +141,7 @@ class _Peer:
         with self._sending:
             self._link.sendall(line)
 
-    def subscribe(self, notifications: Generator[Json | None, None, None]) -> None:
+    def subscribe(self, notifications: rpc.Notifications) -> None:
         threading.Thread(target=self._notify, args=[notifications], daemon=True).start()
 
     def close(self) -> None:
@@ -150,7 +149,7 @@ class _Peer:
         with suppress(OSError):
             self._link.shutdown(socket.SHUT_RDWR)  # also ends a send that is stuck
 
-    def _notify(self, notifications: Generator[Json | None, None, None]) -> None:
+    def _notify(self, notifications: rpc.Notifications) -> None:
         with closing(self), closing(notifications), suppress(OSError):
             for notification in notifications:
                 if self._closed:

@@ -2,11 +2,12 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from memd.fixes.diagnosis import diagnose
-from memd.fixes.patterns import Problem, problem_of
+from memd.fixes.diagnosis import Diagnosis, diagnose
+from memd.fixes.patterns import Problem, error_in
 from memd.records.redaction import redacted_ends
 
 MAX_STEPS = 15  # with more, nobody can tell which of them was the fix
@@ -81,7 +82,8 @@ class Learner:
         """Whether a failed command has yet to pass."""
         return bool(self._open)
 
-    def see(self, event: Event) -> list[Lesson]:
+    def see(self, event: Event, errors: Sequence[Diagnosis] | None = None) -> list[Lesson]:
+        """`errors` are those of a failure, if the caller has diagnosed it already."""
         if event.kind == "said":
             return self._said(event)
         if event.kind == "edited":
@@ -89,7 +91,7 @@ class Learner:
             return []
         before, command = _parts(_shown(event.subject))
         if event.kind == "failed":
-            self._failed(event, before, command)
+            self._failed(event, diagnose(event.text) if errors is None else errors, before, command)
             return []
         ended = [f for f in self._open if (f.command, f.cwd) == (command, event.cwd)]
         if ended and _hides_status(event.subject) and _shows(event.text, ended):
@@ -104,11 +106,12 @@ class Learner:
                 self._step(f"Ran {_code(step)}", step)
         return [_lesson(failure, event) for failure in ended if failure.steps]
 
-    def _failed(self, event: Event, before: list[str], command: str) -> None:
-        errors = diagnose(event.text)
+    def _failed(
+        self, event: Event, errors: Sequence[Diagnosis], before: list[str], command: str
+    ) -> None:
         if not errors or errors[0].vague:
             return
-        failure = _Failure(command, problem_of("error", event.text), event.cwd, before)
+        failure = _Failure(command, error_in(event.text, errors), event.cwd, before)
         again = [f for f in self._open if (f.command, f.cwd) == (command, event.cwd)]
         for earlier in again:
             earlier.note_new(before)

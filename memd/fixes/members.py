@@ -15,10 +15,7 @@ class Member(NamedTuple):
     name: str
 
 
-def this_member(state_folder: Path) -> Member:
-    from memd.sync.git.settings import Settings  # slow to import, and needed only to learn
-
-    name = Settings(None).identity().rpartition(" <")[0]
+def this_member(state_folder: Path, name: str) -> Member:
     path = state_folder / "member.json"
     key = state.load(path, _VERSION, str)
     if key is None:

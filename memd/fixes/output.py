@@ -3,15 +3,13 @@
 import re
 from typing import NamedTuple
 
+from memd.records.redaction import plain
+
 _MAX_LINE = 1000
 _MAX_LINES = 600
 _TAIL_LINES = 100
 _BEFORE, _AFTER = 3, 8
 
-_ESCAPES = re.compile(
-    r"(?:\x1b|␛|\^\[|\\u001b|\\x1b|\\033)\[[0-9;:?]{0,60}[A-Za-z]"
-    r"|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\x1b[()][0-9A-B]|[\x00-\x08\x0e-\x1f\x7f\ufeff]"
-)
 _CLOCK = r"\d\d?:\d\d:\d\d(?:[.,:]\d+)?(?:\ ?[AP]M)?(?:Z|\ ?[+-]\d\d:?\d\d|\ UTC|\ GMT)?"
 TIME = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T _]|(?:\w{{3}},?\ )?[A-Z][a-z]{{2}}\ +\d\d?\ )?{_CLOCK}"
 _LEVEL = "ERROR|FATAL|CRITICAL|SEVERE|WARN(?:ING)?|INFO|DEBUG|TRACE|NOTICE"
@@ -55,11 +53,6 @@ class Line(NamedTuple):
     indent: int
     alarmed: bool = False  # a logger or a runner marked it as an error
     calm: bool = False  # marked as less than an error
-
-
-def plain(text: str) -> str:
-    """Text without colour codes and control characters."""
-    return _ESCAPES.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def lines_in(output: str) -> list[Line]:

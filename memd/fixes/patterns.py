@@ -8,22 +8,21 @@ The rules it keeps, so that teammates' changes always merge:
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, get_args
 
+from memd.api.fixes import PatternKind
 from memd.errors import InvalidInput, StorageError, TooLarge
-from memd.fixes.diagnosis import diagnose
-from memd.fixes.output import plain
+from memd.fixes.diagnosis import Diagnosis, diagnose
 from memd.fixes.signatures import MAX_MESSAGE, signature_of
-from memd.protocol import PatternKind
 from memd.records import editing, header, record
 from memd.records.encoding import decode, lines_of, newline_of, with_newlines
 from memd.records.loose_yaml import Value, blocks_of
 from memd.records.names import digest
 from memd.records.record import Header
-from memd.records.redaction import redact_captured, redact_typed
+from memd.records.redaction import plain, redact_captured, redact_typed
 from memd.records.times import DAY, format_time, parse_time
 
 FORMAT = 1
@@ -31,6 +30,7 @@ FOLDER = "patterns/"
 HALF_LIFE_DAYS = 365
 DISCREDITED = 0.2
 
+_EMPTY = "The error is empty. Give its text, or describe the situation."
 _PRIORITY = 2  # below ordinary records, which a session should start with
 _WHOLE_EXAMPLE = 1500
 _COUNTS = ("learned", "observed", "stated", "worked", "failed")
@@ -113,19 +113,21 @@ class Solution:
 
 def problem_of(kind: PatternKind, text: str) -> Problem:
     """The problem in an error's output, or in the description of a situation."""
-    if kind != "error":
-        example = redact_typed(plain(text)).strip()
-        message = " ".join(example.split())
-        if len(message) > MAX_MESSAGE:
-            message = f"{message[:MAX_MESSAGE]}… ({digest(message, 6)})"
-    elif found := diagnose(text):
-        message = redact_captured(found[0].message)
-        example = redact_captured(text if len(text) <= _WHOLE_EXAMPLE else found[0].excerpt)
-    else:
-        message = example = ""
-    if not message:
-        raise InvalidInput("The error is empty. Give its text, or describe the situation.")
-    return Problem(kind, message, "" if example.strip() == message else example.strip("\n"))
+    if kind == "error":
+        return error_in(text, diagnose(text))
+    example = redact_typed(plain(text)).strip()
+    message = " ".join(example.split())
+    if len(message) > MAX_MESSAGE:
+        message = f"{message[:MAX_MESSAGE]}… ({digest(message, 6)})"
+    return _problem(kind, message, example)
+
+
+def error_in(output: str, errors: Sequence[Diagnosis]) -> Problem:
+    """`problem_of` for an output that has been diagnosed."""
+    if not errors:
+        raise InvalidInput(_EMPTY)
+    example = output if len(output) <= _WHOLE_EXAMPLE else errors[0].excerpt
+    return _problem("error", redact_captured(errors[0].message), redact_captured(example))
 
 
 def kind_of(file: str, meta: Header) -> PatternKind | None:
@@ -154,6 +156,11 @@ def solutions_in(file: str, data: bytes) -> list[Solution]:
         if key in solutions and isinstance(value, dict):
             solutions[key].tallies[member] = _tally(value)
     return list(solutions.values())
+
+
+def best_first(solutions: list[Solution], now: float) -> list[Solution]:
+    """Of two alike, the one that was added later is likely a correction."""
+    return sorted(solutions, key=lambda solution: solution.confidence(now))[::-1]
 
 
 def examples_in(data: bytes) -> list[str]:
@@ -220,6 +227,12 @@ def with_tally(data: bytes, solution: Solution, member: str, tally: Tally) -> by
     if header.split(text).problem:
         raise TooLarge("The pattern's header is full. Remove old lines from its `counts`.")
     return source.encode(text)
+
+
+def _problem(kind: PatternKind, message: str, example: str) -> Problem:
+    if not message:
+        raise InvalidInput(_EMPTY)
+    return Problem(kind, message, "" if example.strip() == message else example.strip("\n"))
 
 
 def _check_format(file: str, meta: Header) -> None:

@@ -5,17 +5,15 @@ import selectors
 import signal
 import subprocess
 import termios
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-
-from memd.cli.output import warn
 
 _KEPT_BYTES = 16 * 2**20
 _CHUNK = 2**16
 _PATIENCE_SECONDS = 0.1
 
 
-def relayed(command: Sequence[str]) -> tuple[int, str]:
+def relayed(command: Sequence[str], warn: Callable[[str], None]) -> tuple[int, str]:
     """The command's exit status, negative for a signal, and its output on both streams."""
     # Two streams that go to one place stay in order only if they share a channel.
     merged = os.path.sameopenfile(1, 2)

@@ -3,13 +3,21 @@
 import re
 from pathlib import Path
 
-from memd.fixes.output import plain
 from memd.records.secrets import redact
 
 _HOMES = re.compile(
     r"(?<![\w.~-])(?:/(?:var/)?home/|/Users/|[A-Za-z]:\\+Users\\+)[^\s/\\'\"`:;,)]+"
 )
+_ESCAPES = re.compile(
+    r"(?:\x1b|␛|\^\[|\\u001b|\\x1b|\\033)\[[0-9;:?]{0,60}[A-Za-z]"
+    r"|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\x1b[()][0-9A-B]|[\x00-\x08\x0e-\x1f\x7f\ufeff]"
+)
 _MARGIN = 8000  # longer than any credential, so that a cut cannot disguise one
+
+
+def plain(text: str) -> str:
+    """Text without colour codes and control characters."""
+    return _ESCAPES.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def redact_typed(text: str) -> str:

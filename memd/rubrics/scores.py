@@ -1,36 +1,22 @@
 """Scores against rubrics, and their history."""
 
 import threading
+import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import cast
 
 import msgspec
-from msgspec import Meta
 
+from memd.api.rubrics import QualityAddParams, QualityListParams, ScoreEntry, ScoreListing
 from memd.errors import InvalidInput
 from memd.records import state
+from memd.records.names import fold
+from memd.records.score import Outcome, Score
+from memd.records.times import format_time
+from memd.stores.layout import project_key
 
 _VERSION = 1
-_YEAR_9999 = 253_370_764_800
-
-
-class Outcome(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    text: str
-    result: Literal["pass", "fail", "skip"]
-    weight: Annotated[int, Meta(ge=1)] = 1
-
-
-class Score(msgspec.Struct, frozen=True):
-    time: Annotated[float, Meta(ge=0, le=_YEAR_9999)]
-    project: str | None  # a slug; a score without one shows in every project
-    rubric: str
-    score: Annotated[float, Meta(ge=0, le=100)]
-    issues: int = 0
-    commit: str | None = None
-    dirty: bool = False  # the work tree differed from the commit
-    note: str = ""
-    items: tuple[Outcome, ...] = ()
 
 
 def percentage(outcomes: Sequence[Outcome]) -> float:
@@ -41,7 +27,7 @@ def percentage(outcomes: Sequence[Outcome]) -> float:
     return round(100 * sum(o.weight for o in outcomes if o.result == "pass") / total, 1)
 
 
-class History:
+class ScoreHistory:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._lock = threading.Lock()
@@ -57,3 +43,38 @@ class History:
             if len(united) > len(known) and not dry_run:
                 state.save(self._path, _VERSION, united)
             return len(united) - len(known)
+
+    def keep(self, params: QualityAddParams) -> ScoreEntry:
+        outcomes = tuple(Outcome(**answer) for answer in params.items)
+        score = Score(
+            time=time.time(),
+            project=_project(params.cwd),
+            rubric=params.rubric,
+            score=percentage(outcomes),
+            issues=sum(item.result == "fail" for item in outcomes),
+            commit=params.commit,
+            dirty=params.dirty,
+            note=params.note,
+            items=outcomes,
+        )
+        self.add([score])
+        return _shown(score)
+
+    def trend(self, params: QualityListParams) -> ScoreListing:
+        projects = (None, _project(params.cwd))
+        series: dict[tuple[str | None, str], list[Score]] = {}
+        for score in self.oldest_first():
+            names = (score.rubric, score.rubric.rpartition("/")[2])
+            is_wanted = params.rubric is None or fold(params.rubric) in map(fold, names)
+            if is_wanted and (params.all or score.project in projects):
+                series.setdefault((score.project, score.rubric), []).append(score)
+        latest = (score for scores in series.values() for score in scores[-params.limit :])
+        return {"scores": [_shown(score) for score in sorted(latest, key=lambda s: s.time)]}
+
+
+def _project(cwd: str | None) -> str | None:
+    return project_key(cwd) if cwd else None
+
+
+def _shown(score: Score) -> ScoreEntry:
+    return cast(ScoreEntry, msgspec.to_builtins(score) | {"time": format_time(score.time)})

@@ -3,22 +3,23 @@
 The rules it keeps:
 - It is a cache. Whatever is missing, damaged or of another format is thrown away and built again.
 - A query that holds `lock` sees one consistent state; an update holds it only to swap.
-- The tables are written last and seal the keyword indexes' state, which exposes a torn update.
+- The tables are written last, with a checkpoint of the keyword indexes that exposes a torn update.
 """
 
 import shutil
-import sqlite3
 import threading
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 import msgspec
+import structlog
 
 from memd.errors import StorageError
 from memd.records.scan import FileState
+from memd.search.damage import CacheDamaged, reports_damage
 from memd.search.keywords import KeywordIndex
 from memd.search.passages import Analysed, Passage
 from memd.search.priority import yield_to_queries
@@ -27,7 +28,9 @@ from memd.search.tables import Tables, passage_key, split_key
 if TYPE_CHECKING:
     from memd.search.vectors import Vectors
 
-FORMAT = 2  # raise it when terms, passages or tables change
+log = structlog.get_logger()
+
+FORMAT = 3  # raise it when terms, passages or tables change
 _TABLES = "tables.sqlite"
 _MAX_PREVIEWED = 200  # passages
 _MIN_FREE_BYTES = 8 * 2**20
@@ -53,22 +56,6 @@ class Update(NamedTuple, Generic[M]):
     content: Analysed | None  # None: the content is as indexed, and only `state` moved
 
 
-class CacheDamaged(Exception):
-    """The collection is of no use until it is `reset`."""
-
-
-@contextmanager
-def damage_reported() -> Iterator[None]:
-    try:
-        yield
-    except BaseException as error:
-        # A panic in tantivy's Rust is no Exception, and its class cannot be imported.
-        known = isinstance(error, OSError | ValueError | KeyError | sqlite3.Error)
-        if known or type(error).__name__ == "PanicException":
-            raise CacheDamaged(str(error)) from error
-        raise
-
-
 def drop_others(parent: Path, kept: Container[Path]) -> None:
     """Removes old collections, and nothing else: MEMD_CACHE_PATH may hold a user's own `code/`."""
     for folder in parent.glob("*/"):
@@ -86,28 +73,26 @@ class Collection(Generic[M]):
         self.by_id: dict[int, Document[M]] = {}
         self.vectors: Vectors | None = None  # the embedder's to set
         self.on_change: Callable[[Sequence[int], Sequence[int]], None] | None = None
+        self.rebuild: Callable[[str], None] = self.reset  # whoever feeds it also fills it again
         self._format = f"{FORMAT}.{format}"
         self._decoder = msgspec.msgpack.Decoder(Document[meta])  # type: ignore[valid-type]
         self._next_id = 1
         try:
-            with damage_reported():
-                self._open()
-        except CacheDamaged:
-            self.reset()
+            self._open()
+        except CacheDamaged as damage:
+            self.reset(str(damage))
 
     def documents(self) -> list[Document[M]]:
         return list(self.by_file.values())
 
     def passages(self, document: Document[M], first: int = 0, count: int = 0) -> list[Passage]:
         """A run of a document's passages; by default, all."""
-        with damage_reported():
-            return self.tables.passages(passage_key(document.id, first), count or document.passages)
+        return self.tables.passages(passage_key(document.id, first), count or document.passages)
 
     def apply(self, updates: Iterable[Update[M]], removed: Iterable[str] = ()) -> None:
         """Adds, replaces and removes documents. All of it is searchable on return."""
-        with damage_reported():
-            if shutil.disk_usage(self.folder).free < _MIN_FREE_BYTES:
-                raise StorageError(f"The disk of {self.folder} is full, so the index is behind.")
+        if self._free_bytes() < _MIN_FREE_BYTES:
+            raise StorageError(f"The disk of {self.folder} is full, so the index is behind.")
         gone = [self.by_file[file] for file in removed if file in self.by_file]
         added: list[tuple[Document[M], Analysed]] = []
         touched = []
@@ -118,39 +103,45 @@ class Collection(Generic[M]):
                 new = Document(self._next_id, file, stamp, modified, revision, count, meta)
                 self._next_id += 1
                 added.append((new, content))
-                gone += [old] if old else []
+                if old:
+                    gone.append(old)
             elif old:
                 old.stamp, old.modified = stamp, modified
                 touched.append(old)
             yield_to_queries()
         encode = msgspec.msgpack.encode
-        with damage_reported():
-            if added or gone:
-                self._index(added, gone)
-            self.tables.commit(
-                [(document.id, encode(document), content.digests) for document, content in added],
-                [(encode(document), document.id) for document in touched],
-                [document.id for document in gone],
-                self._checkpoint(),
-            )
+        if added or gone:
+            self._index(added, gone)
+        self.tables.commit(
+            [(document.id, encode(document), content.digests) for document, content in added],
+            [(encode(document), document.id) for document in touched],
+            [document.id for document in gone],
+            self._checkpoint(),
+        )
         if self.on_change and (added or gone):
             self.on_change([d.id for d, _ in added], [d.id for d in gone])
 
     def release_writers(self) -> None:
         """Frees what only updates need."""
-        with damage_reported():
-            self.whole_words.release_writers()
-            self.passage_words.release_writers()
+        self.whole_words.release_writers()
+        self.passage_words.release_writers()
 
-    def reset(self) -> None:
+    def repair(self, damage: CacheDamaged) -> None:
+        """Rebuilds the collection if the damage is its own, and has not been mended since."""
+        with self.lock:
+            is_own = damage.part in (self.whole_words, self.passage_words, self.tables)
+        if is_own:
+            self.rebuild(str(damage))
+
+    def reset(self, cause: str) -> None:
         """Empties the collection and its folder."""
+        log.warning("rebuilding a cache", folder=str(self.folder), cause=cause)
         with self.lock:
             gone = list(self.by_id)
             self.close()
             shutil.rmtree(self.folder, ignore_errors=True)
             try:
-                with damage_reported():
-                    self._open()
+                self._open()
             except CacheDamaged as error:
                 raise StorageError(f"Cannot keep a cache in {self.folder}: {error}.") from error
         if self.on_change:
@@ -163,6 +154,11 @@ class Collection(Generic[M]):
             self.passage_words.abandon()
             self.tables.close()
 
+    @reports_damage
+    def _free_bytes(self) -> int:
+        return shutil.disk_usage(self.folder).free
+
+    @reports_damage
     def _open(self) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.whole_words = KeywordIndex(self.folder / "documents")
@@ -170,8 +166,10 @@ class Collection(Generic[M]):
         self.tables = Tables(self.folder / _TABLES)
         checkpoint = self.tables.checkpoint()
         documents = [*map(self._decoder.decode, self.tables.documents())]
-        if checkpoint not in (None, self._checkpoint()) or len(documents) != len(self.whole_words):
-            raise CacheDamaged("outdated, or torn by a crash")
+        is_new = checkpoint is None and not documents
+        is_current = is_new or checkpoint == self._checkpoint()
+        if not is_current or len(documents) != len(self.whole_words):
+            raise CacheDamaged(self, "outdated, or torn by a crash")
         self.by_file = {document.file: document for document in documents}
         self.by_id = {document.id: document for document in documents}
         self._next_id = max(self._next_id, max(self.by_id, default=0) + 1)

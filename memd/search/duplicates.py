@@ -1,8 +1,10 @@
 """Records that say the same thing."""
 
+from memd.records.names import is_conflict_copy
 from memd.search.embedder import Embedder
 from memd.search.engine import reading
 from memd.search.graph import IndexedRecord
+from memd.search.priority import yield_to_queries
 from memd.search.query import prepare
 from memd.search.record_index import RecordIndex
 from memd.search.terms import telling_terms
@@ -15,9 +17,25 @@ _RAREST_TERMS = 12
 _MAX_PASSAGES = 40
 
 
-def similar(index: RecordIndex, record: IndexedRecord, embedder: Embedder) -> list[IndexedRecord]:
+def duplicate_pairs(index: RecordIndex, embedder: Embedder) -> list[tuple[str, str]]:
+    """The ids of each two that repeat each other, unless one is superseded or a conflict copy."""
+    settled = index.retired() | {r.id for r in index.documents() if is_conflict_copy(r.file)}
+    pairs = set()
+    for record in index.documents():
+        yield_to_queries()
+        for other in similar(index, record.file, embedder):
+            if settled.isdisjoint((record.id, other.id)):
+                first, second = sorted((record.file, other.file))
+                pairs.add((index.id_of(first), index.id_of(second)))
+    return sorted(pairs)
+
+
+def similar(index: RecordIndex, file: str, embedder: Embedder) -> list[IndexedRecord]:
     """The records of the same store that nearly repeat this one."""
     with reading([index]):
+        record = index.by_file.get(file)
+        if record is None:
+            return []
         own = _text(index, record)
         rarity = prepare(own, None, [index], mend_typos=False).rarity
         shared = [term for term in rarity if index.whole_words.frequency(term) > 1]

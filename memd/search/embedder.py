@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import structlog
 
+from memd.api.daemon import ModelState, ModelStatus
 from memd.config import SearchConfig
 from memd.errors import Unavailable
-from memd.protocol import ModelStatus
-from memd.search.collection import CacheDamaged, Collection, damage_reported
+from memd.search.collection import Collection
+from memd.search.damage import CacheDamaged
 from memd.search.passages import DIGEST_BYTES, digest_of
 from memd.search.priority import lower_thread_priority, yield_to_queries
+from memd.search.query import shortened
 from memd.search.tables import batches
 from memd.search.vector_cache import VectorCache
 
@@ -48,8 +50,7 @@ class Embedder:
     def __init__(self, config: SearchConfig, cache_folder: Path) -> None:
         self.config = config
         self._cache_folder = cache_folder
-        self._state: Literal["off", "downloading", "loading", "ready", "failed"]
-        self._state = "loading" if config.embeddings else "off"
+        self._state: ModelState = "loading" if config.embeddings else "off"
         self._detail: str | None = None
         self._backlogs: dict[Collection[Any], _Backlog] = {}
         self._changed = threading.Condition()
@@ -61,6 +62,11 @@ class Embedder:
     @property
     def ready(self) -> bool:
         return self._state == "ready"
+
+    @property
+    def min_hit_similarity(self) -> float:
+        """What a search asks of a passage that has none of the query's words."""
+        return self.config.min_similarity * 2 / 3
 
     def start(self) -> None:
         if self.config.embeddings:
@@ -84,9 +90,6 @@ class Embedder:
                 collection.on_change = collection.vectors = None
             self._changed.notify_all()
 
-    def collections(self) -> list[Collection[Any]]:
-        return list(self._backlogs)
-
     def status(self) -> ModelStatus:
         pending = sum(map(len, list(self._backlogs.values())))
         name = self.config.model
@@ -106,9 +109,11 @@ class Embedder:
                 self._changed.wait(1)
 
     def embed_query(self, text: str) -> bytes | None:
-        """A text's vector, on the caller's thread, or `None` while there is no model."""
+        """A text's vector, on the caller's thread; `None` without a model, or without a text."""
+        if not self.ready or not text.strip():
+            return None
         try:
-            return self._encode([text], QUERY_SECONDS)[0] if self.ready else None
+            return self._encode([shortened(text)], QUERY_SECONDS)[0]
         except Unavailable as error:
             self._set_state("failed", str(error))
             return None
@@ -128,7 +133,7 @@ class Embedder:
 
     def trim_cache(self) -> None:
         if self.ready:
-            tables = (c.tables.digests([*c.by_id]) for c in self.collections())
+            tables = (c.tables.digests([*c.by_id]) for c in list(self._backlogs))
             in_use = {d for table in tables for joined in table.values() for d in _split(joined)}
             self._cache.trim(in_use, _SPARE_VECTORS)
 
@@ -200,7 +205,8 @@ class Embedder:
         collection = backlog.collection
         try:
             found = self._vectors_of(collection, ids, compute)
-        except CacheDamaged:  # it is being reset, and its documents will come again
+        except CacheDamaged as damage:
+            collection.repair(damage)  # its documents then come again, under new ids
             found, compute = {}, True
         with collection.lock, self._changed:
             if collection not in self._backlogs:
@@ -219,8 +225,7 @@ class Embedder:
     def _vectors_of(
         self, collection: Collection[Any], ids: list[int], compute: bool
     ) -> dict[int, bytes]:
-        with damage_reported():
-            digests = {i: _split(joined) for i, joined in collection.tables.digests(ids).items()}
+        digests = {i: _split(joined) for i, joined in collection.tables.digests(ids).items()}
         known = self._cache.get([digest for each in digests.values() for digest in each])
         if compute:
             documents = filter(None, map(collection.by_id.get, ids))

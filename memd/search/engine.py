@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Generic
 
-from memd.search.collection import Collection, Document, M, damage_reported
+from memd.search.collection import Collection, Document, M
 from memd.search.passages import Passage
 from memd.search.query import Query, boosts
 from memd.search.tables import passage_key, split_key
@@ -32,7 +32,7 @@ class Candidate(Generic[M]):
 @contextmanager
 def reading(collections: Sequence[Collection[Any]]) -> Iterator[None]:
     """Holds these collections still. Do all work on candidates inside, and nothing slow."""
-    with ExitStack() as locks, damage_reported():
+    with ExitStack() as locks:
         for collection in sorted(collections, key=id):
             locks.enter_context(collection.lock)
         yield

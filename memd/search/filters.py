@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import cast
 
+from memd.api.records import Scalar
 from memd.records.record import Header, strings_in
 from memd.search.collection import Collection
 from memd.search.graph import IndexedRecord
 from memd.search.record_index import RecordIndex
 
-Scalar = str | int | float | bool | None
 Where = Mapping[str, Scalar | list[Scalar]]
 
 

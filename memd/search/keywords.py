@@ -1,13 +1,15 @@
 """A BM25 index of ready-made terms, on tantivy."""
 
-import json
 import math
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
+import msgspec
 import tantivy
 from tantivy import Occur, Query
+
+from memd.search.damage import reports_damage
 
 _WRITER_BYTES = 15_000_000  # tantivy's minimum
 _K1 = 1.2  # tantivy's
@@ -26,6 +28,15 @@ def _schema() -> tantivy.Schema:
 
 
 _SCHEMA = _schema()
+
+
+class _Segment(msgspec.Struct):
+    max_doc: int
+
+
+class _Meta(msgspec.Struct):
+    opstamp: int
+    segments: list[_Segment]
 
 
 class KeywordIndex:
@@ -47,6 +58,7 @@ class KeywordIndex:
     def __len__(self) -> int:
         return self._searcher.num_docs
 
+    @reports_damage
     def add(self, owner: int, key: int, terms: str) -> None:
         row = tantivy.Document()
         row.add_integer("owner", owner)
@@ -54,9 +66,11 @@ class KeywordIndex:
         row.add_text("terms", terms)
         self._open_writer().add_document(row)
 
+    @reports_damage
     def remove(self, owner: int) -> None:
         self._open_writer().delete_documents_by_term("owner", owner)
 
+    @reports_damage
     def commit(self) -> None:
         self._open_writer().commit()
         self._reload()
@@ -66,11 +80,13 @@ class KeywordIndex:
         self._previewed = {key: Counter(terms.split()) for key, terms in rows.items()}
         self.rows += len(rows)
 
+    @reports_damage
     def publish(self) -> None:
         self._previewed = {}
         self._searcher = self._index.searcher()
         self.rows = self._committed_rows  # what tantivy's IDF divides by: removed rows too
 
+    @reports_damage
     def release_writers(self) -> None:
         """Finishes merging, and gives up the writer's threads and memory."""
         writer, self._writer = self._writer, None
@@ -82,6 +98,7 @@ class KeywordIndex:
     def abandon(self) -> None:
         self._writer = None
 
+    @reports_damage
     def frequency(self, term: str) -> int:
         """In how many rows the term occurs. Removed rows count until their segment is merged."""
         indexed = self._searcher.doc_freq("terms", term)
@@ -111,6 +128,7 @@ class KeywordIndex:
             if (shared := worth.keys() & counts.keys())
         ]
 
+    @reports_damage
     def _top(self, query: Query, limit: int) -> list[tuple[int, float]]:
         searcher = self._searcher
         hits = searcher.search(query, max(1, min(limit, searcher.num_docs)), count=False).hits
@@ -119,9 +137,9 @@ class KeywordIndex:
 
     def _reload(self) -> None:
         self._index.reload()
-        meta = json.loads(self._meta_file.read_bytes())
-        self.generation: int = meta["opstamp"]
-        self._committed_rows: int = sum(segment["max_doc"] for segment in meta["segments"])
+        meta = msgspec.json.decode(self._meta_file.read_bytes(), type=_Meta)
+        self.generation = meta.opstamp
+        self._committed_rows = sum(segment.max_doc for segment in meta.segments)
 
     def _open_writer(self) -> tantivy.IndexWriter:
         if self._writer is None:

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from memd.api.records import Entry
 from memd.errors import TooLarge
-from memd.protocol import Entry
 from memd.records.files import read_file, revision_of
 from memd.records.record import Header, Record, parse, stem_of, strings_in
 from memd.records.scan import UNSURE, FileState

@@ -7,12 +7,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from memd.search.damage import CacheDamaged, reports_damage
 from memd.search.passages import Passage
 
 _SCHEMA = """
 create table if not exists documents (id integer primary key, document blob, digests blob);
 create table if not exists passages (key integer primary key, line, heading, text);
-create table if not exists seal (id integer primary key, value text);
+create table if not exists checkpoint (id integer primary key, value text);
 """
 _ROWS_AT_ONCE = 200
 _PASSAGE_BITS = 20
@@ -53,7 +54,7 @@ class Tables:
 
     def checkpoint(self) -> str | None:
         """What the last complete update noted about the keyword indexes."""
-        row = self._writer.execute("select value from seal").fetchone()
+        row = self._writer.execute("select value from checkpoint").fetchone()
         return str(row[0]) if row else None
 
     def documents(self) -> Iterator[bytes]:
@@ -66,16 +67,21 @@ class Tables:
     def passages_at(self, keys: Sequence[int]) -> dict[int, Passage]:
         query = "select key, line, heading, text from passages where key in "
         rows = (row for part in batches(keys) for row in self._read(query + marks(len(part)), part))
-        return {key: Passage(*passage) for key, *passage in rows}
+        found = {key: Passage(*passage) for key, *passage in rows}
+        if not all(key in found for key in keys):
+            raise CacheDamaged(self, "a passage is missing from the tables")
+        return found
 
     def digests(self, ids: Sequence[int]) -> dict[int, bytes]:
         query = "select id, digests from documents where id in "
         return dict(r for part in batches(ids) for r in self._read(query + marks(len(part)), part))
 
+    @reports_damage
     def add_passages(self, rows: Sequence[tuple[int, int, str, str]]) -> None:
         with self._writer:
             self._insert("passages", rows)
 
+    @reports_damage
     def commit(
         self,
         added: Sequence[tuple[int, bytes, bytes]],
@@ -91,7 +97,7 @@ class Tables:
                 "delete from passages where key >= ? and key < ?",
                 ((passage_key(i, 0), passage_key(i + 1, 0)) for i in removed),
             )
-            writer.execute("replace into seal values (1, ?)", (checkpoint,))
+            writer.execute("replace into checkpoint values (1, ?)", (checkpoint,))
 
     def close(self) -> None:
         with self._reading:
@@ -104,6 +110,7 @@ class Tables:
             values = ",".join([marks(len(part[0]))] * len(part))
             self._writer.execute(f"replace into {table} values {values}", [*chain(*part)])
 
+    @reports_damage
     def _read(self, query: str, values: Sequence[Any]) -> list[Any]:
         with self._reading:
             return self._reader.execute(query, values).fetchall()

@@ -12,19 +12,18 @@ from typing import Literal, NamedTuple
 from memd import config
 from memd.agents import wiring
 from memd.agents.known_agents import AGENTS
+from memd.api import VERSION
+from memd.api.daemon import ModelStatus, Status
 from memd.autostart import is_running
-from memd.cli.output import counted
-from memd.cli.sync_notes import sync_notes
 from memd.client import Client
 from memd.errors import MemdError
 from memd.paths import Paths
-from memd.protocol import VERSION, ModelStatus, Status
 from memd.service import installer, ssh_agent
 from memd.service.system import local_manager
+from memd.wording import counted, sync_notes
 
 _ANSWER_SECONDS = 20
 _WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
-_NO_WATCHES = "no file watches left"
 _SHOWN_PROBLEMS = 5
 
 
@@ -137,7 +136,7 @@ def _watches(status: Status) -> Check:
         f"Run `sudo sysctl fs.inotify.max_user_watches={max(4 * limit, 524288)} "
         "fs.inotify.max_user_instances=1024`, keep both in /etc/sysctl.d, and run `memd stop`."
     )
-    starved = [s["name"] for s in status["stores"] if _NO_WATCHES in " ".join(s["problems"])]
+    starved = [s["name"] for s in status["stores"] if s.get("watch_problem")]
     if starved:
         detail = f"There are none left, so changes in {', '.join(starved)} show with a delay."
         return Check("watches", "failure", detail, remedy)
@@ -160,11 +159,13 @@ def _model(model: ModelStatus) -> Check:
 
 def _records(status: Status, paths: Paths) -> Iterator[Check]:
     for problem in status["problems"]:
-        if str(paths.config) not in problem:  # that one has been reported
+        if problem != status.get("config_problem"):  # that one has been reported
             yield Check("stores", "failure", problem, f"Check the stores in {paths.config}.")
     for store in status["stores"]:
         label = f"store {store['name']}"
-        problems = [problem for problem in store["problems"] if _NO_WATCHES not in problem]
+        problems = [
+            problem for problem in store["problems"] if problem != store.get("watch_problem")
+        ]
         if not os.path.isdir(store["path"]) and problems:
             remedy = f"Bring the folder back, or run `memd store remove {store['name']}`."
             yield Check(label, "failure", problems[0], remedy)
@@ -183,8 +184,8 @@ def _records(status: Status, paths: Paths) -> Iterator[Check]:
 def _remotes(status: Status) -> Iterator[Check]:
     client = Client()  # each attempt has its store's own time-out
     try:
-        agent = client.call("ssh.agent")
-        remotes = client.call("sync.check")["remotes"]
+        agent = client.ssh_agent()
+        remotes = client.sync_check()["remotes"]
     except MemdError as error:
         yield Check("remotes", "failure", str(error), "See `memd logs`.")
         return
@@ -194,7 +195,7 @@ def _remotes(status: Status) -> Iterator[Check]:
         label, sync = f"remote of {name}", states.get(name)
         if not remote["ok"]:
             remedy = _remote_remedy(address, agent["keys"])
-            yield Check(label, "failure", remote["error"], remedy)
+            yield Check(label, "failure", remote["error"] or "", remedy)
         elif sync and (sync["error"] or sync["held"] or sync["state"] == "held"):
             detail = next(sync_notes(sync), "It is held.")
             remedy = f"Run `memd sync --store {shlex.quote(name)}`, which says what is in the way."

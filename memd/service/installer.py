@@ -83,6 +83,6 @@ def _stop_daemon(paths: Paths) -> None:
     """One that a client started holds the lock that the service needs."""
     if is_running(paths):
         with suppress(Unavailable):  # it may be on its way out already
-            Client(paths.socket, autostart=False, timeout=10).call("stop")
+            Client(paths.socket, autostart=False, timeout=10).stop()
         if not wait_for_exit(paths, None):
             raise Unavailable("Another daemon is running and does not stop.")

@@ -12,7 +12,7 @@ import time
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
-from memd.config import Catalog
+from memd.api.stores import Catalog
 from memd.records import catalogs, state
 from memd.records.encoding import Decoded, decode
 from memd.records.files import (

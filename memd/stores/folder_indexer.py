@@ -28,7 +28,7 @@ _POLL_SECONDS, _POLL_SHARE = 2.0, 0.005
 
 
 class Sink(Protocol):
-    """An index, as a follower sees it. One thread at a time calls `update` and `rest`."""
+    """An index, as its indexer sees it. One thread at a time changes it."""
 
     def stamp(self, file: str) -> int | None: ...
 
@@ -66,7 +66,16 @@ class FolderIndexer:
         self._reconciling = threading.Lock()  # whole scans, so that two do not read files twice
         self._updating = threading.Lock()  # one batch, so that a write overtakes an import
         self._stopped = False
-        self._thread = threading.Thread(target=self._run, name="follower", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="indexer", daemon=True)
+
+    @property
+    def watch_problem(self) -> str | None:
+        if not self.polling:
+            return None
+        return (
+            "The system has no file watches left, so changes show with a delay. "
+            "Raise fs.inotify.max_user_watches, then run `memd stop`."
+        )
 
     def start(self) -> None:
         self._thread.start()

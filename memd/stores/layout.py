@@ -9,12 +9,11 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from memd.config import BRAIN, STORE_NAME, Catalog, Config, StoreConfig, SyncConfig
+from memd.api.stores import Catalog
+from memd.config import BRAIN, STORE_NAME, Config, StoreConfig, SyncConfig
 from memd.errors import InvalidInput
 from memd.paths import Paths
 from memd.stores.projects import Project, project_of, slug_of
-
-IN_REPOSITORY = ".memd/memory"
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ def own_store(
         return next((s for s in specs if s.name == BRAIN), StoreSpec(BRAIN, paths.brain, "brain"))
     else:
         bound = [spec for spec in specs if spec.project == project.slug]
-        trusted = [spec for spec in bound if spec.path.as_posix().endswith(f"/{IN_REPOSITORY}")]
+        trusted = [spec for spec in bound if is_in_repository(spec.path)]
         if trusted:
             return max(trusted, key=lambda spec: spec.path.is_relative_to(project.root))
         wanted = project_store(paths, project.slug)
@@ -87,7 +86,9 @@ def covered(
     return [spec for spec in specs if spec == own or spec.is_global or is_bound(spec)]
 
 
-def inner_stores(spec: StoreSpec, folders: Iterable[Path]) -> frozenset[str]:
+def inner_stores(spec: StoreSpec, others: Iterable[Path], paths: Paths) -> frozenset[str]:
+    """The folders inside a store that are not its own: other stores, and memd's own files."""
+    folders = [*others, real(paths.state), real(paths.cache), real(paths.projects)]
     inner = (f for f in folders if f != spec.path and f.is_relative_to(spec.path))
     return frozenset(folder.relative_to(spec.path).as_posix() for folder in inner)
 
@@ -110,10 +111,30 @@ def real(path: str | Path, base: Path = Path()) -> Path:
     return Path(os.path.realpath(base / os.path.expanduser(path)))
 
 
-def configured_path(table: StoreConfig, paths: Paths) -> Path:
+def from_config(typed: str, paths: Paths) -> Path:
     """A relative path in the config starts at the config's folder."""
-    path = os.path.expandvars(table.path.strip()) if table.path else paths.brain
-    return real(path, paths.config.parent)
+    return real(os.path.expandvars(typed.strip()), paths.config.parent)
+
+
+def for_config(path: Path) -> str:
+    """A path with `~`, so that the config can move to another machine."""
+    home = real(Path.home())
+    return f"~/{path.relative_to(home)}" if path.is_relative_to(home) else str(path)
+
+
+def configured_path(table: StoreConfig, paths: Paths) -> Path:
+    return from_config(table.path, paths) if table.path else real(paths.brain)
+
+
+def is_in_repository(path: Path) -> bool:
+    """Whether a store's folder is the one that a project keeps among its own files."""
+    return path.as_posix().endswith("/.memd/memory")
+
+
+def project_key(folder: str) -> str:
+    """A name for a folder's project, also outside git."""
+    project = project_of(real(folder))
+    return project.slug if project else slug_of(str(real(folder)))
 
 
 def _configured(name: str, table: StoreConfig, paths: Paths) -> StoreSpec:
@@ -127,7 +148,7 @@ def _configured(name: str, table: StoreConfig, paths: Paths) -> StoreSpec:
         return StoreSpec(name, path, "project", path.name, table.catalog, sync)
     bound = None
     if table.project:
-        folder = real(os.path.expandvars(table.project.strip()), paths.config.parent)
+        folder = from_config(table.project, paths)
         project = project_of(folder) if folder.is_dir() else None
         bound = project.slug if project else str(folder)
     return StoreSpec(name, path, "named", bound, table.catalog, sync)

@@ -6,15 +6,15 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from memd.api.policy import Verdict
 from memd.config import PolicyConfig
 from memd.errors import InvalidInput
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-Verdict = Literal["allow", "ask", "block"]
 
 _FOLDERS_BEFORE_WILDCARD = re.compile(r"[^*?\[\\]*(?:/|$)")
 

@@ -1,4 +1,4 @@
-"""The two ways in which a store is synced: not at all, and through a git remote."""
+"""The daemon's side of one synced store: when its rounds run, and what they left behind."""
 
 import threading
 import time
@@ -10,8 +10,8 @@ from typing import Protocol
 import structlog
 from msgspec import field
 
+from memd.api.sync import SyncState
 from memd.errors import MemdError, Unavailable
-from memd.protocol import SyncState
 from memd.records.times import format_time
 from memd.sync import ledger, status
 from memd.sync.edits import Edits
@@ -28,48 +28,7 @@ _AGAIN_SECONDS = 1.0
 _NOTHING_DECIDED = Decisions()
 
 
-class Backend(Protocol):
-    def state(self) -> SyncState: ...
-
-    def note_change(self, files: Collection[str]) -> None: ...
-
-    def note_request(self, file: str, data: bytes) -> str | None:
-        """memd was asked to write this. Says why it will be held back, if it will."""
-
-    def sync(self, decisions: Decisions = _NOTHING_DECIDED) -> None:
-        """Returns after a whole round that began after the call. A failure shows in `state`."""
-
-    def close(self) -> None: ...
-
-
-class LocalBackend:
-    def __init__(self, *warnings: str) -> None:
-        self._warnings = list(warnings)
-
-    def state(self) -> SyncState:
-        state: SyncState = {
-            "state": "local",
-            "error": None,
-            "unpushed": 0,
-            "last_success": None,
-            "held": [],
-        }
-        return {**state, "warnings": self._warnings} if self._warnings else state
-
-    def note_change(self, files: Collection[str]) -> None:
-        """Nothing is waiting for it."""
-
-    def note_request(self, file: str, data: bytes) -> str | None:
-        return None
-
-    def sync(self, decisions: Decisions = _NOTHING_DECIDED) -> None:
-        """The files are where they belong already."""
-
-    def close(self) -> None:
-        """It holds nothing open."""
-
-
-class Site(DaemonCallbacks, Protocol):
+class StoreCallbacks(DaemonCallbacks, Protocol):
     """The open store that a backend works for."""
 
     def index(self, files: list[str] | None) -> None:
@@ -92,10 +51,10 @@ class _LedgerView(ledger.Stored):
 
 
 class GitBackend:
-    def __init__(self, target: Target, site: Site, pool: Pool, edits: Edits) -> None:
+    def __init__(self, target: Target, store: StoreCallbacks, pool: Pool, edits: Edits) -> None:
         self.target = target
-        self._site, self._pool, self._edits = site, pool, edits
-        self._pace = Schedule(target.config)
+        self._store, self._pool, self._edits = store, pool, edits
+        self._schedule = Schedule(target.config)
         self._summary = Summary()
         self._error: str | None = None
         self._last_success: float | None = None
@@ -105,7 +64,7 @@ class GitBackend:
         self._surveyed_at = 0.0
         self._upkeep_at: float | None = None
         self._running = threading.Lock()
-        self._planning = threading.RLock()  # guards the pace and the count
+        self._planning = threading.RLock()  # guards the schedule and the count
         self._whole_rounds = 0
         if self._reload() == target.address:
             with suppress(OSError):
@@ -116,9 +75,9 @@ class GitBackend:
         with self._planning:
             if target.address != self.target.address:
                 self._last_success, self._has_run = None, False
-            self.target, self._pace.config, self._surveyed_at = target, target.config, 0.0
+            self.target, self._schedule.config, self._surveyed_at = target, target.config, 0.0
             self._edits.share_personal = bool(target.config.share_personal)
-            self._pace.hurry(0)
+            self._schedule.hurry(0)
             self._arm()
 
     def close(self) -> None:
@@ -127,7 +86,7 @@ class GitBackend:
     def note_change(self, files: Collection[str]) -> None:
         if self._edits.note(files):
             with self._planning:
-                self._pace.edited(time.time())
+                self._schedule.edited(time.time())
                 self._arm()
 
     def tick(self) -> None:
@@ -138,15 +97,16 @@ class GitBackend:
             if self._upkeep_at is not None and self._upkeep_at <= now:
                 self._upkeep()
             self._look_at_open_files()
-            if self._pace.due <= now and not self._closed:
+            if self._schedule.due <= now and not self._closed:
                 is_idle = not self._edits and 0 <= now - self._surveyed_at < _SURVEY_SECONDS
                 unless_at = self._idle_at if is_idle else None
-                self._round(RoundJob(self.target, True, self._pace.may_send(now), unless_at))
+                self._round(RoundJob(self.target, True, self._schedule.may_send(now), unless_at))
         finally:
             self._running.release()
             self._arm()
 
     def sync(self, decisions: Decisions = _NOTHING_DECIDED) -> None:
+        """Returns after a whole round that began after the call. A failure shows in `state`."""
         begun = self._whole_rounds
         with self._running:
             if self._whole_rounds == begun or decisions != _NOTHING_DECIDED:
@@ -181,10 +141,11 @@ class GitBackend:
 
     def _round(self, job: RoundJob) -> None:
         with self._planning:
-            self._pace.began()
+            self._schedule.began()
             if job.send:
-                self._pace.forget_edits()
-                self._whole_rounds += job.unless_at is None
+                self._schedule.forget_edits()
+                if job.unless_at is None:
+                    self._whole_rounds += 1
         error: str | None = "Sync failed. `memd logs` has the details."
         try:
             error = self._run(job).error
@@ -202,7 +163,7 @@ class GitBackend:
         self._idle_at = None
         try:
             timeout = job.target.config.timeout_seconds
-            outcome: Outcome = self._pool.run(job, timeout, Outcome, self._site)
+            outcome: Outcome = self._pool.run(job, timeout, Outcome, self._store)
         except MemdError:
             if job.unless_at is not None and not self._edits:
                 self._idle_at = idle_at  # it holds as long as the remote has that tip
@@ -215,23 +176,27 @@ class GitBackend:
             self._reload()
         else:
             self._summary = outcome.summary
-            self._site.withhold(outcome.summary.withheld)
+            self._store.withhold(outcome.summary.withheld)
             self._edits.surveyed(outcome.seen, whole=False)
-        self._site.index(None if outcome.is_partial else outcome.noticed)
+        self._store.index(None if outcome.is_partial else outcome.noticed)
         with self._planning:
             if outcome.again:
-                self._pace.hurry(time.time() + _AGAIN_SECONDS)
+                self._schedule.hurry(time.time() + _AGAIN_SECONDS)
             elif job.fetch and not outcome.error and job.target is self.target:
                 is_done = not (self._summary.unpushed and job.target.config.push)
-                self._idle_at, self._surveyed_at = (outcome.tip or b"") if is_done else None, began
+                if is_done:
+                    self._idle_at = outcome.tip or b""
+                self._surveyed_at = began
             if outcome.untidy and self._upkeep_at is None:
                 self._upkeep_at = time.time() + _UPKEEP_DELAY_SECONDS
         return outcome
 
     def _record(self, error: str | None, target: Target) -> None:
         if error != self._error and not self._closed:
-            tell = log.warning if error else log.info
-            tell("sync " + ("failed" if error else "works again"), root=target.root, error=error)
+            if error:
+                log.warning("sync failed", root=target.root, error=error)
+            else:
+                log.info("sync works again", root=target.root)
         self._error, self._has_run = error, True
         if error is None:
             self._last_success = time.time()
@@ -239,8 +204,8 @@ class GitBackend:
                 self._success_file.touch()
         with self._planning:
             if not (self._edits or self._summary.unpushed):
-                self._pace.forget_edits()  # they were echoes, or the round has taken them along
-            self._pace.ended(time.time(), failed=error is not None)
+                self._schedule.forget_edits()  # they were echoes, or the round has taken them along
+            self._schedule.ended(time.time(), failed=error is not None)
 
     def _reload(self) -> str:
         """Reads what the last round left in the ledger, and returns the address that it is for."""
@@ -249,17 +214,17 @@ class GitBackend:
         except (MemdError, OSError):  # the next round runs into it too, and reports it
             return ""
         self._summary = view.summary
-        self._site.withhold(list(view.rewound))
+        self._store.withhold(list(view.rewound))
         self._edits.surveyed(view.seen, whole=True)
         return view.remote
 
     def _look_at_open_files(self) -> None:
         """Closing a file is no event that the watcher reports."""
-        still_open = list(filter(self._site.is_being_written, self._summary.open))
+        still_open = list(filter(self._store.is_being_written, self._summary.open))
         if still_open != self._summary.open:
             self._summary.open, self._idle_at = still_open, None
             with self._planning:
-                self._pace.edited(time.time())
+                self._schedule.edited(time.time())
 
     def _upkeep(self) -> None:
         self._upkeep_at = None
@@ -270,8 +235,8 @@ class GitBackend:
 
     def _arm(self) -> None:
         with self._planning:
-            due = min(self._pace.due, self._upkeep_at or self._pace.due)
+            due = min(self._schedule.due, self._upkeep_at or self._schedule.due)
             if self._summary.open:
                 due = min(due, time.time() + _AGAIN_SECONDS)
             if not self._closed and due < float("inf"):
-                self._site.wake_in(max(0, due - time.time()))
+                self._store.wake_in(max(0, due - time.time()))

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from memd.api.sync import HeldFile, SyncState
 from memd.errors import MemdError
-from memd.protocol import HeldFile, SyncState
 from memd.records.ignoring import IgnoredRecords
 from memd.sync import guards, reasons
 from memd.sync.addresses import masked

@@ -20,7 +20,7 @@ from msgspec import Meta
 from memd.config import STORE_NAME
 from memd.errors import InvalidInput
 from memd.records.files import MAX_RECORD_BYTES, sync_folder
-from memd.rubrics.scores import Score
+from memd.records.score import Score
 
 VERSION = 1
 _MANIFEST = "manifest.json"

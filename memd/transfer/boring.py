@@ -17,16 +17,17 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from memd.api import Json
+from memd.api.fixes import PatternKind
 from memd.config import PolicyConfig
-from memd.conversations.log import Turn
 from memd.errors import MemdError
-from memd.protocol import Json, PatternKind
 from memd.records import header
 from memd.records.encoding import decode
 from memd.records.files import is_markdown, read_file
 from memd.records.scan import printable
-from memd.rubrics.scores import Score
+from memd.records.score import Score
 from memd.stores.policy import valid_glob
+from memd.transfer.neighbours import Said
 
 _FOLDERS = (".boring", ".boring/brain", ".boring/memory", ".boring_brain", ".boring_memory")
 _MAX_FILE_BYTES = 256 * 2**20
@@ -56,7 +57,7 @@ class Session(NamedTuple):
     source: Path
     id: str
     project: Path | None
-    turns: list[Turn]
+    turns: list[Said]
 
 
 class Source(NamedTuple):
@@ -208,13 +209,13 @@ class _Reader:
         content = _json(path)
         log = {"messages": content} if isinstance(content, list) else _object(content)
         start = _time(log, "created_at", "started_at", "timestamp") or path.stat().st_mtime
-        turns = [Turn(start, "prompt", goal)] if (goal := _text(log, "goal")) else []
+        turns = [Said(start, "prompt", goal)] if (goal := _text(log, "goal")) else []
         messages = next(filter(None, map(log.get, ("messages", "history", "conversation"))), None)
         if messages is not None:
             turns += _turns(_list(messages), start)
         elif turns:  # a guided session, which has its plan and its steps in place of messages
             facts = {key: value for key, value in log.items() if key not in _SESSION_FACTS}
-            turns.append(Turn(_time(log, "updated_at") or start, "reply", _outline(facts)))
+            turns.append(Said(_time(log, "updated_at") or start, "reply", _outline(facts)))
         if not any(turn.text for turn in turns):
             raise ValueError("It has neither messages nor a goal")
         id = _text(log, "session_id", "id") or printable(path.stem)
@@ -275,7 +276,7 @@ def _score(row: Json, scale: float) -> Score:
     return msgspec.convert(fields, Score)
 
 
-def _turns(messages: list[Any], time: float) -> Iterator[Turn]:
+def _turns(messages: list[Any], time: float) -> Iterator[Said]:
     for message in messages:
         row = message if isinstance(message, dict) else {"content": message}
         time = _time(row, "timestamp", "time", "created_at") or time
@@ -284,7 +285,7 @@ def _turns(messages: list[Any], time: float) -> Iterator[Turn]:
         texts = (part.get("text", part) if isinstance(part, dict) else part for part in parts)
         is_prompt = _text(row, "role", "type").lower() in _SPEAKERS_THAT_ASK
         text = "\n".join(map(_outline, texts)).strip()
-        yield Turn(time, "prompt" if is_prompt else "reply", text)
+        yield Said(time, "prompt" if is_prompt else "reply", text)
 
 
 def _outline(value: object) -> str:

@@ -16,9 +16,9 @@ from urllib import request
 from urllib.error import HTTPError
 from urllib.parse import quote, unquote, urlsplit
 
+from memd.api import VERSION
 from memd.errors import InvalidInput, NotFound, Refused, TooLarge, Unavailable
 from memd.paths import absolute
-from memd.protocol import VERSION
 
 MAX_BYTES = 5 * 2**20
 _SCHEMES = ("http", "https")

@@ -9,7 +9,7 @@ from memd.errors import MemdError
 from memd.records.files import is_markdown, read_file
 from memd.records.rules import StoreRules
 from memd.records.scan import printable, scan
-from memd.rubrics.scores import Score
+from memd.records.score import Score
 from memd.stores.layout import StoreSpec, real
 from memd.stores.policy import Policy
 from memd.transfer import archive
@@ -44,14 +44,14 @@ def pack(
     files = (file for spec in stores for file in _files(spec, stores[spec], policy, report))
     archive.write(path, manifest, cleaned, files)
     if scores:
-        report.part("quality history").added = len(scores)
+        report.part("quality history")["added"] = len(scores)
     return report
 
 
 def _files(
     spec: StoreSpec, inner_stores: frozenset[str], policy: PolicyConfig, report: Report
 ) -> Iterator[archive.File]:
-    tally, blocks = report.part(spec.name, spec.path), Policy(policy, spec.path).blocks
+    part, blocks = report.part(spec.name, spec.path), Policy(policy, spec.path).blocks
     if spec.kind != "named" and not spec.path.exists():  # nothing was written to it yet
         return
     found = scan(spec.path, _EveryFile(inner_stores))
@@ -68,6 +68,6 @@ def _files(
         except (OSError, MemdError) as error:
             report.skipped.append(f"{spec.path / file}: {error}")
         else:
-            tally.added += 1
+            part["added"] += 1
             yield archive.File(spec.name, file, data, state.modified)
     report.skipped += [f"{spec.path}: files that are {why}: {n}." for why, n in left.items()]

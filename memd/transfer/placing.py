@@ -130,7 +130,7 @@ class Placer:
         if not path.is_relative_to(self.home):
             return False
         parts = path.relative_to(self.home).parts
-        if path.as_posix().endswith(f"/{layout.IN_REPOSITORY}"):
+        if layout.is_in_repository(path):
             return path.parent.parent.is_dir()  # else it would be in the way of `git clone`
         is_hidden = any(part.startswith(".") for part in parts)  # markdown there instructs tools
         return not is_hidden or parts[-1] == "memory" or parts[:2] == (".bee", "store")

@@ -5,32 +5,30 @@ from pathlib import Path
 
 import msgspec
 
+from memd.api.transfer import TransferPart, TransferReport
 from memd.records import state
 
 _VERSION = 1
 
 
-class Tally(msgspec.Struct):
-    name: str
-    path: str | None = None
-    added: int = 0
-    present: int = 0
-    differing: int = 0  # yours stayed, and the other version was kept too
-
-
 class Report(msgspec.Struct):
-    parts: list[Tally] = []
+    parts: list[TransferPart] = []
     settings: list[str] = []
     skipped: list[str] = []
     notes: list[str] = []
 
-    def part(self, name: str, path: Path | None = None) -> Tally:
-        wanted = Tally(name, str(path) if path else None)
+    def part(self, name: str, folder: Path | None = None) -> TransferPart:
+        path = str(folder) if folder else None
         for part in self.parts:
-            if (part.name, part.path) == (wanted.name, wanted.path):
+            if (part["name"], part["path"]) == (name, path):
                 return part
-        self.parts.append(wanted)
-        return wanted
+        self.parts.append({"name": name, "path": path, "added": 0, "present": 0, "differing": 0})
+        return self.parts[-1]
+
+    def result(self) -> TransferReport:
+        return TransferReport(
+            parts=self.parts, settings=self.settings, skipped=self.skipped, notes=self.notes
+        )
 
 
 class Receipts:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from memd import config
-from memd.protocol import Json
+from memd.api import Json
 from memd.records.encoding import with_newlines
 from memd.records.secrets import redact
 from memd.transfer.report import Report

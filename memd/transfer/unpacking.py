@@ -10,13 +10,13 @@ import msgspec
 from msgspec.structs import replace
 
 from memd import config
+from memd.api import Json
 from memd.errors import InvalidInput, NotFound, StorageError
 from memd.paths import Paths
-from memd.protocol import Json
 from memd.records.encoding import decode, with_newlines
 from memd.records.files import MEMORY_CATALOG, revision_of, write_atomic
 from memd.records.scan import printable
-from memd.rubrics.scores import Score
+from memd.records.score import Score
 from memd.stores import layout
 from memd.transfer import archive
 from memd.transfer.placing import Destination, Placer
@@ -62,13 +62,13 @@ class Unpacking:
 
     def write_files(self, writer_for: Callable[[Destination], Writer]) -> None:
         writers = {name: writer_for(place) for name, place in self.destinations.items()}
-        tallies = {name: self._report.part(w.store, w.files.root) for name, w in writers.items()}
+        parts = {name: self._report.part(w.store, w.files.root) for name, w in writers.items()}
         for name, writer in writers.items():
             if not writer.dry_run and self._stores[name].kind == "named":
                 writer.files.root.mkdir(parents=True, exist_ok=True)
         for store, file, data, modified in archive.read_files(self._path):
             if store in writers:
-                writers[store].put(file, data, modified, tallies[store])
+                writers[store].put(file, data, modified, parts[store])
 
     def catalogued(self) -> dict[str, set[str]]:
         """The files of each store that came with a `MEMORY.md`, whose lines are settled."""
@@ -118,9 +118,7 @@ class Unpacking:
             if not placer.may_join(found.name, remote) and table.pop("sync", None):
                 self._report.notes.append(f"{found.name} keeps its own remote and sync settings.")
             if found.name != config.BRAIN and found.name not in placer.config.stores:
-                inside_home = found.path.is_relative_to(placer.home)
-                path = f"~/{found.path.relative_to(placer.home)}" if inside_home else found.path
-                table = {"path": str(path)} | table
+                table = {"path": layout.for_config(found.path)} | table
             self.settings["stores"][found.name] = table
             project = table.get("project")
             if project and not layout.real(project.replace("\0", "")).is_dir():

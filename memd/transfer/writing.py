@@ -4,6 +4,7 @@ import os
 import time
 from dataclasses import dataclass
 
+from memd.api.transfer import TransferPart
 from memd.errors import MemdError, Refused
 from memd.records.catalogs import is_generated_index
 from memd.records.encoding import decode
@@ -13,7 +14,7 @@ from memd.records.names import copy_name
 from memd.records.scan import printable
 from memd.records.writer import StoreWriter, replacing
 from memd.stores.policy import Policy
-from memd.transfer.report import Receipts, Report, Tally
+from memd.transfer.report import Receipts, Report
 
 
 @dataclass
@@ -28,13 +29,13 @@ class Writer:
     report: Report
     dry_run: bool
 
-    def put(self, file: str, data: bytes, modified: float, tally: Tally) -> None:
+    def put(self, file: str, data: bytes, modified: float, part: TransferPart) -> None:
         try:
-            self._put(file, data, modified, tally)
+            self._put(file, data, modified, part)
         except (MemdError, OSError) as error:
             self.report.skipped.append(printable(f"{self.store}:{file}: {error}"))
 
-    def _put(self, file: str, data: bytes, modified: float, tally: Tally) -> None:
+    def _put(self, file: str, data: bytes, modified: float, part: TransferPart) -> None:
         if not is_markdown(file) or printable(file) != file:
             raise Refused("It is no markdown file with a UTF-8 name.")
         if self.policy.blocks(file):
@@ -45,12 +46,12 @@ class Writer:
             raise Refused("It was deleted after an earlier import. `memd restore` brings it back.")
         if current is None:
             self._write(file, None, data, modified)
-            tally.added += 1
+            part["added"] += 1
         elif current == data or self.receipts.has(*receipt) or _is_generated(file, data):
-            tally.present += 1
+            part["present"] += 1
         else:
             self.report.notes.append(f"{self.store}:{file} {self._keep_both(file, current, data)}")
-            tally.differing += 1
+            part["differing"] += 1
         self.receipts.add(*receipt)
 
     def _was_deleted(self, file: str) -> bool:

@@ -5,11 +5,6 @@ import subprocess
 
 import pytest
 
-from memd.daemon.core import Core
-from memd.daemon.feature import Feature
-from memd.daemon.features.hooks import Awaited, Hooks
-from memd.daemon.features.recall import Recall
-from memd.paths import Paths
 from tests.agents.talk import context_of, event, hook_until_heard
 from tests.harness import MEMD, note, put, repository, wait_until
 
@@ -92,19 +87,14 @@ def test_a_failed_command_gets_its_known_fix(memd):
     assert "pip install pyyaml" in wait_until(offered)
 
 
-def test_every_feature_is_asked_although_one_fails():
-    class Broken(Feature):
-        def agent_event(self, event):
-            raise RuntimeError
-
-    class Echo(Feature):
-        def agent_event(self, event):
-            return event.text
-
-    core = Core(Paths.from_environment(), [Hooks, Recall, Echo, Broken, Echo])
-    core.feature(Hooks).start()
-    answer = core.feature(Hooks).answer(Awaited(kind="tool_failed", conversation="c", text="boom"))
-    assert answer == {"text": "boom\n\nboom"}
+def test_a_log_that_cannot_be_written_keeps_no_record_and_no_fix_from_the_agent(memd):
+    put(memd.notes / "rule.md", note("Deploy from main.", tags=["guidance"]))
+    memd.settle().client.learn("KeyError: 'walrus'", "Feed the walrus.")
+    (memd.dir / "state/conversations.sqlite").mkdir()
+    assert "Deploy from main." in memd.client.agent_event("prompt", "c", text="hello")["text"]
+    failed = memd.client.agent_event("tool_failed", "c", text="KeyError: 'walrus'", command="make")
+    assert "Feed the walrus." in failed["text"]
+    assert "agent event failed" in memd.ok("logs")
 
 
 def test_the_command_starts_the_daemon_and_answers_in_the_agents_format(home):

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from memd import Client, protocol
+from memd import Client, api
 from tests.harness import note, put, wait_until
 
 
@@ -45,7 +45,7 @@ def test_sigterm_ends_it_cleanly_and_the_log_holds_no_words(memd):
 def test_a_newer_client_replaces_the_daemon_or_warns(memd, monkeypatch):
     for name, value in memd.env.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(protocol, "VERSION", "99.0")
+    monkeypatch.setattr(api, "VERSION", "99.0")
     with pytest.warns(UserWarning, match="older than this client"):
         assert memd.client.status()["pid"] == memd.process.pid
     assert Client().status()["pid"] != memd.process.pid
@@ -99,7 +99,7 @@ def overwrite(cache):
 
 def outdate(cache):
     with closing(sqlite3.connect(next(cache.glob("stores/notes-*/tables.sqlite")))) as link, link:
-        link.execute("update seal set value = '0.0'")
+        link.execute("update checkpoint set value = '0.0'")
         link.execute("delete from passages")
 
 

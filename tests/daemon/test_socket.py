@@ -7,8 +7,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from memd.daemon.features.events import MAX_WAITING, Events, Subscribe
+from memd.api.records import SubscribeParams
 from memd.daemon.server import MAX_CONNECTIONS
+from memd.daemon.subscriptions import MAX_WAITING, Subscriptions
 from memd.search.record_index import RecordIndex
 from tests.harness import put
 
@@ -87,8 +88,8 @@ def test_a_subscriber_that_falls_behind_is_dropped(root):
     class Store:
         name, index = "s", RecordIndex("s", root, root / "cache")
 
-    events = Events(core=None)
-    stream = events.subscribe(Subscribe())
+    events = Subscriptions(stores=None)
+    stream = events.subscribe(SubscribeParams())
     for _ in range(MAX_WAITING + 1):
-        events.store_changed(Store, ["a.md"], [])
-    assert list(stream.notifications) == []
+        events.note_change(Store, ["a.md"], [])
+    assert list(stream) == []

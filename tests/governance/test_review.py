@@ -1,8 +1,8 @@
 import pytest
 
 from memd.errors import NotFound
-from memd.policy.held_writes import rebased
 from memd.records import record
+from memd.records.rebase import rebased
 from tests.governance.terminal import type_into
 from tests.harness import git, note, put, repository
 

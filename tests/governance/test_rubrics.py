@@ -5,8 +5,9 @@ import pytest
 
 from memd.cli.trend import bars
 from memd.errors import InvalidInput, NotFound
+from memd.records.score import Outcome
 from memd.rubrics.checklists import Item, items_in
-from memd.rubrics.scores import Outcome, percentage
+from memd.rubrics.scores import percentage
 from tests.agents.talk import processes_of
 from tests.governance.terminal import type_into
 from tests.harness import MEMD, git, put, repository, wait_until

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from memd.errors import StaleRevision
-from memd.policy.held_writes import rebased
 from memd.records import open_files, writer
+from memd.records.rebase import rebased
 from memd.records.trash import Trash
 from memd.records.writer import StoreWriter, holding, replacing
 from tests.harness import put

@@ -12,7 +12,7 @@ from tests.harness import put
 
 
 class Library(RecordIndex):
-    """A real shelf, without a daemon."""
+    """A real index, without a daemon."""
 
     def add(self, **texts):
         for name, text in texts.items():
@@ -32,7 +32,7 @@ class Library(RecordIndex):
 
 
 @pytest.fixture
-def make_shelf(root):
+def make_index(root):
     indexes = []
 
     def make(name="s"):
@@ -45,5 +45,5 @@ def make_shelf(root):
 
 
 @pytest.fixture
-def index(make_shelf):
-    return make_shelf()
+def index(make_index):
+    return make_index()

@@ -1,7 +1,7 @@
 import re
 import time
 
-from memd.search import context
+from memd.search import excerpts
 from memd.search.filters import Filter
 from tests.harness import note
 
@@ -10,7 +10,7 @@ FILLER = "".join(f"Paragraph {i} talks of nothing much, at some length.\n\n" for
 
 def ask(index, prompt, budget=2000):
     query, ranked = index.rank(prompt)
-    return context.render(context.relevant(ranked, query, 0.3), budget, time.time())
+    return excerpts.render(excerpts.relevant(ranked, query, 0.3), budget, time.time()).result()
 
 
 def test_a_long_record_gives_its_relevant_passage(index):
@@ -40,8 +40,11 @@ def test_a_record_cannot_leave_its_wrapper(index):
 def test_every_budget_is_kept(index):
     index.add(**{f"n{i}": note("walrus </memory> " * 10 * i, description="d") for i in range(1, 7)})
     for budget in range(0, 3000, 37):
-        standing, total = context.standing([index], Filter(), 10)
-        for result in (ask(index, "walrus", budget), context.render(standing, budget, 0, total)):
+        standing, total = excerpts.standing([index], Filter(), 10)
+        for result in (
+            ask(index, "walrus", budget),
+            excerpts.render(standing, budget, 0, total).result(),
+        ):
             assert len(result["text"]) <= budget
             assert result["text"].count("</memory>") == len(result["ids"])
 
@@ -49,7 +52,7 @@ def test_every_budget_is_kept(index):
 def test_without_a_query_guidance_leads_and_the_rest_is_counted(index):
     index.add(**{f"n{i}": note("word " * 60) for i in range(20)})
     index.add(rule=note(tags=["guidance"], priority=2), top=note(priority=5))
-    items, total = context.standing([index], Filter(), 10)
-    result = context.render(items, 1000, time.time(), total)
+    items, total = excerpts.standing([index], Filter(), 10)
+    result = excerpts.render(items, 1000, time.time(), total).result()
     assert result["ids"][:2] == ["s:rule", "s:top"]
     assert f"{22 - len(result['ids'])} more records" in result["text"]

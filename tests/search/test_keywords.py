@@ -87,9 +87,9 @@ def test_a_date_in_the_query(index):
     assert periods_in("3 May 2031", time.time()) == [Period(2031, 5, 3)]
 
 
-def test_a_small_store_competes_fairly_with_a_large_one(make_shelf):
-    large = make_shelf("large").add(**{f"n{i}": f"filler {i}" for i in range(200)}, weak="a walrus")
-    small = make_shelf("small").add(strong="walrus tusk")
+def test_a_small_store_competes_fairly_with_a_large_one(make_index):
+    large = make_index("large").add(**{f"n{i}": f"filler {i}" for i in range(200)}, weak="a walrus")
+    small = make_index("small").add(strong="walrus tusk")
     assert large.find("walrus tusk", small) == ["strong", "weak"]
 
 

@@ -9,7 +9,7 @@ from dulwich.repo import Repo
 from msgspec.structs import replace
 
 from memd.config import SyncConfig
-from memd.policy.held_writes import rebased
+from memd.records.rebase import rebased
 from memd.records.secrets import PATTERNS
 from memd.records.trash import Trash
 from memd.records.writer import StoreWriter, holding

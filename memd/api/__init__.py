@@ -1,0 +1,20 @@
+"""The socket's methods, each declared once in the module of its topic.
+
+The daemon checks requests against these declarations, and `calls.py` and `docs/methods.md` are
+made from them. Only the standard library's lightest modules are imported, since clients do so too.
+"""
+
+from typing import Any
+
+VERSION = "0.2.0"
+PROTOCOL = 1
+MAX_REQUEST_BYTES = 8 * 2**20
+
+Json = dict[str, Any]
+
+
+def is_newer(version: str, than: str) -> bool:
+    def numbers(text: str) -> list[int]:
+        return [int(part) for part in text.split(".") if part.isdecimal() and len(part) < 10]
+
+    return numbers(version) > numbers(than)

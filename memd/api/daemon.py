@@ -1,0 +1,60 @@
+"""The daemon"""
+
+from typing import Literal, NotRequired, TypedDict
+
+from memd.api.base import Method, NoParams
+from memd.api.code import CodeRootStatus
+from memd.api.stores import StoreStatus
+
+ModelState = Literal["off", "downloading", "loading", "ready", "failed"]
+
+
+class ModelStatus(TypedDict):
+    state: ModelState
+    name: str
+    detail: str | None
+    pending: int
+
+
+class Status(TypedDict):
+    version: str
+    protocol: int
+    pid: int
+    stores: list[StoreStatus]
+    model: ModelStatus
+    problems: list[str]
+    config_problem: str | None  # the one of `problems` that says the config cannot be read
+    code: list[CodeRootStatus]
+    review: NotRequired[int]
+
+
+STATUS = Method(
+    "status",
+    NoParams,
+    Status,
+    "Describes the daemon, its stores and their problems. `review` counts the changes that wait.",
+)
+SETTLE = Method(
+    "settle",
+    NoParams,
+    type(None),
+    "Returns once all that was on disk at the call is in every index and catalog, vectors "
+    "included, unless the model has failed.",
+)
+
+
+class Stopped(TypedDict):
+    pid: int
+
+
+STOP = Method("stop", NoParams, Stopped, "Tells the daemon to end.")
+
+
+class SshAgent(TypedDict):
+    socket: str | None
+    keys: int
+
+
+SSH_AGENT = Method(
+    "ssh.agent", NoParams, SshAgent, "Looks for an ssh agent again, and says which is in use."
+)

@@ -1,0 +1,202 @@
+"""Records"""
+
+from typing import NotRequired, TypedDict
+
+from memd.api.base import (
+    Count,
+    EditParams,
+    IdParams,
+    Method,
+    Names,
+    Params,
+    PlaceParams,
+    ScopeParams,
+)
+
+Scalar = str | int | float | bool | None
+
+
+class Entry(TypedDict):
+    id: str
+    store: str
+    file: str
+    path: str
+    name: str
+    description: str
+    tags: list[str]
+    priority: int
+    expires_at: str | None
+    modified: str
+    author: str | None
+    problems: list[str]
+
+
+class Written(Entry):
+    similar: NotRequired[list[str]]
+    review: NotRequired[str]  # the change is not made yet, and waits under this id
+    held: NotRequired[str]  # why sync will not send it
+
+
+class FilterParams(ScopeParams):
+    tags: Names | None = None
+    where: dict[str, Scalar | list[Scalar]] | None = None
+
+
+class ListParams(FilterParams):
+    limit: Count = 200
+    offset: Count = 0
+
+
+class Listing(TypedDict):
+    entries: list[Entry]
+    total: int
+
+
+LIST = Method("list", ListParams, Listing, "Lists records, newest first, expired ones too.")
+
+
+class Link(TypedDict):
+    target: str
+    id: str | None
+
+
+class Record(Entry):
+    body: str
+    revision: str
+    age: str
+    staleness: str | None
+    links: list[Link]
+    backlinks: list[str]
+    withheld: bool
+
+
+GET = Method(
+    "get",
+    IdParams,
+    Record,
+    "Reads a record from disk. `withheld` is true for a version that the team has purged.",
+)
+
+
+class NameParams(ScopeParams):
+    name: str
+
+
+class Location(TypedDict):
+    id: str
+    store: str
+    file: str
+
+
+LOOKUP = Method("lookup", NameParams, Location, "Finds the one record with this id, path or name.")
+
+
+class WriteParams(PlaceParams, EditParams):
+    name: str | None = None
+    description: str | None = None
+    body: str
+    store: str | None = None
+    tags: Names | None = None
+    priority: int | str | None = None
+    expires: str | None = None
+    private: bool | None = None
+    personal: bool | None = None
+    overwrite: bool = False
+    if_revision: str | None = None
+
+
+WRITE = Method(
+    "write",
+    WriteParams,
+    Written,
+    "Saves a record, which is then on disk and keyword-searchable. `similar` lists "
+    "near-duplicates.",
+    positional=("name", "description", "body"),
+)
+
+
+class TargetParams(IdParams, EditParams):
+    pass
+
+
+class AppendParams(TargetParams):
+    text: str
+
+
+APPEND = Method(
+    "append",
+    AppendParams,
+    Written,
+    "Adds text to the end of a record, on a new line.",
+)
+DELETE = Method("delete", TargetParams, Written, "Moves a record to the trash.")
+RESTORE = Method(
+    "restore",
+    TargetParams,
+    Written,
+    "Brings back the newest version in the trash. A record that is there goes to the trash.",
+)
+
+
+class Trashed(Location):
+    reason: str
+    time: str
+
+
+class TrashListing(TypedDict):
+    entries: list[Trashed]
+
+
+TRASH = Method(
+    "trash",
+    ScopeParams,
+    TrashListing,
+    "Lists the records that are gone and can be restored, newest first.",
+)
+
+
+class Expired(TypedDict):
+    id: str
+    expires_at: str
+
+
+class DeadLink(TypedDict):
+    id: str
+    target: str
+
+
+class Conflict(TypedDict):
+    id: str
+    copy: str
+
+
+class Findings(TypedDict):
+    duplicates: list[list[str]]  # pairs of ids
+    expired: list[Expired]
+    dead_links: list[DeadLink]
+    conflicts: list[Conflict]
+
+
+TIDY = Method(
+    "tidy", ScopeParams, Findings, "Reports what a person may want to clean up. It changes nothing."
+)
+
+
+class SubscribeParams(Params):
+    stores: Names | None = None
+
+
+class RecordsChanged(TypedDict):
+    store: str
+    changed: list[str]
+    removed: list[str]
+
+
+SUBSCRIBE = Method(
+    "subscribe",
+    SubscribeParams,
+    RecordsChanged,
+    "Answers `{}`, and from then on sends a `changed` notification with the ids of each change. "
+    "The Python client yields those.",
+    positional=("stores",),
+)

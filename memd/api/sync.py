@@ -1,0 +1,175 @@
+"""Sync"""
+
+from typing import Literal, NotRequired, TypedDict
+
+from memd.api.base import Count, IdParams, Method, NoParams, PlaceParams, StoreParams
+from memd.api.records import Conflict, TargetParams, Written
+
+Decision = Literal["accept", "restore"]
+
+
+class HeldFile(TypedDict):
+    file: str
+    reason: str
+    undecided: bool  # it is part of a hold, which one of the warnings sums up
+
+
+class SyncState(TypedDict):
+    state: Literal["local", "synced", "pending", "held", "error"]
+    error: str | None
+    unpushed: int
+    last_success: str | None
+    held: list[HeldFile]
+    warnings: NotRequired[list[str]]
+
+
+class SyncParams(StoreParams):
+    deletions: Decision | None = None
+    allow: list[str] | None = None
+
+
+class StoreSync(TypedDict):
+    name: str
+    sync: SyncState
+
+
+class SyncResult(TypedDict):
+    stores: list[StoreSync]
+
+
+SYNC = Method(
+    "sync",
+    SyncParams,
+    SyncResult,
+    "Returns after a whole round that began after the call. A failure is a state, not an error. "
+    "`allow` lists ids, or files as `held` names them.",
+    positional=("store",),
+)
+
+
+class RemoteCheck(TypedDict):
+    store: str
+    remote: str
+    ok: bool
+    error: str | None
+
+
+class RemoteChecks(TypedDict):
+    remotes: list[RemoteCheck]
+
+
+CHECK = Method(
+    "sync.check",
+    NoParams,
+    RemoteChecks,
+    "Tries each remote with the daemon's own environment and credentials. It changes nothing.",
+)
+
+
+class ShareParams(PlaceParams):
+    store: str | None = None
+    remote: str | None = None
+    branch: str | None = None
+
+
+class SharePlan(TypedDict):
+    store: str
+    path: str
+    remote: str
+    branch: str
+    chosen_by: str
+    readers: str
+    records: int
+    kept: int
+    share_personal: bool
+
+
+class Shared(SharePlan):
+    sync: SyncState
+
+
+SHARE_PLAN = Method(
+    "share.plan",
+    ShareParams,
+    SharePlan,
+    "Says what `share` would do. It changes nothing, and does not call the remote.",
+)
+SHARE = Method(
+    "share", ShareParams, Shared, "Sets sync up without asking, and returns after the first round."
+)
+
+
+class Conflicts(TypedDict):
+    conflicts: list[Conflict]
+
+
+class Diff(TypedDict):
+    diff: str
+
+
+CONFLICTS = Method(
+    "conflicts",
+    StoreParams,
+    Conflicts,
+    "Lists the records that have a conflict copy.",
+    positional=("store",),
+)
+CONFLICTS_DIFF = Method(
+    "conflicts.diff",
+    IdParams,
+    Diff,
+    "Compares a record with its copy. The id is the copy's, or that of a record with just one.",
+)
+
+
+class ResolveParams(TargetParams):
+    keep: Literal["current", "copy"]
+
+
+class Resolved(Conflict):
+    review: NotRequired[str]
+
+
+RESOLVE = Method(
+    "resolve",
+    ResolveParams,
+    Resolved,
+    "Leaves one version under the record's name. The other goes to the trash.",
+)
+
+
+class HistoryParams(IdParams):
+    limit: Count = 50
+    diff: bool = False
+
+
+class RecordVersion(TypedDict):
+    rev: str
+    author: str
+    time: str
+    action: Literal["added", "changed", "renamed", "deleted"]
+    file: str
+    subject: str
+    diff: NotRequired[str]
+
+
+class History(TypedDict):
+    id: str
+    versions: list[RecordVersion]
+
+
+HISTORY = Method(
+    "history", HistoryParams, History, "Lists a synced record's versions, newest first."
+)
+
+
+class HistoryRestoreParams(TargetParams):
+    at: str
+
+
+HISTORY_RESTORE = Method(
+    "history.restore",
+    HistoryRestoreParams,
+    Written,
+    "Makes a record what it was at a revision. That is a new edit, which syncs as any does.",
+)

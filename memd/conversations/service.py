@@ -1,0 +1,155 @@
+"""Keeping conversations, and handing one to the next agent or to the team."""
+
+import re
+import time
+from collections.abc import Iterable
+from typing import cast
+
+from memd.api.conversations import (
+    AgentEventParams,
+    ConversationEntry,
+    ConversationListing,
+    ConversationParams,
+    ConversationSaveParams,
+    ConversationsParams,
+    Digest,
+    LoggedConversation,
+    LoggedEvent,
+    TurnKind,
+)
+from memd.api.records import Written
+from memd.conversations.digests import digest_of
+from memd.conversations.log import Conversation, ConversationLog, Turn
+from memd.errors import AlreadyExists, NotFound
+from memd.paths import Paths
+from memd.records import editing, record
+from memd.records.names import digest
+from memd.records.redaction import redacted_ends
+from memd.records.times import DAY, format_time
+from memd.stores import layout
+from memd.stores.config_file import ConfigFile
+from memd.stores.open_stores import OpenStores
+from memd.stores.projects import project_of
+
+_FOLDER = "conversations"
+
+
+class Conversations:
+    def __init__(self, paths: Paths, config: ConfigFile, stores: OpenStores) -> None:
+        self._paths, self._config, self._stores = paths, config, stores
+        self._log = ConversationLog(paths.state / "conversations.sqlite")
+
+    def close(self) -> None:
+        self._log.close()
+
+    def captures(self, cwd: str | None) -> bool:
+        """Whether the user lets memd keep what happens in a folder."""
+        return self._config.value.conversations.enabled and not self.is_off_in(cwd)
+
+    def is_off_in(self, cwd: str | None) -> bool:
+        config = self._config.value.conversations
+        if not config.off_in or cwd is None:
+            return False
+        off = [layout.from_config(folder, self._paths) for folder in config.off_in]
+        if any(layout.real(cwd).is_relative_to(folder) for folder in off):
+            return True
+        # The switch also holds for a project's other clones and work trees.
+        slugs = {p.slug for folder in off if (p := project_of(folder)) and p.root == folder}
+        return _project(cwd) in slugs
+
+    def log(self, event: AgentEventParams, error_lines: str) -> None:
+        """Of a tool that failed, only `error_lines` are kept."""
+        if event.kind == "start" or event.kind == "end":
+            return
+        if not event.conversation or not self.captures(event.cwd):
+            return
+        text = event.text
+        if event.kind == "tool_failed":
+            text = error_lines
+        elif event.kind == "tool_succeeded" and not event.command:
+            text = ""  # a file's content, or a page
+        file = event.file and event.file.removeprefix(f"{event.cwd}/")
+        about = Conversation(event.conversation, event.agent, event.cwd, _project(event.cwd))
+        self._log.add(about, Turn(time.time(), event.kind, text, event.tool, event.command, file))
+
+    def adopt(
+        self, id: str, agent: str, cwd: str | None, said: Iterable[tuple[float, TurnKind, str]]
+    ) -> bool:
+        """Takes over a past conversation, unless its id is there or the log is off for `cwd`."""
+        about = Conversation(id, agent, cwd, _project(cwd))
+        turns = (Turn(*each) for each in said)
+        return self.captures(cwd) and self._log.add_whole(about, turns, time.time())
+
+    def list_conversations(self, params: ConversationsParams) -> ConversationListing:
+        found = self._newest(None if params.all else params.cwd)
+        return {"conversations": [*map(_entry, found[: params.limit])], "total": len(found)}
+
+    def show(self, params: ConversationParams) -> LoggedConversation:
+        conversation = self._chosen(params)
+        turns = self._log.turns(conversation.id)
+        events = [_logged(turn) for turn in turns]
+        return {**_entry(conversation), "digest": digest_of(conversation, turns), "events": events}
+
+    def resume(self, params: ConversationParams) -> Digest:
+        conversation = self._chosen(params)
+        text = digest_of(conversation, self._log.turns(conversation.id))
+        return {**_entry(conversation), "digest": text}
+
+    def save(self, params: ConversationSaveParams) -> Written:
+        conversation = self._chosen(params)
+        name = editing.valid_name(params.name or _name(conversation))
+        store = self._stores.to_write(params.store, params)
+        file = f"{_FOLDER}/{name}.md"
+        body = digest_of(conversation, self._log.turns(conversation.id))
+        fields = editing.valid_fields(conversation.title or name, ["conversation"], 2)
+
+        def change(old: bytes | None) -> bytes:
+            if old is not None and not params.overwrite and record.parse(file, old).body != body:
+                raise AlreadyExists(
+                    f"{store.index.id_of(file)} exists. Choose another name, or overwrite it."
+                )
+            return editing.written(old, name, fields if old is None else {}, body)
+
+        return store.edit(file, change, params.by_person)
+
+    def prune(self) -> None:
+        self._log.forget_before(time.time() - self._config.value.conversations.retention_days * DAY)
+
+    def _newest(self, cwd: str | None) -> list[Conversation]:
+        """Those of a folder's project. Outside a project: those in the folder, or else all."""
+        self.prune()
+        found = self._log.newest()
+        if cwd is None:
+            return found
+        if project := _project(cwd):
+            return [each for each in found if each.project == project]
+        folder = redacted_ends(cwd, len(cwd))
+        return [each for each in found if each.cwd == folder] or found
+
+    def _chosen(self, params: ConversationParams) -> Conversation:
+        latest = self._newest(params.cwd)[:1]
+        if params.id:
+            return self._log.find(params.id)
+        if not latest:
+            raise NotFound("No conversation is logged here. `memd connect` wires an agent up.")
+        return latest[0]
+
+
+def _project(cwd: str | None) -> str | None:
+    project = project_of(layout.real(cwd)) if cwd else None
+    return project.slug if project else None
+
+
+def _entry(conversation: Conversation) -> ConversationEntry:
+    times = {name: format_time(getattr(conversation, name)) for name in ("started", "updated")}
+    return cast(ConversationEntry, conversation._asdict() | times)
+
+
+def _logged(turn: Turn) -> LoggedEvent:
+    return cast(LoggedEvent, turn._asdict() | {"time": format_time(turn.time)})
+
+
+def _name(conversation: Conversation) -> str:
+    words = "-".join(re.findall(r"[^\W_]+", conversation.title.lower())[:6])[:40].strip("-")
+    parts = format_time(conversation.started)[:10], words, digest(conversation.id, 6)
+    return "-".join(filter(None, parts))

@@ -1,0 +1,147 @@
+"""The daemon's parts: what each is handed, whom the stores tell, and what runs when."""
+
+import threading
+
+from memd.code.service import CodeSearch
+from memd.conversations.briefing import Briefing
+from memd.conversations.service import Conversations
+from memd.daemon.ssh_agent_finder import SshAgentFinder
+from memd.daemon.subscriptions import Subscriptions
+from memd.fixes.mined import MinedPatterns
+from memd.fixes.observer import Observer
+from memd.fixes.service import Fixes
+from memd.paths import Paths
+from memd.policy.agent_writes import AgentWrites
+from memd.policy.review import ReviewQueue
+from memd.policy.service import Policies
+from memd.records.times import DAY
+from memd.rubrics.scores import ScoreHistory
+from memd.rubrics.service import Rubrics
+from memd.search.collection import drop_others
+from memd.search.model import Model
+from memd.stores.adopt import Adopter
+from memd.stores.catalog_upkeep import CatalogUpkeep
+from memd.stores.config_file import ConfigFile
+from memd.stores.open_stores import OpenStores
+from memd.stores.records import Records
+from memd.stores.registration import Registration
+from memd.stores.watcher import Watcher
+from memd.sync.conflicts import ConflictCopies
+from memd.sync.history import RecordHistory
+from memd.sync.other_syncers import reason_to_decline
+from memd.sync.service import Sync
+from memd.sync.sharing import Sharing
+from memd.timers import Timers
+from memd.transfer.service import Transfer
+
+
+class App:
+    """Keep `__init__` and `start` quick: no request is answered before they end."""
+
+    def __init__(self, paths: Paths) -> None:
+        self.paths = paths
+        self.stopping = threading.Event()
+        self.timers = timers = Timers()
+        self.watcher = watcher = Watcher()
+        self.config = config = ConfigFile(paths)
+        self.model = model = Model(config.value.search, paths.cache / "vectors")
+        self.stores = stores = OpenStores(paths, config, watcher, model)
+
+        self.records = Records(stores, model)
+        self.catalogs = CatalogUpkeep(stores, timers)
+        self.subscriptions = Subscriptions(stores)
+        self.code = CodeSearch(paths, config, watcher, model)
+
+        self.sync = sync = Sync(paths, config, stores, timers)
+        self.sharing = Sharing(config, stores, sync)
+        self.conflicts = ConflictCopies(stores)
+        self.history = RecordHistory(stores, sync)
+        self.ssh_agent = SshAgentFinder(paths, stores)
+        self.registration = Registration(paths, config, stores, sync.refuse_code)
+        self.adopter = Adopter(paths, config, stores, self.registration, reason_to_decline)
+
+        self.conversations = conversations = Conversations(paths, config, stores)
+        self.briefing = Briefing(paths, stores, model, timers)
+        self.fixes = fixes = Fixes(paths, stores, model, _git_user_name)
+        mined = MinedPatterns(stores, fixes)
+        self.observer = Observer(paths, stores, fixes, mined, conversations, self.stopping)
+
+        self.policies = Policies(config, stores)
+        agent_writes = AgentWrites(paths, stores)
+        self.review = ReviewQueue([sync, agent_writes, mined])
+
+        self.rubrics = Rubrics(paths, stores)
+        self.scores = scores = ScoreHistory(paths.state / "quality.json")
+        self.transfer = Transfer(paths, config, stores, scores, fixes, conversations, agent_writes)
+
+        config.listeners.append(self._follow_config)
+        listeners = stores.listeners
+        listeners.arranged += [self.catalogs.follow_config, sync.follow_config]
+        listeners.closing += [sync.drop, fixes.signatures.drop]
+        listeners.indexed += [
+            self.subscriptions.note_change,
+            self.catalogs.note_change,
+            sync.note_change,
+            fixes.signatures.note_change,
+        ]
+        listeners.ask_review = agent_writes.ask_review
+        listeners.edited = sync.note_edit
+
+    def start(self) -> None:
+        timers = self.timers
+        self.model.embedder.start()
+        self.watcher.start()
+        timers.start()
+        self.ssh_agent.find()  # before the first round, which hands the environment on
+        self.stores.arrange(awaited=True)
+
+        timers.every(1, self._each_second)
+        timers.every(30, self.ssh_agent.check)
+        timers.every(30, self.sync.pool.trim)
+        timers.every(60, self.stores.refresh)
+        timers.every(60, self.conversations.prune)
+        timers.every(300, self.code.keep_up)
+        timers.every(DAY, self._drop_old_caches)
+        timers.later(5, self.code.resume, "code roots")
+        timers.later(5, self.conversations.prune, "prune conversations")
+        timers.later(3600, self._drop_old_caches, "old caches")  # many daemons live under a day
+
+    def settle(self) -> None:
+        self.stores.settle()
+        self.catalogs.settle()
+        self.code.settle()
+        self.model.embedder.settle()
+
+    def stop(self) -> None:
+        self.stopping.set()
+        self.stores.stop_arranging()
+        self.timers.stop()
+        self.code.stop()
+        self.conversations.close()
+        self.briefing.save()
+        self.sync.stop()
+        self.model.stop()
+        self.watcher.stop()
+        self.stores.close()
+
+    def _follow_config(self) -> None:
+        self.model.configure(self.config.value.search)
+        self.stores.arrange()
+        self.code.follow_config()
+        self.timers.later(5, self.conversations.prune, "prune conversations")
+
+    def _each_second(self) -> None:
+        self.config.poll()
+        for store in self.stores.all():
+            store.recover_late_words()
+
+    def _drop_old_caches(self) -> None:
+        in_use = {store.index.folder for store in self.stores.all()}
+        drop_others(self.paths.cache / "stores", in_use)
+        self.model.embedder.trim_cache()
+
+
+def _git_user_name() -> str:
+    from memd.sync.git.settings import Settings  # slow to import, and needed only to learn
+
+    return Settings(None).identity().rpartition(" <")[0]

@@ -1,1 +1,0 @@
-"""What the daemon offers, one feature a module."""

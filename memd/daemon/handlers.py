@@ -1,0 +1,180 @@
+"""Which service answers which method, and the few answers that join several."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+
+import structlog
+
+from memd.api import (
+    PROTOCOL,
+    VERSION,
+    code,
+    conversations,
+    daemon,
+    fixes,
+    policy,
+    records,
+    rubrics,
+    search,
+    stores,
+    sync,
+    transfer,
+)
+from memd.daemon.app import App
+from memd.daemon.rpc import Dispatcher
+from memd.errors import MemdError
+from memd.fixes.diagnosis import diagnose
+from memd.search import service as searching
+from memd.stores.store import Store
+from memd.stores.tidy import tidy
+from memd.transfer.ingest import ingest
+
+log = structlog.get_logger()
+
+
+def dispatcher_for(app: App) -> Dispatcher:
+    dispatcher = Dispatcher(app.stopping.is_set)
+    on = dispatcher.add
+
+    on(daemon.STATUS, lambda _: _status(app))
+    on(daemon.SETTLE, lambda _: app.settle())
+    on(daemon.STOP, lambda _: _stop(app))
+    on(daemon.SSH_AGENT, lambda _: app.ssh_agent.find())
+
+    on(records.LIST, app.records.list_entries)
+    on(records.GET, app.records.get)
+    on(records.LOOKUP, app.records.lookup)
+    on(records.WRITE, app.records.write)
+    on(records.APPEND, app.records.append)
+    on(records.DELETE, app.records.delete)
+    on(records.RESTORE, app.records.restore)
+    on(records.TRASH, app.records.list_trash)
+    on(records.TIDY, lambda params: tidy(app.stores.scope(params), app.model.embedder))
+    dispatcher.add_stream(records.SUBSCRIBE, app.subscriptions.subscribe)
+
+    on(search.SEARCH, lambda params: _search(app, params))
+    on(search.CONTEXT, lambda params: _context(app, params))
+
+    on(stores.ADD, lambda params: _store_status(app, app.registration.add(params)))
+    on(stores.REMOVE, app.registration.remove)
+    on(stores.REINDEX, app.registration.reindex)
+    on(stores.ADOPT, app.adopter.adopt)
+
+    on(sync.SYNC, app.sync.sync)
+    on(sync.CHECK, lambda _: app.sync.check())
+    on(sync.SHARE_PLAN, app.sharing.plan)
+    on(sync.SHARE, app.sharing.share)
+    on(sync.CONFLICTS, app.conflicts.listing)
+    on(sync.CONFLICTS_DIFF, app.conflicts.compare)
+    on(sync.RESOLVE, app.conflicts.resolve)
+    on(sync.HISTORY, app.history.versions)
+    on(sync.HISTORY_RESTORE, app.history.restore)
+
+    on(fixes.LEARN, app.fixes.learn)
+    on(fixes.FIX, app.fixes.fix)
+    on(fixes.REPORT, app.fixes.report)
+    on(fixes.LEARN_FROM, app.observer.mine)
+    on(fixes.LEARN_RAN, app.observer.see_run)
+
+    on(conversations.AGENT_EVENT, lambda event: _agent_event(app, event))
+    on(conversations.LIST, app.conversations.list_conversations)
+    on(conversations.SHOW, app.conversations.show)
+    on(conversations.RESUME, app.conversations.resume)
+    on(conversations.SAVE, app.conversations.save)
+
+    on(policy.GET, lambda _: app.policies.get())
+    on(policy.SET, app.policies.change)
+    on(policy.CHECK, app.policies.check)
+    on(policy.REVIEW_LIST, lambda _: app.review.listing())
+    on(policy.APPROVE, lambda params: app.review.decide(params.ids, approved=True))
+    on(policy.REJECT, lambda params: app.review.decide(params.ids, approved=False))
+
+    on(rubrics.LIST, app.rubrics.list_rubrics)
+    on(rubrics.GET, app.rubrics.get)
+    on(rubrics.APPROVE, app.rubrics.approve)
+    on(rubrics.QUALITY_ADD, app.scores.keep)
+    on(rubrics.QUALITY_LIST, app.scores.trend)
+
+    on(transfer.EXPORT, app.transfer.export)
+    on(transfer.IMPORT, app.transfer.import_archive)
+    on(transfer.IMPORT_BORING, app.transfer.import_boring)
+    on(transfer.INGEST, lambda params: ingest(app.stores, params))
+
+    on(code.INDEX, app.code.index)
+    on(code.RELOAD, app.code.reload)
+    on(code.SEARCH, app.code.search)
+    return dispatcher
+
+
+def _status(app: App) -> daemon.Status:
+    config_problem = app.config.problem
+    status: daemon.Status = {
+        "version": VERSION,
+        "protocol": PROTOCOL,
+        "pid": os.getpid(),
+        "stores": [_store_status(app, store) for store in app.stores.all()],
+        "model": app.model.embedder.status(),
+        "problems": [*filter(None, [config_problem]), *app.stores.problems],
+        "config_problem": config_problem,
+        "code": app.code.status(),
+    }
+    with suppress(MemdError, OSError):  # `memd review` names the cause
+        status["review"] = len(app.review.waiting())
+    return status
+
+
+def _store_status(app: App, store: Store) -> stores.StoreStatus:
+    return {
+        "name": store.name,
+        "path": str(store.path),
+        "project": store.spec.project,
+        "records": len(store.index.by_file),
+        "indexing": store.indexer.backlog,
+        "problems": store.problems(),
+        "watch_problem": store.indexer.watch_problem,
+        "sync": app.sync.state_of(store),
+    }
+
+
+def _stop(app: App) -> daemon.Stopped:
+    app.stopping.set()
+    return {"pid": os.getpid()}
+
+
+def _search(app: App, params: search.SearchParams) -> search.SearchResult:
+    scope = app.stores.scope(params)
+    result = searching.search([store.index for store in scope], params, app.model.embedder)
+    notes = [f"{store.name} is still being indexed." for store in scope if not store.is_current]
+    if app.config.problem:
+        notes.append(app.config.problem)
+    if notes:
+        result["notes"] = notes + result.get("notes", [])
+    return result
+
+
+def _context(app: App, params: search.ContextParams) -> search.Context:
+    indexes = [store.index for store in app.stores.scope(params)]
+    embedder = app.model.embedder
+    return searching.context(
+        indexes, params.query, params.budget, params.exclude, embedder
+    ).result()
+
+
+def _agent_event(app: App, event: conversations.AgentEventParams) -> conversations.AgentAnswer:
+    errors = diagnose(event.text) if event.kind == "tool_failed" else []
+    error_lines = "\n".join(error.excerpt for error in errors)
+    _unless_it_fails(lambda: app.conversations.log(event, error_lines))
+    known_fix = _unless_it_fails(lambda: app.observer.see_event(event, errors))
+    # Last, since it notes whether the agent is still waiting.
+    briefing = app.briefing.text_for(event)
+    return {"text": "\n\n".join(filter(None, (briefing, known_fix)))}
+
+
+def _unless_it_fails(step: Callable[[], str | None]) -> str | None:
+    """A broken log, say, is no reason to leave an agent without its records."""
+    try:
+        return step()
+    except Exception:
+        log.exception("agent event failed")
+        return None

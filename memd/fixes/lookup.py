@@ -1,0 +1,127 @@
+"""Finding patterns in the open stores: by signature, then by words and meaning."""
+
+import threading
+import time
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from memd.api.fixes import PatternKind
+from memd.errors import TooLarge
+from memd.fixes import patterns
+from memd.fixes.patterns import Solution
+from memd.fixes.signatures import is_same, message_of
+from memd.records.files import read_file
+from memd.records.record import Header
+from memd.search import ranking
+from memd.search.collection import Collection
+from memd.search.damage import with_repair
+from memd.search.embedder import Embedder
+from memd.search.engine import reading
+from memd.search.filters import Filter
+from memd.search.graph import IndexedRecord
+from memd.search.query import Query, prepare
+from memd.search.terms import terms_of
+from memd.stores.store import Store
+
+_LOOKED_AT = 8
+_NEAR_COSINE = 0.35
+_NEAR_COVERAGE = 0.3
+
+
+class Found(NamedTuple):
+    store: Store
+    record: IndexedRecord
+
+    @property
+    def kind(self) -> PatternKind | None:
+        return patterns.kind_of(self.record.file, self.record.meta)
+
+    @property
+    def is_mined(self) -> bool:
+        """Whether memd learned it by itself, and it waits for review."""
+        return self.record.meta.private and self.record.meta.get("destination") is not None
+
+    def is_about(self, message: str) -> bool:
+        meta = self.record.meta
+        # One that was written by hand, or that describes a situation, has had nothing taken out.
+        is_raw = meta.get("signature") is None or self.kind != "error"
+        return is_same(message_of(meta.description) if is_raw else meta.description, message)
+
+    def solutions(self) -> list[Solution]:
+        try:
+            data = read_file(f"{self.store.path}/{self.record.file}")
+        except (OSError, TooLarge):  # the index has yet to hear of it
+            return []
+        return patterns.solutions_in(self.record.file, data)
+
+
+class Signatures:
+    """Each store's files by the signature in their header, so that a renamed one is found too."""
+
+    def __init__(self) -> None:
+        self._files: dict[Store, dict[str, tuple[str, ...]]] = {}
+        self._lock = threading.Lock()
+
+    def find(self, stores: Iterable[Store], signature: str) -> list[Found]:
+        found = []
+        for store in stores:
+            for file in self._of(store).get(signature, ()):
+                record = store.index.by_file.get(file)
+                if record and record.meta.get("signature") == signature and _is_pattern(record):
+                    found.append(Found(store, record))
+        return found
+
+    def note_change(self, store: Store, changed: list[str], removed: list[str]) -> None:
+        with self._lock:
+            if store in self._files:
+                _add(self._files[store], filter(None, map(store.index.by_file.get, changed)))
+
+    def drop(self, store: Store) -> None:
+        with self._lock:
+            self._files.pop(store, None)
+
+    def _of(self, store: Store) -> dict[str, tuple[str, ...]]:
+        with self._lock:
+            if store not in self._files:
+                _add(self._files.setdefault(store, {}), store.index.documents())
+            return self._files[store]
+
+
+def nearest(stores: Sequence[Store], message: str, embedder: Embedder | None) -> list[Found]:
+    """The patterns that read most like a message. Without an embedder, by words alone."""
+    owners = {store.index: store for store in stores if (store.path / patterns.FOLDER).is_dir()}
+    if not owners:
+        return []
+    indexes, now = list(owners), time.time()
+    current = Filter(current_at=now)
+
+    def accept(index: Collection[Header], record: IndexedRecord) -> bool:
+        return _is_pattern(record) and current(index, record)
+
+    vector = embedder.embed_query(message) if embedder else None
+
+    def rank() -> tuple[Query, list[ranking.Ranked]]:
+        with reading(indexes):
+            query = prepare(message, vector, indexes, mend_typos=False)
+            return query, ranking.rank(indexes, query, _LOOKED_AT, accept, _NEAR_COSINE, now)
+
+    query, ranked = with_repair(indexes, rank)
+    return [
+        Found(owners[ranking.index_of(candidate)], candidate.document)
+        for candidate in ranked
+        if max(candidate.cosines or [0]) >= _NEAR_COSINE
+        or query.coverage(terms_of(candidate.document.meta.description)) >= _NEAR_COVERAGE
+    ]
+
+
+def _is_pattern(record: IndexedRecord) -> bool:
+    return patterns.kind_of(record.file, record.meta) is not None
+
+
+def _add(files: dict[str, tuple[str, ...]], records: Iterable[IndexedRecord]) -> None:
+    for record in records:
+        signature = (
+            record.meta.get("signature") if record.file.startswith(patterns.FOLDER) else None
+        )
+        if isinstance(signature, str) and record.file not in files.get(signature, ()):
+            files[signature] = (*files.get(signature, ()), record.file)

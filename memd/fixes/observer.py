@@ -1,0 +1,193 @@
+"""Offering a known fix when something fails, and learning one when it passes again."""
+
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from memd.api.base import PlaceParams
+from memd.api.conversations import AgentEventParams
+from memd.api.fixes import AfterRun, LearnFromParams, LearnRanParams, Match, Mined
+from memd.api.records import Written
+from memd.errors import InvalidInput, MemdError, Refused, Stopping
+from memd.fixes.changed_files import changed_files
+from memd.fixes.diagnosis import Diagnosis, diagnose
+from memd.fixes.learning import Event, Learner, Lesson
+from memd.fixes.mined import MinedPatterns
+from memd.fixes.offers import offer_text
+from memd.fixes.service import Fixes
+from memd.fixes.transcripts import Transcript, transcripts_in
+from memd.paths import Paths, require_absolute
+from memd.records import state
+from memd.records.names import digest
+from memd.records.record import parse_tags
+from memd.search.priority import yield_to_queries
+from memd.stores import layout
+from memd.stores.open_stores import OpenStores
+from memd.stores.projects import project_of
+
+_LESSONS_VERSION = 1
+_MAX_FOLLOWED = 100
+_IDLE_SECONDS = 4 * 3600
+_CLOCK_TICK = 0.01  # by so much, a file's time may lag the clock
+
+
+@dataclass
+class _Followed:
+    learner: Learner = field(default_factory=Learner)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    last_seen: float = 0.0
+
+
+class Consent(Protocol):
+    """Where the user lets memd keep what happens."""
+
+    def captures(self, cwd: str | None) -> bool: ...
+
+    def is_off_in(self, cwd: str | None) -> bool: ...
+
+
+class Observer:
+    def __init__(
+        self,
+        paths: Paths,
+        stores: OpenStores,
+        fixes: Fixes,
+        mined: MinedPatterns,
+        consent: Consent,
+        stopping: threading.Event,
+    ) -> None:
+        self._paths, self._stores, self._fixes, self._mined = paths, stores, fixes, mined
+        self._consent, self._stopping = consent, stopping
+        self._followed: dict[str, _Followed] = {}  # the longest idle first
+        self._following = threading.Lock()
+        self._keeping = threading.Lock()
+        self._lessons_file = paths.state / "lessons.json"
+
+    def see_event(self, event: AgentEventParams, errors: Sequence[Diagnosis]) -> str | None:
+        """Gives the known fix for the errors of a tool that failed, worded for the agent."""
+        if event.interrupted:
+            return None
+        seen = _event_of(event)
+        if seen and self._consent.captures(event.cwd):
+            followed = self._follow(event.conversation or f"{event.agent} in {event.cwd}")
+            with followed.lock:
+                followed.last_seen = seen.time
+                lessons = followed.learner.see(seen, errors)
+            for lesson in lessons:
+                self._keep(lesson, event.conversation or str(seen.time), event.store_dir)
+        matches = self._sure_matches(errors, event)
+        return offer_text(matches) if matches else None
+
+    def see_run(self, run: LearnRanParams) -> AfterRun:
+        errors = diagnose(run.output) if run.status else []
+        result: AfterRun = {"matches": [], "learned": [], "unreviewed": []}
+        if self._consent.captures(run.cwd):
+            for lesson in self._lessons_of_run(run, errors):
+                if entry := self._keep(lesson, str(lesson.time), run.store_dir):
+                    result["learned"].append(entry["id"])
+                    if "review" in entry or self._mined.is_draft(entry):
+                        result["unreviewed"].append(entry["id"])
+        place = PlaceParams(cwd=run.cwd, store_dir=run.store_dir)
+        result["matches"] = self._sure_matches(errors, place)
+        return result
+
+    def mine(self, params: LearnFromParams) -> Mined:
+        typed = params.topics or ""
+        topics = parse_tags(typed.split(",") if isinstance(typed, str) else typed)
+        files = transcripts_in(require_absolute(params.path, "path"))
+        entries: list[Written | None] = []
+        skipped_lines, problems = 0, []
+        for file in files:
+            try:
+                transcript = Transcript(file)
+                for lesson in self._lessons_in(transcript):
+                    words = f"{lesson.problem.message} {lesson.solution}".lower()
+                    if not topics or any(topic in words for topic in topics):
+                        entries.append(self._keep(lesson, transcript.conversation))
+                skipped_lines += transcript.unreadable_lines
+            except Stopping:
+                raise
+            except (OSError, MemdError) as error:
+                problems.append(f"{file}: {error}")
+        return {
+            "transcripts": len(files),
+            "learned": list(dict.fromkeys(entry["id"] for entry in entries if entry)),
+            "known": entries.count(None),
+            "skipped_lines": skipped_lines,
+            "problems": problems,
+        }
+
+    def _lessons_in(self, transcript: Transcript) -> list[Lesson]:
+        learner, lessons = Learner(), []
+        for event in transcript.events():
+            if self._stopping.is_set():
+                raise Stopping("The daemon is stopping. Try again.")
+            lessons += learner.see(event)
+            yield_to_queries()
+        return [lesson for lesson in lessons if not self._consent.is_off_in(lesson.cwd)]
+
+    def _lessons_of_run(self, run: LearnRanParams, errors: Sequence[Diagnosis]) -> list[Lesson]:
+        folder, now = layout.real(run.cwd), time.time()
+        project = project_of(folder)
+        root = project.root if project else folder
+        followed = self._follow(f"shell in {root}")
+        with followed.lock:
+            learner, pause = followed.learner, (followed.last_seen, run.started - _CLOCK_TICK)
+            followed.last_seen = now
+            if learner.is_waiting:
+                paths = self._paths
+                apart = [paths.state, paths.cache, *(s.path for s in self._stores.all())]
+                for moment, file in changed_files(root, pause, apart):
+                    learner.see(Event("edited", file, "", str(root), moment))
+            event = Event(
+                "failed" if run.status else "passed", run.command, run.output, run.cwd, now
+            )
+            return learner.see(event, errors)
+
+    def _sure_matches(self, errors: Sequence[Diagnosis], place: PlaceParams) -> list[Match]:
+        if not errors:
+            return []
+        try:
+            found = self._fixes.matches(errors, place)
+        except InvalidInput:  # a bad MEMD_STORE_DIR is no matter for a command that failed
+            return []
+        return [match for match in found["matches"] if match["confident"]]
+
+    def _follow(self, name: str) -> _Followed:
+        with self._following:
+            followed = self._followed.pop(name, None)
+            if followed is None or 0 < followed.last_seen < time.time() - _IDLE_SECONDS:
+                followed = _Followed()
+            self._followed[name] = followed
+            if len(self._followed) > _MAX_FOLLOWED:
+                del self._followed[next(iter(self._followed))]
+            return followed
+
+    def _keep(self, lesson: Lesson, occasion: str, store_dir: str | None = None) -> Written | None:
+        """Once for each conversation and error, be it seen live, mined, or mined again."""
+        key = digest(f"{occasion} {lesson.problem.signature} {lesson.is_stated}", 16)
+        with self._keeping:
+            kept = state.load(self._lessons_file, _LESSONS_VERSION, list[str]) or []
+            if key in kept:
+                return None
+            try:
+                entry = self._mined.keep(lesson, store_dir)
+            except Refused:  # the policy blocks patterns, or the brain is disabled
+                return None
+            state.save(self._lessons_file, _LESSONS_VERSION, [*kept, key])
+            return entry
+
+
+def _event_of(event: AgentEventParams) -> Event | None:
+    now = time.time()
+    if event.kind == "reply":
+        return Event("said", "", event.text, event.cwd, now)
+    if event.kind == "tool_succeeded" and event.file:
+        return Event("edited", event.file, "", event.cwd, now)
+    if event.kind == "tool_succeeded" and event.command:
+        return Event("passed", event.command, event.text, event.cwd, now)
+    if event.kind == "tool_failed" and event.command:
+        return Event("failed", event.command, event.text, event.cwd, now)
+    return None

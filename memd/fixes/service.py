@@ -1,0 +1,178 @@
+"""Learning a fix, finding it again, and saying whether it worked."""
+
+import functools
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from memd.api.base import PlaceParams, ScopeParams
+from memd.api.fixes import FixParams, FixReportParams, LearnParams, Matches, PatternKind, Reported
+from memd.api.records import Written
+from memd.config import BRAIN
+from memd.errors import InvalidInput, NotFound
+from memd.fixes import patterns
+from memd.fixes.diagnosis import Diagnosis, diagnose
+from memd.fixes.lookup import Found, Signatures, nearest
+from memd.fixes.matches import find_matches
+from memd.fixes.members import Member, this_member
+from memd.fixes.patterns import Problem, Tally
+from memd.paths import Paths
+from memd.records.redaction import redact_typed
+from memd.search.model import Model
+from memd.search.priority import foreground
+from memd.stores.layout import is_in_repository
+from memd.stores.open_stores import OpenStores
+from memd.stores.store import Store
+
+
+class Fixes:
+    def __init__(
+        self, paths: Paths, stores: OpenStores, model: Model, user_name: Callable[[], str]
+    ) -> None:
+        self.signatures = Signatures()
+        self._paths, self._stores, self._model, self._user_name = paths, stores, model, user_name
+
+    @functools.cached_property
+    def member(self) -> Member:
+        return this_member(self._paths.state, self._user_name())
+
+    def learn(self, params: LearnParams) -> Written:
+        problem = patterns.problem_of(params.kind, params.error)
+        solution = redact_typed(params.solution)
+        stores = self._stores.scope(ScopeParams(all=True))
+        if params.store:
+            store = self._stores.get(params.store)
+        else:
+            store = self.home_of(params)
+            if store.name == BRAIN:  # rather than a second record, one more count where it is
+                holders = self._holders(stores, problem, solution)
+                store = holders[0].store if holders else store
+        file = self.file_for(store, problem)
+        tally = Tally(learned=1, last=time.time())
+        return self.add(store, file, problem, solution, tally, params.by_person)
+
+    def fix(self, params: FixParams) -> Matches:
+        errors = diagnose(params.error)
+        if not errors:
+            raise InvalidInput("The error is empty. Give its text, or pipe the output in.")
+        return self.matches(errors, params)
+
+    def matches(self, errors: Sequence[Diagnosis], place: PlaceParams) -> Matches:
+        own, stores = self._stores.around(place), self._stores.scope(ScopeParams(all=True))
+        with foreground():
+            return find_matches(errors, stores, own, self.signatures, self._model.embedder)
+
+    def report(self, params: FixReportParams) -> Reported:
+        store, file = self._stores.locate(params.id)
+        now = time.time()
+        data, _, record = store.load(file)
+        if not patterns.kind_of(file, record.meta):
+            raise InvalidInput(f"{params.id} is no pattern. `memd fix` shows the ids of patterns.")
+        solutions = patterns.best_first(patterns.solutions_in(file, data), now)
+        chosen = next((s for s in solutions if params.solution in (None, s.key)), None)
+        if chosen is None:
+            keys = ", ".join(solution.key for solution in solutions) or "none"
+            raise NotFound(f"{params.id} has no such solution. It has: {keys}.")
+        tally = Tally(worked=1, last=now) if params.worked else Tally(failed=1)
+        problem = Problem("error", record.meta.description)
+        entry = self.add(store, file, problem, chosen.text, tally, params.by_person)
+        after = next((s for s in Found(store, record).solutions() if s.key == chosen.key), chosen)
+        return {**entry, "confidence": round(after.confidence(now), 3)}
+
+    def identify(self, kind: PatternKind, error: str, solution: str) -> tuple[str, str]:
+        """The signature and the key under which a fix would be kept."""
+        return patterns.problem_of(kind, error).signature, patterns.key_of(solution)
+
+    def adopt(
+        self,
+        kind: PatternKind,
+        error: str,
+        solution: str,
+        *,
+        source: str,
+        occurrences: int = 1,
+        confidence: float | None = None,
+        last_used: float | None = None,
+    ) -> bool:
+        """Takes another tool's pattern into the brain, and says if that changed anything.
+
+        The counts from `source` are set, not added, so doing it twice changes nothing.
+        """
+        store, problem = self._stores.get(BRAIN), patterns.problem_of(kind, error)
+        rated = None if confidence is None else min(max(confidence, 0.0), 1.0)
+        file, member = self.file_for(store, problem), f"{self.member.key}-{source.lower()}"
+        is_news = False
+
+        def change(before: bytes | None) -> bytes:
+            nonlocal is_news
+            data, known = patterns.with_solution(
+                file, before or patterns.blank(problem), redact_typed(solution), problem.example
+            )
+            last = last_used or known.tallies.get(member, Tally()).last or time.time()
+            tally = Tally(source, max(occurrences, 1), rated=rated, last=last)
+            after = patterns.with_tally(data, known, member, tally)
+            is_news = after != before
+            return after
+
+        store.edit(file, change, by_person=True)
+        return is_news
+
+    def home_of(self, place: PlaceParams) -> Store:
+        """Where a folder's patterns go: to its project's store if that is shared."""
+        own = self._stores.own_spec(place)
+        stores = self._stores.around(place)
+        shared = [store for store in stores if not store.spec.is_global and _is_shared(store)]
+        shared.sort(key=lambda store: store.name != own.name)
+        return shared[0] if shared else self._stores.get(BRAIN)
+
+    def file_for(self, store: Store, problem: Problem) -> str:
+        """The record of this problem in a store, or the name for a new one."""
+        file = f"{patterns.FOLDER}{problem.name}.md"
+        known = [found.record.file for found in self.same([store], problem)]
+        return file if file in known or not known else min(known, key=len)
+
+    def _holders(self, stores: Sequence[Store], problem: Problem, solution: str) -> list[Found]:
+        """The patterns that have this very solution for this problem."""
+        key = patterns.key_of(solution)
+        return [
+            found
+            for found in self.same(stores, problem)
+            if any(patterns.key_of(known.text) == key for known in found.solutions())
+        ]
+
+    def add(
+        self,
+        store: Store,
+        file: str,
+        problem: Problem,
+        solution: str,
+        tally: Tally,
+        by_person: bool = False,
+    ) -> Written:
+        """Adds to this member's counts of a solution, and makes whatever is missing for that."""
+
+        def change(old: bytes | None) -> bytes:
+            return self.counted(file, old or patterns.blank(problem), problem, solution, tally)
+
+        return store.edit(file, change, by_person)
+
+    def counted(self, file: str, data: bytes, problem: Problem, text: str, tally: Tally) -> bytes:
+        data, solution = patterns.with_solution(file, data, text, problem.example)
+        own = solution.tallies.get(self.member.key, Tally())
+        total = own.plus(replace(tally, by=self.member.name))
+        return patterns.with_tally(data, solution, self.member.key, total)
+
+    def same(self, stores: Sequence[Store], problem: Problem) -> list[Found]:
+        """Mined patterns that await review are apart: what is added to one stays unshared."""
+        found = self.signatures.find(stores, problem.signature)
+        if all(each.is_mined for each in found) and problem.kind == "error":
+            near = nearest(stores, problem.message, None)
+            found = [
+                each for each in near if each.kind == "error" and each.is_about(problem.message)
+            ]
+        return [each for each in found if not each.is_mined]
+
+
+def _is_shared(store: Store) -> bool:
+    sync = store.spec.sync
+    return is_in_repository(store.path) or (sync.backend == "git" and bool(sync.remote))

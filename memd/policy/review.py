@@ -1,0 +1,63 @@
+"""The queue of `memd review`, which unites all that waits for a verdict."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from memd.api.policy import Reviewed, ReviewListing, WaitingChange
+from memd.errors import NotFound
+from memd.records.diffs import diff
+from memd.stores.review import ReviewItem, ReviewSource
+
+
+class ReviewQueue:
+    def __init__(self, sources: Sequence[ReviewSource]) -> None:
+        self._sources = sources
+
+    def waiting(self) -> list[ReviewItem]:
+        return [item for source in self._sources for item in source.waiting()]
+
+    def listing(self) -> ReviewListing:
+        return {"items": [{**_summary(item), "diff": _diff(item)} for item in self.waiting()]}
+
+    def decide(self, ids: list[str], approved: bool) -> Reviewed:
+        """Goes in the order of the queue, so that appends land as they were made."""
+        wanted = set(ids)
+        chosen = [[item for item in s.waiting() if item.id in wanted] for s in self._sources]
+        if unknown := wanted - {item.id for items in chosen for item in items}:
+            raise NotFound(
+                f"No change {min(unknown)!r} is waiting: it was decided or has changed. "
+                "`memd review list` shows the ids."
+            )
+        result: Reviewed = {"done": [], "failed": []}
+        for source, items in zip(self._sources, chosen, strict=True):
+            if not items:
+                continue
+            failures = source.decide([item.key for item in items], approved)
+            for item in items:
+                if item.key in failures:
+                    result["failed"].append({**_summary(item), "error": failures[item.key]})
+                else:
+                    result["done"].append(_summary(item))
+        return result
+
+
+def _summary(item: ReviewItem) -> WaitingChange:
+    action: Literal["add", "change", "delete"] = "change"
+    if item.new is None:
+        action = "delete"
+    elif item.old is None:
+        action = "add"
+    return {
+        "id": item.id,
+        "kind": item.kind,
+        "action": action,
+        "store": item.store,
+        "file": item.file,
+        "author": item.author,
+    }
+
+
+def _diff(item: ReviewItem) -> str:
+    old_name = "/dev/null" if item.old is None else item.file
+    new_name = "/dev/null" if item.new is None else item.file
+    return diff(old_name, new_name, item.old, item.new)

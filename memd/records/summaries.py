@@ -1,0 +1,24 @@
+"""A description and a name for a text that came without them."""
+
+import re
+
+from memd.records.secrets import redact
+
+_NAME_WORDS = 6
+_DESCRIPTION_CHARACTERS = 120
+
+
+def description_of(text: str) -> str:
+    """It also gives the name, which must not keep a credential that is later taken out."""
+    text = redact(text)
+    first = next((line for line in text.splitlines() if re.search(r"\w", line)), text.strip())
+    first = " ".join(first.lstrip("# ").split())
+    if len(first) <= _DESCRIPTION_CHARACTERS:
+        return first
+    return first[:_DESCRIPTION_CHARACTERS].rsplit(" ", 1)[0] + "…"
+
+
+def name_from(description: str) -> str:
+    words = re.findall(r"[^\W_]+", description.lower())[:_NAME_WORDS]
+    name = "-".join(words)[:48].strip("-")
+    return f"{name}-note".lstrip("-") if name in ("", "index", "memory") else name

@@ -1,0 +1,214 @@
+"""Reading, listing and changing single records."""
+
+import heapq
+import time
+
+from memd.api.base import IdParams, ScopeParams
+from memd.api.records import (
+    AppendParams,
+    Link,
+    Listing,
+    ListParams,
+    Location,
+    NameParams,
+    Record,
+    TargetParams,
+    Trashed,
+    TrashListing,
+    WriteParams,
+    Written,
+)
+from memd.errors import AlreadyExists, InvalidInput, NotFound, StaleRevision
+from memd.records import editing
+from memd.records.files import revision_of
+from memd.records.names import fold, original_of
+from memd.records.record import parse, parse_tags
+from memd.records.times import age, format_time, staleness
+from memd.search.damage import with_repair
+from memd.search.duplicates import similar
+from memd.search.filters import Filter
+from memd.search.graph import IndexedRecord
+from memd.search.model import Model
+from memd.stores.open_stores import OpenStores
+from memd.stores.store import Store
+
+
+class Records:
+    def __init__(self, stores: OpenStores, model: Model) -> None:
+        self._stores, self._model = stores, model
+
+    def list_entries(self, params: ListParams) -> Listing:
+        accept = Filter(parse_tags(params.tags or ""), params.where or {})
+        indexes = [store.index for store in self._stores.scope(params)]
+        rows = [(s, record) for s in indexes for record in s.documents() if accept(s, record)]
+        newest = heapq.nsmallest(
+            params.offset + params.limit, rows, key=lambda r: (-r[0].edited(r[1]), r[1].file)
+        )
+        entries = [index.entry(record) for index, record in newest[params.offset :]]
+        return {"entries": entries, "total": len(rows)}
+
+    def get(self, params: IdParams) -> Record:
+        store, file = self._stores.locate(params.id)
+        _, parsed, record = store.load(file)
+        index, now = store.index, time.time()
+        with index.lock:
+            targets = {link: index.graph.resolve(link, file) for link in record.meta.links}
+            indexed = index.by_file.get(file)
+            backlinks = index.graph.backlinks(indexed) if indexed else []
+        links: list[Link] = [
+            {"target": link, "id": index.id_of(target.file) if target else None}
+            for link, target in targets.items()
+        ]
+        return {
+            **index.entry(record),
+            "body": parsed.body,
+            "revision": record.revision,
+            "age": age(index.edited(record), now),
+            "staleness": staleness(record.meta.expires, now),
+            "links": links,
+            "backlinks": [index.id_of(source.file) for source in backlinks],
+            "withheld": file in index.withheld,
+        }
+
+    def lookup(self, params: NameParams) -> Location:
+        if self._stores.is_id(params.name):
+            store, file = self._stores.locate(params.name)
+            return {"id": params.name, "store": store.name, "file": file}
+        found = dict.fromkeys(
+            (store, record.file)
+            for store in self._stores.scope(params)
+            for record in store.index.graph.named(params.name)
+            if "/" not in params.name or params.name in _spellings(store, record)
+        )
+        # A conflict copy has its original's name, but is not what that name means.
+        meant = [_location(s, file) for s, file in found if (s, original_of(file)) not in found]
+        if not meant:
+            raise NotFound(f"No record here is named {params.name!r}. Try `memd search`.")
+        if len(meant) > 1:
+            ids = " or ".join(each["id"] for each in meant[:10])
+            raise InvalidInput(f"{params.name!r} could be {ids}. Give the id.")
+        return meant[0]
+
+    def write(self, params: WriteParams) -> Written:
+        """Without a description, the body must be a whole record, and may name itself."""
+        own = None if params.description is not None else parse("", params.body.encode())
+        if own and own.body_line == 1:
+            raise InvalidInput("Give a `description`, or a body that starts with a header.")
+        if not params.name and not (own and own.header.titled):
+            raise InvalidInput("The record has no name. Give one.")
+        title = editing.name_for(own.header.name) if own else ""
+        name = editing.valid_name(params.name or title)
+        fields = editing.valid_fields(
+            params.description,
+            params.tags,
+            params.priority,
+            params.expires,
+            params.private,
+            params.personal,
+        )
+        store = self._stores.to_write(params.store, params)
+        store.await_start()
+        file = _file_at(store, name, params.if_revision) or _file_for(store, name)
+        record_id = store.index.id_of(file)
+
+        def change(old: bytes | None) -> bytes:
+            revision = None if old is None else revision_of(old)
+            if params.if_revision is not None and params.if_revision != revision:
+                raise StaleRevision(f"{record_id} has changed or gone. Read it again first.")
+            if old is not None and not (params.overwrite or params.if_revision):
+                raise AlreadyExists(
+                    f"{record_id} exists. Choose another name, append to it, or overwrite it."
+                )
+            if own is None:
+                return editing.written(old, name, fields, params.body)
+            renamed = {"name": name} if params.name and own.header.titled else {}
+            return editing.adopted(old, params.body, fields | renamed)
+
+        entry = store.edit(file, change, params.by_person)
+        if "review" not in entry:
+            index, embedder = store.index, self._model.embedder
+            if alike := with_repair([index], lambda: similar(index, file, embedder)):
+                entry["similar"] = [index.id_of(other.file) for other in alike]
+        return entry
+
+    def append(self, params: AppendParams) -> Written:
+        store, file = self._stores.locate(params.id)
+
+        def change(old: bytes | None) -> bytes:
+            if old is None:
+                raise store.no_record(file)
+            return editing.appended(old, params.text)
+
+        return store.edit(file, change, params.by_person)
+
+    def delete(self, params: TargetParams) -> Written:
+        store, file = self._stores.locate(params.id)
+
+        def change(old: bytes | None) -> None:
+            if old is None:
+                raise store.no_record(file)
+
+        return store.edit(file, change, params.by_person)
+
+    def restore(self, params: TargetParams) -> Written:
+        store, file = self._stores.locate(params.id)
+
+        def change(old: bytes | None) -> bytes:
+            versions = (version.path.read_bytes() for version in store.trash.versions(file))
+            new = next((data for data in versions if data != old), None)
+            if new is None:
+                raise NotFound(f"The trash holds no other version of {params.id}.")
+            return new
+
+        return store.edit(file, change, params.by_person)
+
+    def list_trash(self, params: ScopeParams) -> TrashListing:
+        gone = [
+            (version, _location(store, file))
+            for store in self._stores.scope(params)
+            for file in store.trash.files()
+            if store.stamp(file) is None
+            for version in store.trash.versions(file)[:1]
+        ]
+        gone.sort(key=lambda each: each[0], reverse=True)
+        entries: list[Trashed] = [
+            {**location, "reason": version.reason, "time": format_time(version.time_ns / 1e9)}
+            for version, location in gone
+        ]
+        return {"entries": entries}
+
+
+def _location(store: Store, file: str) -> Location:
+    return {"id": store.index.id_of(file), "store": store.name, "file": file}
+
+
+def _spellings(store: Store, record: IndexedRecord) -> tuple[str, ...]:
+    return (
+        record.meta.name,
+        record.file,
+        record.file.rpartition(".")[0],
+        f"{store.path}/{record.file}",
+    )
+
+
+def _file_at(store: Store, name: str, revision: str | None) -> str | None:
+    """Of the records with this name, in any folder, the only one at this revision."""
+    files = [n.file for n in store.index.graph.named(name) if n.revision == revision]
+    return files[0] if len(files) == 1 else None
+
+
+def _file_for(store: Store, name: str) -> str:
+    """The file that has this name already, else a new one."""
+    file = f"{name}.md"
+    namesakes = store.index.graph.named(name)
+    if (store.path / file).exists() and file in store.index.by_file:
+        return file
+    if twin := next((n for n in namesakes if n.file != file and fold(n.file) == fold(file)), None):
+        raise AlreadyExists(
+            f"{store.index.id_of(twin.file)} exists, and on macOS {name!r} would be the same file. "
+            "Use that spelling, or another name."
+        )
+    titled = [
+        record.file for record in namesakes if record.meta.titled and record.meta.name == name
+    ]
+    return titled[0] if len(titled) == 1 and "/" not in titled[0] else file

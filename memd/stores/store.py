@@ -1,0 +1,269 @@
+"""A store at work: its folder followed, its records indexed, its catalogs kept up."""
+
+import os
+import time
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, cast
+
+import structlog
+
+from memd.api.records import Written
+from memd.errors import MemdError, NotFound, Refused, TooLarge
+from memd.paths import Paths
+from memd.records.files import (
+    MAX_RECORD_BYTES,
+    inside,
+    is_record,
+    read_file,
+    read_if_present,
+    revision_of,
+)
+from memd.records.rebase import rebased
+from memd.records.record import Header, Record, parse
+from memd.records.rules import StoreRules
+from memd.records.scan import FileState, covers, printable
+from memd.records.writer import StoreWriter, Transform
+from memd.search.collection import Document, Update
+from memd.search.graph import IndexedRecord
+from memd.search.record_index import RecordIndex
+from memd.stores.catalogs import Catalogs
+from memd.stores.feed import IndexFeed
+from memd.stores.folder_indexer import FolderIndexer
+from memd.stores.layout import StoreSpec
+from memd.stores.policy import Policy
+from memd.stores.watcher import Watcher
+
+log = structlog.get_logger()
+
+MAX_PROBLEMS = 200
+_FEW_FILES = 50
+
+
+class Edit(NamedTuple):
+    """A change to one file of a store. `None` stands for no file."""
+
+    store: "Store"
+    file: str
+    old: bytes | None
+    new: bytes | None
+
+
+@dataclass
+class StoreListeners:
+    """Whom the stores tell and ask. Their owner fills it in before they open."""
+
+    # The set of stores, or their settings, may have changed.
+    arranged: list[Callable[[], None]] = field(default_factory=list)
+    # A store has left the config. Its files stay.
+    closing: list[Callable[["Store"], None]] = field(default_factory=list)
+    # Files changed and went, catalogs among them. Indexing waits for these, so do no work here.
+    indexed: list[Callable[["Store", list[str], list[str]], None]] = field(default_factory=list)
+    # May put an agent's edit up for review instead of letting it happen, and then gives its id.
+    ask_review: Callable[[Edit], str | None] = lambda edit: None
+    # An edit that was asked for has been made. Says why sync will not send it, if it will not.
+    edited: Callable[[Edit], str | None] = lambda edit: None
+
+
+class Store(IndexFeed[Header]):
+    def __init__(
+        self,
+        spec: StoreSpec,
+        paths: Paths,
+        writer: StoreWriter,
+        watcher: Watcher,
+        listeners: StoreListeners,
+    ) -> None:
+        self.spec = spec  # its name and path never change; the rest follows the config
+        self.name = spec.name
+        self.path = spec.path
+        self.policy = Policy()
+        self.index = RecordIndex(spec.name, spec.path, paths.cache / "stores" / spec.key)
+        self.writer = writer
+        self.trash = writer.trash
+        state_file = paths.state / "catalogs" / f"{spec.key}.json"
+        self.catalogs = Catalogs(writer, spec.catalog, state_file)
+        self.catalog_stamps: dict[str, int] = {}
+        self.catalog_problem: str | None = None
+        self.awaited_until = 0.0  # so long, queries wait for the first reconcile
+        self.closed = False
+        self._listeners = listeners
+        self._recovery_problem: str | None = None
+        super().__init__(self.index, FolderIndexer(spec.path, StoreRules(), self, watcher))
+
+    @property
+    def rules(self) -> StoreRules:
+        rules = self.indexer.rules
+        assert isinstance(rules, StoreRules)
+        return rules
+
+    def configure(self, spec: StoreSpec, policy: Policy, inner_stores: frozenset[str]) -> None:
+        rescan = (policy, inner_stores) != (self.policy, self.rules.inner_stores)
+        self.spec, self.policy, self.catalogs.mode = spec, policy, spec.catalog
+        if rescan:
+            blocks = policy.blocks if policy.config.always_block else None
+            self.indexer.rules = StoreRules(inner_stores, blocks)
+            self.indexer.hint([""])
+
+    @property
+    def is_current(self) -> bool:
+        return self.indexer.caught_up.is_set() and self.indexer.backlog < _FEW_FILES
+
+    def edit(self, file: str, change: Transform, by_person: bool = False) -> Written:
+        """Changes a record on request. It is keyword-searchable on return.
+
+        Under the strict policy an agent's edit may wait instead: the entry then has `review`.
+        """
+        if not covers(self.rules, file):
+            cause = "blocked by the policy" if self.policy.blocks(file) else "in another store"
+            raise Refused(f"{self.path / file} is {cause}, so memd does not write it.")
+        waiting: Written | None = None
+
+        def checked(old: bytes | None) -> bytes | None:
+            nonlocal waiting
+            new = change(old)
+            if new is not None and len(new) > MAX_RECORD_BYTES:
+                raise TooLarge("The record would be over the limit of 4 MiB. Split it.")
+            if not by_person and (id := self._listeners.ask_review(Edit(self, file, old, new))):
+                waiting = self._written(file, new or old)
+                waiting["review"] = id
+                return old
+            if self.spec.kind == "named" and not self.path.parent.is_dir():
+                raise NotFound(f"{self.path.parent} is missing. Mount it, or make it anew.")
+            return new
+
+        old, new = self.writer.edit(file, checked)
+        if waiting:
+            return waiting
+        reason_to_hold = self._listeners.edited(Edit(self, file, old, new))
+        self.index_written([file])
+        entry = self._written(file, new or old, self.index.by_file.get(file))
+        if reason_to_hold:
+            entry["held"] = reason_to_hold
+        return entry
+
+    def settle(self) -> None:
+        """Returns once all that is on disk now is keyword-searchable."""
+        self.indexer.caught_up.wait()
+        self.recover_late_words()
+        self.indexer.reconcile()
+
+    def close(self) -> None:
+        self.closed = True
+        self.recover_late_words()
+        self.writer.close()
+        self.indexer.stop()
+        self.index.close()
+
+    def index_written(self, files: list[str] | None) -> None:
+        """Indexes these files, or all. If it fails, the words are safe and the index catches up."""
+        if self.closed:
+            return
+        try:
+            if files is None:
+                self.indexer.reconcile()
+            elif files:
+                self.indexer.refresh(files)
+        except MemdError as error:
+            log.warning("written, but not indexed", error=str(error))
+            self.indexer.hint([""])
+
+    def recover_late_words(self) -> None:
+        """Takes in what programs have written to files that memd replaced while they were open."""
+        try:
+            self.index_written(self.writer.recover(rebased))
+        except (OSError, MemdError) as error:
+            self._recovery_problem = f"Words written to a replaced file cannot be saved: {error}"
+        else:
+            self._recovery_problem = None
+
+    def await_start(self) -> None:
+        if not self.indexer.caught_up.is_set():
+            self.indexer.caught_up.wait(max(0, self.awaited_until - time.monotonic()))
+
+    def file_of(self, key: str) -> str:
+        """The file that the part of an id after the colon means, whether or not it exists."""
+        exact = is_record(key) and not os.path.lexists(f"{self.path}/{key}.md")
+        file = key if exact else f"{key}.md"
+        inside(self.path, file)
+        if not is_record(file) or not covers(self.rules, file):
+            raise NotFound(f"{file} is a catalog, is blocked or belongs to another store.")
+        return file
+
+    def load(self, file: str) -> tuple[bytes, Record, IndexedRecord]:
+        """A record straight from the disk."""
+        path = inside(self.path, file)
+        try:
+            data, modified = read_file(path), path.stat().st_mtime
+        except (FileNotFoundError, NotADirectoryError):
+            raise self.no_record(file) from None
+        parsed = parse(file, data)
+        return data, parsed, Document(0, file, 0, modified, revision_of(data), 0, parsed.header)
+
+    def bytes_of(self, file: str) -> bytes | None:
+        return read_if_present(inside(self.path, file))
+
+    def no_record(self, file: str) -> NotFound:
+        return NotFound(f"There is no record {self.index.id_of(file)}. `memd list` shows the ids.")
+
+    def update_catalogs(self, patient: bool) -> bool:
+        """Says whether to come back later."""
+        if not self.catalogs.wanted(self.catalog_stamps):
+            return False
+        records = {record.file: (record.meta, record.modified) for record in self.index.documents()}
+        try:
+            waiting = self.catalogs.update(records, list(self.catalog_stamps), patient)
+        except (OSError, MemdError) as error:
+            self.catalog_problem = f"A catalog cannot be kept up: {error}"
+            return True
+        self.catalog_problem = None
+        return waiting
+
+    def problems(self) -> list[str]:
+        indexer = self.indexer
+        found = [*filter(None, (indexer.error, self.catalog_problem, self._recovery_problem))]
+        if indexer.watch_problem:
+            found.append(indexer.watch_problem)
+        made_on_demand = self.spec.kind != "named" and not self.path.exists()
+        found += [
+            f"{printable(path) or self.path}: {why}"
+            for path, why in indexer.skipped.items()
+            if not made_on_demand
+        ]
+        troubled = sorted(self.index.troubled.copy().values(), key=lambda record: record.file)
+        found += [f"{record.file}: {why}" for record in troubled for why in record.meta.problems]
+        more = len(found) - MAX_PROBLEMS
+        return [*found[:MAX_PROBLEMS], f"… and {more} more."] if more > 0 else found
+
+    def _written(
+        self, file: str, data: bytes | None, record: IndexedRecord | None = None
+    ) -> Written:
+        """The entry of a record as indexed or else, for one that is not, as these bytes have it."""
+        if record is None:
+            record = Document(0, file, 0, time.time(), "", 0, parse(file, data or b"").header)
+        return cast(Written, self.index.entry(record))
+
+    # The indexer's sink. Catalogs are followed, but not indexed.
+
+    def stamp(self, file: str) -> int | None:
+        stamp = super().stamp(file)
+        return self.catalog_stamps.get(file) if stamp is None else stamp
+
+    def files(self) -> Collection[str]:
+        return [*super().files(), *self.catalog_stamps]
+
+    def read(self, changed: Mapping[str, FileState]) -> Iterable[Update[Header]]:
+        return self.index.read(changed)
+
+    def update(self, changed: Mapping[str, FileState], removed: Collection[str]) -> None:
+        records = {file: state for file, state in changed.items() if is_record(file)}
+        before = {file: self.index.by_file.get(file) for file in records}
+        if records or removed:
+            super().update(records, removed)
+        catalogs = {file: state.stamp for file, state in changed.items() if file not in records}
+        kept = {file: stamp for file, stamp in self.catalog_stamps.items() if file not in removed}
+        self.catalog_stamps = kept | catalogs
+        edited = [file for file, old in before.items() if self.index.by_file.get(file) is not old]
+        if edited or catalogs or removed:
+            for listener in self._listeners.indexed:
+                listener(self, [*edited, *catalogs], list(removed))

@@ -1,0 +1,33 @@
+"""The report of `memd tidy`."""
+
+import functools
+import time
+
+from memd.api.records import Findings
+from memd.records.names import original_of
+from memd.records.times import format_time
+from memd.search.damage import with_repair
+from memd.search.duplicates import duplicate_pairs
+from memd.search.embedder import Embedder
+from memd.stores.store import Store
+
+
+def tidy(stores: list[Store], embedder: Embedder) -> Findings:
+    found: Findings = {"duplicates": [], "expired": [], "dead_links": [], "conflicts": []}
+    now = time.time()
+    for store in stores:
+        index = store.index
+        for pair in with_repair([index], functools.partial(duplicate_pairs, index, embedder)):
+            found["duplicates"].append(list(pair))
+        for record in sorted(index.documents(), key=lambda record: record.file):
+            id, folder = index.id_of(record.file), (index.root / record.file).parent
+            if record.meta.is_expired(now):
+                expires_at = format_time(record.meta.expires or 0)
+                found["expired"].append({"id": id, "expires_at": expires_at})
+            for link in record.meta.links:
+                target = index.graph.resolve(link, record.file)
+                if target is None and not (folder / link[:255]).exists():
+                    found["dead_links"].append({"id": id, "target": link})
+            if original := original_of(record.file):
+                found["conflicts"].append({"id": index.id_of(original), "copy": id})
+    return found

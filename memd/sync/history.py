@@ -1,0 +1,82 @@
+"""The versions that a synced record has had."""
+
+from contextlib import closing
+from pathlib import Path
+
+from memd.api.records import Written
+from memd.api.sync import History, HistoryParams, HistoryRestoreParams, RecordVersion
+from memd.errors import NotFound
+from memd.records.diffs import diff
+from memd.records.times import format_time
+from memd.records.writer import holding
+from memd.stores.open_stores import OpenStores
+from memd.stores.store import Store
+from memd.sync.history_index import HISTORY_FILE, HistoryIndex, Version
+from memd.sync.jobs import ReadJob
+from memd.sync.ledger import Id
+from memd.sync.service import Sync
+
+_REVISION_DIGITS = 10
+
+
+class RecordHistory:
+    def __init__(self, stores: OpenStores, sync: Sync) -> None:
+        self._stores, self._sync = stores, sync
+
+    def versions(self, params: HistoryParams) -> History:
+        store, file = self._stores.locate(params.id)
+        with self._history(store) as history:
+            versions = list(history.versions(file))
+        if not versions and store.bytes_of(file) is None:
+            raise NotFound(f"There is no record {params.id}, and history has none of that name.")
+        pairs = list(zip(versions, [*versions[1:], None], strict=False))[: params.limit]
+        blobs = [v.change.blob for v in versions[: params.limit + 1] if v.change.blob]
+        contents = self._contents(store, blobs) if params.diff and blobs else None
+        return {"id": params.id, "versions": [_describe(*pair, contents) for pair in pairs]}
+
+    def restore(self, params: HistoryRestoreParams) -> Written:
+        store, file = self._stores.locate(params.id)
+        with self._history(store) as history:
+            version = history.version_at(file, params.at)
+        if version is None or (blob := version.change.blob) is None:
+            raise NotFound(
+                f"{params.id} did not exist at {params.at}. Take a revision from `memd history` "
+                "other than a deletion."
+            )
+        content = self._contents(store, [blob])[blob]
+        return store.edit(file, holding(content), params.by_person)
+
+    def _history(self, store: Store) -> closing[HistoryIndex]:
+        path = Path(self._sync.backend_of(store).target.state) / HISTORY_FILE
+        if not path.exists():
+            raise NotFound(f"The store {store.name} has no history yet. Run `memd sync` first.")
+        return closing(HistoryIndex(path))
+
+    def _contents(self, store: Store, blobs: list[Id]) -> dict[Id | None, bytes]:
+        target = self._sync.backend_of(store).target
+        found = self._sync.pool.run(
+            ReadJob(target, blobs), target.config.timeout_seconds, list[bytes]
+        )
+        return dict(zip(blobs, found, strict=True))
+
+
+def _describe(
+    version: Version, earlier: Version | None, contents: dict[Id | None, bytes] | None
+) -> RecordVersion:
+    change, old = version.change, earlier.change.blob if earlier else None
+    described: RecordVersion = {
+        "rev": version.commit[:_REVISION_DIGITS].decode(),
+        "author": version.author,
+        "time": format_time(change.time),
+        "action": "changed" if old else "added",
+        "file": change.file,
+        "subject": version.subject,
+    }
+    if not change.blob:
+        described["action"] = "deleted"
+    elif change.source:
+        described["action"] = "renamed"
+    if contents is not None:
+        sides = contents.get(old), contents.get(change.blob)
+        described["diff"] = diff(change.source or change.file, change.file, *sides)
+    return described

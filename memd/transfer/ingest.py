@@ -1,0 +1,62 @@
+"""Saves a document as a record. The client has read and converted it: the daemon never fetches."""
+
+import time
+
+from memd.api.transfer import Ingested, IngestParams
+from memd.errors import AlreadyExists, InvalidInput
+from memd.records import editing, record
+from memd.records.names import is_conflict_copy
+from memd.records.times import format_time
+from memd.stores.open_stores import OpenStores
+from memd.stores.store import Store
+from memd.transfer import documents
+
+
+def ingest(stores: OpenStores, params: IngestParams) -> Ingested:
+    source = params.source.strip()
+    if not params.body.strip():
+        raise InvalidInput(f"{source} holds no text, so nothing was saved.")
+    name = None if params.name is None else editing.valid_name(params.name)
+    store = stores.to_write(params.store, params)
+    store.await_start()
+    file = _place(store, source, name)
+    # No time of day: two teammates who ingest one page must not clash over it.
+    date = format_time(time.time())[:10]
+    updated = False
+
+    def change(old: bytes | None) -> bytes:
+        nonlocal updated
+        updated = old is not None
+        if old is not None and not _is_from(source, file, old):
+            raise _taken(store, file)
+        stem = record.stem_of(file)
+        return documents.ingested(old, stem, source, params.title, params.body, date)
+
+    entry = store.edit(file, change, params.by_person)
+    return {**entry, "updated": updated}
+
+
+def _place(store: Store, source: str, name: str | None) -> str:
+    """The source's record, wherever it has been moved, else a new file. The disk decides."""
+    known = sorted(
+        (each.file for each in store.index.documents() if documents.is_from(each.meta, source)),
+        key=lambda file: (is_conflict_copy(file), file),
+    )
+    fresh = [f"{stem}.md" for stem in ([name] if name else documents.names_for(source))]
+    for file in [*known, *fresh]:
+        old = store.bytes_of(file)
+        if old is None and file in fresh:
+            return file
+        if old is not None and _is_from(source, file, old):
+            return file
+    raise _taken(store, fresh[0])
+
+
+def _is_from(source: str, file: str, data: bytes) -> bool:
+    return documents.is_from(record.parse(file, data).header, source)
+
+
+def _taken(store: Store, file: str) -> AlreadyExists:
+    return AlreadyExists(
+        f"{store.index.id_of(file)} exists and is not from this source. Choose another name."
+    )

@@ -11,6 +11,7 @@ from memd import Client
 from memd.daemon.schemas import schema_of
 from tests.api.generate import methods
 from tests.harness import MODELS, Home, clean_environment
+from tests.local import Local
 
 settings.register_profile(
     "seeded",
@@ -32,6 +33,11 @@ class CheckedClient(Client):
         if result != {}:
             msgspec.convert(result, schema_of(_METHODS[method].result))
         return result
+
+
+def pytest_terminal_summary(terminalreporter, exitstatus, config):
+    if exitstatus and (seed := config.getoption("randomly_seed", None)):
+        terminalreporter.write_line(f"--randomly-seed={seed} repeats this order of tests.")
 
 
 @pytest.fixture
@@ -76,3 +82,11 @@ def home(make_home):
 def memd(home):
     """A user with a running daemon."""
     return home.start()
+
+
+@pytest.fixture
+def local(root):
+    """Open stores in the test's own process, for a service that is tried without a daemon."""
+    local = Local(root / "notes")
+    yield local
+    local.close()

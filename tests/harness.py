@@ -52,6 +52,11 @@ def repository(folder, origin=None):
     return folder
 
 
+def save_config(path, notes, tables):
+    defaults = {"search": {"embeddings": False}, "stores": {"notes": {"path": notes}}}
+    put(path, tomlkit.dumps(json.loads(json.dumps(defaults | tables, default=str))))
+
+
 def clean_environment():
     return {k: v for k, v in os.environ.items() if not k.startswith(_NOT_INHERITED)}
 
@@ -73,9 +78,7 @@ class Home:
 
     def configure(self, **tables):
         """Writes the config. A table given here replaces the default of its name."""
-        defaults = {"search": {"embeddings": False}, "stores": {"notes": {"path": self.notes}}}
-        plain = json.loads(json.dumps(defaults | tables, default=str))
-        put(self.dir / "config.toml", tomlkit.dumps(plain))
+        save_config(self.dir / "config.toml", self.notes, tables)
         return self
 
     def start(self):

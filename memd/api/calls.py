@@ -477,7 +477,8 @@ class Calls:
     def import_(
         self, path: Folder, *, place: Mapping[str, str] | None = None, dry_run: bool | None = False
     ) -> TransferReport:
-        """Unpacks an export. `place` maps its stores to absolute paths of folders."""
+        """Unpacks an export. `place` maps its stores to absolute paths of folders. What was
+        imported is keyword-searchable on return."""
         return cast("TransferReport", self.call("import", **_given(locals(), "path")))
 
     def import_boring(

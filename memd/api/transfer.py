@@ -41,7 +41,8 @@ IMPORT = Method(
     "import",
     ImportParams,
     TransferReport,
-    "Unpacks an export. `place` maps its stores to absolute paths of folders.",
+    "Unpacks an export. `place` maps its stores to absolute paths of folders. What was imported "
+    "is keyword-searchable on return.",
 )
 
 

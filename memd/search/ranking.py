@@ -42,7 +42,7 @@ def rank(
     min_cosine: float,
     now: float,
 ) -> list[Ranked]:
-    """The best records, each with its best passage. Call it while `reading` the shelves."""
+    """The best records, each with its best passage. Call it while `reading` the indexes."""
     periods = dates.periods_in(query.text, now)
     depth = max(_MIN_DATED_DEPTH if periods else _MIN_DEPTH, limit * 2)
     candidates = retrieve(indexes, query, depth, accept, min_cosine)

@@ -16,7 +16,7 @@ _FOLLOWERS = """
     r:acdefgiklmnoprstuvy s:acehiklmopstuwy t:acdehilmoprstuwy u:abcdefgilmnprst v:aeio
     w:aehinors x:ceipt y:eimnopst z:aei
 """
-_COMMON_PAIRS = {(row[0], indexer) for row in _FOLLOWERS.split() for indexer in row[2:]}
+_COMMON_PAIRS = {(row[0], follower) for row in _FOLLOWERS.split() for follower in row[2:]}
 _PIECES = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|.")
 
 

@@ -9,7 +9,7 @@ from memd.records.score import Outcome
 from memd.rubrics.checklists import Item, items_in
 from memd.rubrics.scores import percentage
 from tests.agents.talk import processes_of
-from tests.governance.terminal import type_into
+from tests.cli.terminal import type_into
 from tests.harness import MEMD, git, put, repository, wait_until
 
 RELEASE = """# Release

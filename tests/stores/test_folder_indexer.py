@@ -43,20 +43,20 @@ class Mirror:
 
 @pytest.fixture
 def follow():
-    watcher, followers = Watcher(), []
+    watcher, indexers = Watcher(), []
     watcher.start()
 
     def start(folder):
         mirror = Mirror(folder)
         mirror.indexer = FolderIndexer(folder, StoreRules(), mirror, watcher)
-        followers.append(mirror.indexer)
+        indexers.append(mirror.indexer)
         mirror.indexer.start()
         mirror.indexer.caught_up.wait()
         return mirror
 
     start.watcher = watcher
     yield start
-    for indexer in followers:
+    for indexer in indexers:
         indexer.stop()
     watcher.stop()
 

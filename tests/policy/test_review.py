@@ -3,7 +3,7 @@ import pytest
 from memd.errors import NotFound
 from memd.records import record
 from memd.records.rebase import rebased
-from tests.governance.terminal import type_into
+from tests.cli.terminal import type_into
 from tests.harness import git, note, put, repository
 
 

@@ -1,0 +1,64 @@
+import threading
+import time
+
+import pytest
+
+from memd.api.conversations import AgentEventParams
+from memd.api.fixes import FixParams, FixReportParams, LearnParams, LearnRanParams
+from memd.conversations.service import Conversations
+from memd.fixes.diagnosis import diagnose
+from memd.fixes.mined import MinedPatterns
+from memd.fixes.observer import Observer
+from memd.fixes.service import Fixes
+
+ERROR = "ModuleNotFoundError: No module named 'yaml'"
+
+
+@pytest.fixture
+def fixes(local):
+    fixes = Fixes(local.paths, local.stores, local.model, lambda: "Tester")
+    local.stores.listeners.indexed.append(fixes.signatures.note_change)
+    return fixes
+
+
+@pytest.fixture
+def mined(local, fixes):
+    return MinedPatterns(local.stores, fixes)
+
+
+@pytest.fixture
+def observer(local, fixes, mined):
+    consent = Conversations(local.paths, local.config, local.stores)
+    return Observer(local.paths, local.stores, fixes, mined, consent, threading.Event())
+
+
+def test_a_learned_fix_is_found_and_loses_confidence_when_it_fails(fixes):
+    entry = fixes.learn(LearnParams(error=ERROR, solution="pip install pyyaml"))
+    [match] = fixes.fix(FixParams(error=f"collecting tests\n{ERROR}"))["matches"]
+    assert (match["id"], match["author"], match["confident"]) == (entry["id"], "Tester", True)
+    after = fixes.report(FixReportParams(id=entry["id"], worked=False))
+    assert after["confidence"] < match["confidence"]
+
+
+def test_what_a_shell_teaches_is_unreviewed_until_it_is_approved(observer, mined, fixes, root):
+    def ran(command, status=0, output=""):
+        facts = {"command": command, "status": status, "output": output, "cwd": str(root / "app")}
+        return observer.see_run(LearnRanParams(started=time.time(), **facts))
+
+    ran("pytest", 1, ERROR), ran("pip install pyyaml")
+    taught = ran("pytest")
+    assert len(taught["learned"]) == 1 and taught["unreviewed"] == taught["learned"]
+
+    assert mined.decide([item.key for item in mined.waiting()], approved=True) == {}
+    assert [match["reviewed"] for match in ran("pytest", 1, ERROR)["matches"]] == [True]
+    ran("pip install pyyaml")
+    again = ran("pytest")
+    assert len(again["learned"]) == 1 and again["unreviewed"] == []
+
+
+def test_an_agent_is_offered_the_fix_for_a_failure_unless_it_was_interrupted(observer, fixes):
+    fixes.learn(LearnParams(error=ERROR, solution="pip install pyyaml"))
+    failure = {"kind": "tool_failed", "conversation": "c", "command": "pytest", "text": ERROR}
+    assert "pip install pyyaml" in observer.see_event(AgentEventParams(**failure), diagnose(ERROR))
+    interrupted = AgentEventParams(**failure, interrupted=True)
+    assert observer.see_event(interrupted, diagnose(ERROR)) is None

@@ -114,7 +114,7 @@ class MinedPatterns:
         brain = self._stores.by_name.get(BRAIN)
         if brain is None:
             return []
-        brain.await_start()
+        brain.indexer.await_fill()
         drafts = [Found(brain, record) for record in brain.index.documents()]
         return [
             (self._item(draft, data), draft, data)

@@ -63,6 +63,7 @@ class IndexFeed(ABC, Generic[M]):
             yield
         except CacheDamaged as damage:
             self._collection.reset(str(damage))
+            self.indexer.expect_fill()
             self._reset_cause = None
             folder = self._collection.folder
             raise Restart(f"The cache in {folder} keeps failing. See `memd logs`.") from damage

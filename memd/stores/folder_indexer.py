@@ -22,6 +22,7 @@ log = structlog.get_logger()
 _BATCH_FILES = 2000
 _MANY_HINTS = 500  # the kernel's queue may have overflowed, which it does silently
 _RELEASE_SECONDS = 2.0
+_FILL_WAIT_SECONDS = 10.0
 # Between sweeps: at least this long, and long enough to keep their cost under a share of a core.
 _SWEEP_SECONDS, _SWEEP_SHARE = 120.0, 0.001
 _POLL_SECONDS, _POLL_SHARE = 2.0, 0.005
@@ -50,11 +51,14 @@ class FolderIndexer:
         self.root = root
         self.prefix = os.path.join(root, "")
         self.rules = rules
-        self.caught_up = threading.Event()  # the first reconcile has ended
+        self.caught_up = (
+            threading.Event()
+        )  # the index has been filled, at the start or after a reset
         self.backlog = 0  # files seen, but not indexed yet
         self.skipped: dict[str, str] = {}
         self.error: str | None = None
         self.polling = False
+        self._awaited_until = 0.0
         self._sink = sink
         self._watcher = watcher
         self._folders: set[str] = set()
@@ -89,6 +93,15 @@ class FolderIndexer:
         with self._reconciling, self._updating:
             self._watcher.forget(self)
 
+    def expect_fill(self) -> None:
+        """The index is about to be filled, and for a while queries should wait for that."""
+        self._awaited_until = time.monotonic() + _FILL_WAIT_SECONDS
+        self.caught_up.clear()
+
+    def await_fill(self) -> None:
+        if not self.caught_up.is_set():
+            self.caught_up.wait(max(0, self._awaited_until - time.monotonic()))
+
     def hint(self, parts: Iterable[str]) -> None:
         """Asks for a look at these files or folders, soon. The root is `""`."""
         matters = [p for p in parts if not p or self.rules.takes(p) or self.rules.enters(p)]
@@ -109,7 +122,7 @@ class FolderIndexer:
             try:
                 self._reconcile(set(parts))
             except Restart:
-                self._reconcile({""})
+                self._refill()
 
     def refresh(self, files: Iterable[str]) -> None:
         """`reconcile` for files alone, which does not wait for a long one to end."""
@@ -117,7 +130,8 @@ class FolderIndexer:
             with self._updating:
                 self._update(files, forced=True)
         except Restart:
-            self.reconcile()
+            with self._reconciling:
+                self._refill()
 
     def _run(self) -> None:
         last_sweep, released = time.monotonic(), True
@@ -152,12 +166,19 @@ class FolderIndexer:
         return max(_SWEEP_SECONDS, self._scan_seconds / _SWEEP_SHARE)
 
     def _release_writers(self) -> None:
-        with self._updating:
+        with self._reconciling:
             try:
-                if not self._stopped:
-                    self._sink.release_writers()
+                with self._updating:
+                    if not self._stopped:
+                        self._sink.release_writers()
             except Restart:
-                self.hint([""])
+                self._refill()
+
+    def _refill(self) -> None:
+        try:
+            self._reconcile({""})
+        finally:
+            self.caught_up.set()
 
     def _reconcile(self, parts: set[str]) -> None:
         if self._stopped:

@@ -1,7 +1,6 @@
 """The set of open stores, which follows the config."""
 
 import os
-import time
 from contextlib import suppress
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -22,7 +21,6 @@ from memd.stores.store import Store, StoreListeners
 from memd.stores.watcher import Watcher
 
 _FOLDERS_VERSION = 1
-_START_WAIT_SECONDS = 10.0
 
 
 class OpenStores:
@@ -135,7 +133,7 @@ class OpenStores:
             new = [store for name, store in stores.items() if name not in self.by_name]
             for store in new:
                 if awaited:
-                    store.awaited_until = time.monotonic() + _START_WAIT_SECONDS
+                    store.indexer.expect_fill()
                 self._model.attach(store.index)
             self.by_name, self.problems = stores, problems
             for listener in self.listeners.arranged:
@@ -196,7 +194,7 @@ class OpenStores:
 
 def _started(stores: list[Store]) -> list[Store]:
     for store in stores:
-        store.await_start()
+        store.indexer.await_fill()
     return stores
 
 

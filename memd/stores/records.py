@@ -107,7 +107,7 @@ class Records:
             params.personal,
         )
         store = self._stores.to_write(params.store, params)
-        store.await_start()
+        store.indexer.await_fill()
         file = _file_at(store, name, params.if_revision) or _file_for(store, name)
         record_id = store.index.id_of(file)
 

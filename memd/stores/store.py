@@ -85,7 +85,6 @@ class Store(IndexFeed[Header]):
         self.catalogs = Catalogs(writer, spec.catalog, state_file)
         self.catalog_stamps: dict[str, int] = {}
         self.catalog_problem: str | None = None
-        self.awaited_until = 0.0  # so long, queries wait for the first reconcile
         self.closed = False
         self._listeners = listeners
         self._recovery_problem: str | None = None
@@ -176,10 +175,6 @@ class Store(IndexFeed[Header]):
             self._recovery_problem = f"Words written to a replaced file cannot be saved: {error}"
         else:
             self._recovery_problem = None
-
-    def await_start(self) -> None:
-        if not self.indexer.caught_up.is_set():
-            self.indexer.caught_up.wait(max(0, self.awaited_until - time.monotonic()))
 
     def file_of(self, key: str) -> str:
         """The file that the part of an id after the colon means, whether or not it exists."""

@@ -59,7 +59,7 @@ class ConflictCopies:
 
 def _originals(store: Store) -> dict[str, str]:
     """The original of each conflict copy."""
-    store.await_start()
+    store.indexer.await_fill()
     found = {
         file: original for file in list(store.index.by_file) if (original := original_of(file))
     }

@@ -99,7 +99,7 @@ class Sharing:
     def _describe(self, plan: _Plan) -> SharePlan:
         store = self._stores.by_name.get(plan.spec.name)
         if store:
-            store.await_start()
+            store.indexer.await_fill()
         records = store.index.documents() if store else []
         personal, ignored = bool(plan.spec.sync.share_personal), IgnoredRecords(plan.spec.path)
         kept = sum(

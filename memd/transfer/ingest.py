@@ -18,7 +18,7 @@ def ingest(stores: OpenStores, params: IngestParams) -> Ingested:
         raise InvalidInput(f"{source} holds no text, so nothing was saved.")
     name = None if params.name is None else editing.valid_name(params.name)
     store = stores.to_write(params.store, params)
-    store.await_start()
+    store.indexer.await_fill()
     file = _place(store, source, name)
     # No time of day: two teammates who ingest one page must not clash over it.
     date = format_time(time.time())[:10]

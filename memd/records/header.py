@@ -2,9 +2,11 @@
 
 import json
 import re
+import sys
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import yaml
 from frontmatter.default_handlers import YAMLHandler
 
 from memd.errors import InvalidInput
@@ -73,23 +75,32 @@ def patch(text: str, changes: Mapping[str, object], body: str | None = None) -> 
 
 def render(value: object) -> str:
     """A value as one line of YAML that strict and loose readers take alike."""
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{_item(str(k))}: {_item(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(_item, value)) + "]"
-    return _scalar(value, _PLAIN)
+    line = _HANDLER.export(
+        {"key": value}, Dumper=_Dumper, default_flow_style=True, sort_keys=False, width=sys.maxsize
+    )
+    return line.removeprefix("{key: ").removesuffix("}")
 
 
-def _item(value: object) -> str:
-    nested = isinstance(value, Mapping | list | tuple)
-    return render(value) if nested else _scalar(value, _PLAIN_ITEM)
+class _Dumper(yaml.SafeDumper):
+    """Quotes as every release does: teammates must make a pattern's file byte for byte alike."""
 
+    event: yaml.ScalarEvent
 
-def _scalar(value: object, plain: re.Pattern[str]) -> str:
-    if isinstance(value, str) and plain.fullmatch(value) and value.lower() not in _TYPED_WORDS:
-        return value
-    quoted = json.dumps(value, ensure_ascii=False)
-    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted)
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def choose_scalar_style(self) -> str:
+        text = self.event.value
+        plain = _PLAIN if self.flow_level == 1 else _PLAIN_ITEM
+        is_plain = plain.fullmatch(text) and text.lower() not in _TYPED_WORDS
+        return "" if is_plain or self.event.tag != self.DEFAULT_SCALAR_TAG else '"'
+
+    def check_simple_key(self) -> bool:
+        return True
+
+    def write_double_quoted(self, text: str, split: bool = True) -> None:
+        quoted = json.dumps(text, ensure_ascii=False)
+        self.write_indicator(_UNPRINTABLE.sub(lambda c: f"\\u{ord(c[0]):04x}", quoted), True)
 
 
 def _set(blocks: list[Block], key: str, value: object, newline: str) -> list[Block]:
@@ -101,8 +112,10 @@ def _set(blocks: list[Block], key: str, value: object, newline: str) -> list[Blo
         lead = f"{first[: len(first) - len(first.lstrip())]}{key}:"
         return [*blocks, Block(key, f"{lead} {render(value)}{newline}", len(lead))]
     old = blocks[places[-1]]
-    remark = _REMARK.search(lines_of(old.text)[0]) if key != "description" else None
-    kept = remark[0] if remark and remark.end() >= len(lines_of(old.text)[0].rstrip()) else ""
+    line, kept = lines_of(old.text)[0], ""
+    remark = _REMARK.search(line)
+    if remark and key != "description" and remark.end() >= len(line.rstrip()):
+        kept = remark[0]
     text = f"{old.text[: old.value_start]} {render(value)}{kept}{newline}"
     return [old._replace(text=text) if i == places[-1] else b for i, b in enumerate(blocks)]
 

@@ -2,6 +2,7 @@
 
 The rules it keeps:
 - Each top-level key is read by itself, so a broken one spoils no other.
+- python-frontmatter reads the values, except those too simple to be worth starting it for.
 - Every scalar is a string: `no`, `1.10` and `12:30` stay as they were typed.
 - What is not valid YAML is taken as the text that it is.
 - Work is bounded, however deep the nesting and however many the aliases.
@@ -9,12 +10,12 @@ The rules it keeps:
 
 import re
 import textwrap
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
 import msgspec
 import yaml
+from frontmatter.default_handlers import YAMLHandler
 
 from memd.records.encoding import lines_of, with_newlines
 
@@ -25,7 +26,8 @@ MAX_ALIASED_CHARACTERS = 64 * 2**10
 # People mean these as text, whatever YAML would make of a bracket.
 TEXT_KEYS = ("name", "title", "description")
 
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_TOO_DEEP = f"is nested over {MAX_DEPTH} deep"
+_HANDLER = YAMLHandler()
 _KEY = re.compile(
     r"""(?:"([^"\n]+)"|'([^'\n]+)'|([\w$@<][^:：\r\n]{0,80}?))[^\S\r\n]*(?::(?=\s|$)|：)"""
     r"""|([A-Za-z_][\w-]*):(?!//|\\)"""
@@ -33,6 +35,7 @@ _KEY = re.compile(
 _COMMENT = re.compile(r"(?:^|\s)#(?:\s.*|$)")
 _SPACED_COMMENT = re.compile(r"\s\s#\s.*")
 _ANCHOR = re.compile(r"&([\w-]+)(?:\s|$)")
+_ALIAS = re.compile(r"\*[\w-]")
 _ITEM = re.compile(r"\s*[-*•](?:\s+|$)(.*)")
 # The commonest values that are not plain. Starting PyYAML for them would double a cold start.
 _SIMPLE = re.compile(r""""[^"\\]*"|'[^']*'|\[(?P<items>\w[\w./-]*(?:, \w[\w./-]*)*)\]""")
@@ -53,6 +56,20 @@ class Block(NamedTuple):
 
 class _Excessive(Exception):
     pass
+
+
+class _Loader(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[misc]
+    """Reads strings only. PyYAML recurses without a bound, but calls these on its way."""
+
+    depth = 0
+
+    def descend_resolver(self, parent: object, index: object) -> None:
+        if self.depth > MAX_DEPTH:
+            raise _Excessive(_TOO_DEEP)
+        self.depth += 1
+
+    def ascend_resolver(self) -> None:
+        self.depth -= 1
 
 
 def blocks_of(header: str) -> list[Block]:
@@ -106,12 +123,12 @@ class _Reader:
     def __init__(self, header: str) -> None:
         self.problems: list[str] = []
         self._header = header
-        self._anchors: dict[str, Value] = {}
+        self._anchored = ""  # the YAML of earlier values to which an alias may refer
         self._alias_budget = MAX_ALIASED_CHARACTERS
 
     def mapping(self, text: str, depth: int) -> dict[str, Value]:
         if depth > MAX_DEPTH:
-            raise _Excessive(f"is nested over {MAX_DEPTH} deep")
+            raise _Excessive(_TOO_DEEP)
         values: dict[str, Value] = {}
         for block in blocks_of(text):
             if not block.key:
@@ -171,53 +188,35 @@ class _Reader:
         return anchor is not None and f"*{anchor[1]}" in self._header
 
     def _strict(self, raw: str, depth: int) -> "Value | None":
-        # From events, because PyYAML's own composer recurses without a bound.
+        own, has_alias = f"key: {raw}", _ALIAS.search(raw) is not None
+        earlier = self._anchored if has_alias else ""
+        self._spend(len(earlier))
         try:
-            events = yaml.parse(f"key: {raw}", Loader=_LOADER)
-            next(events), next(events)  # the stream's and the document's start
-            document = self._node(next(events), events, depth)
+            document = _HANDLER.load(earlier + own, Loader=_Loader)
         except (yaml.YAMLError, ValueError):
             return None
-        return document["key"] if isinstance(document, dict) and len(document) == 1 else None
+        if len(document) != 1:
+            return None
+        if "&" in raw:
+            self._anchored += f"{own}\n"
+        return self._expanded(document["key"], depth + 1, has_alias)
 
-    def _node(self, event: yaml.Event, events: Iterator[yaml.Event], depth: int) -> Value:
+    def _expanded(self, value: Value, depth: int, has_alias: bool) -> Value:
+        """A copy with lower-cased keys, in which each alias is written out."""
         if depth > MAX_DEPTH:
-            raise _Excessive(f"is nested over {MAX_DEPTH} deep")
-        value: Value
-        if isinstance(event, yaml.AliasEvent):
-            return self._alias(event.anchor or "", depth)
-        if isinstance(event, yaml.ScalarEvent):
-            value = event.value
-        else:
-            children = []
-            while not isinstance(child := next(events), yaml.CollectionEndEvent):
-                children.append(self._node(child, events, depth + 1))
-            value = children if isinstance(event, yaml.SequenceStartEvent) else _pairs(children)
-        if anchor := getattr(event, "anchor", None):
-            self._anchors[anchor] = value
+            raise _Excessive(_TOO_DEEP)
+        if has_alias:
+            self._spend(1 + (sum(map(len, value)) if isinstance(value, dict) else len(value)))
+        if isinstance(value, list):
+            return [self._expanded(item, depth + 1, has_alias) for item in value]
+        if isinstance(value, dict):
+            return {k.lower(): self._expanded(v, depth + 1, has_alias) for k, v in value.items()}
         return value
 
-    def _alias(self, anchor: str, depth: int) -> Value:
-        if anchor not in self._anchors:
-            raise ValueError("no alias, but text that starts with a star")
-        value = self._anchors[anchor]
-        if self._alias_budget > 0:
-            self._alias_budget -= len(repr(value))
-        if self._alias_budget <= 0 or depth + _depth(value) > MAX_DEPTH:
+    def _spend(self, characters: int) -> None:
+        self._alias_budget -= characters
+        if characters and self._alias_budget <= 0:
             raise _Excessive("expands too far through aliases")
-        return value
-
-
-def _depth(value: Value) -> int:
-    if isinstance(value, str):
-        return 0
-    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
-
-
-def _pairs(children: list[Value]) -> dict[str, Value]:
-    keys = [key.lower() for key in children[::2] if isinstance(key, str)]
-    # A key that is no string, as in `{{placeholder}}`, leaves the lists uneven: a ValueError.
-    return dict(zip(keys, children[1::2], strict=True))
 
 
 def _fold(raw: str) -> str:

@@ -8,21 +8,22 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 import structlog
-from watchfiles._rust_notify import RustNotify
+import watchfiles
 
 log = structlog.get_logger()
 
-_DEBOUNCE_MS = 20
-_TICK_MS = 250
-# watchfiles polls its event queue. The short step costs most of a percent of a core.
-_BUSY_STEP_MS, _IDLE_STEP_MS = 5, 40
+# watchfiles polls its event queue. Without pauses, that costs most of a percent of a core.
+_IDLE_PAUSE_SECONDS = 0.07
 _BUSY_SECONDS = 3
 # FSEvents watches a whole tree for the price of one folder, and is slow with many paths.
 _RECURSIVE = sys.platform == "darwin"
+
+_Changes = set[tuple[watchfiles.Change, str]]
 
 
 class Listener(Protocol):
@@ -38,7 +39,7 @@ class Listener(Protocol):
 class Watcher:
     def __init__(self) -> None:
         self._folders: dict[Listener, list[str]] = {}
-        self._notifier: RustNotify | None = None
+        self._streams: deque[Iterator[_Changes]] = deque()  # all but the last are replaced
         self._lock = threading.Lock()
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
@@ -68,49 +69,59 @@ class Watcher:
     def _renew(self) -> bool:
         for _ in range(3):
             paths = [*filter(os.path.isdir, {p for each in self._folders.values() for p in each})]
+            stream = watchfiles.watch(
+                *paths,
+                watch_filter=None,
+                debounce=20,
+                step=5,
+                rust_timeout=5,
+                yield_on_timeout=True,
+                force_polling=False,
+                recursive=_RECURSIVE,
+            )
             try:
-                self._notifier = RustNotify(paths, False, False, 0, _RECURSIVE, False)
+                changes = next(stream)  # the watches begin here, not before
             except FileNotFoundError:  # a folder went just now
                 continue
             except Exception as error:
                 log.warning("cannot watch", error=str(error), folders=len(paths))
                 return False
+            self._streams.append(stream)
+            self._announce(changes)
             return True
         return False
 
     def _run(self) -> None:
-        current = None
         last_event = last_tick = 0.0
         while not self._stopped.is_set():
-            old, current = current, self._notifier
-            if old is not None and old is not current:
-                self._relay(old, step_ms=1, wait_ms=1)  # what it saw before its successor began
-            busy = time.monotonic() - last_event < _BUSY_SECONDS
-            if current is None:
-                self._stopped.wait(_TICK_MS / 1000)
-            elif self._relay(current, _BUSY_STEP_MS if busy else _IDLE_STEP_MS, _TICK_MS):
+            while len(self._streams) > 1:
+                self._relay(self._streams.popleft())  # what it saw before its successor began
+            if self._streams and self._relay(self._streams[0]):
                 last_event = time.monotonic()
+            elif time.monotonic() - last_event > _BUSY_SECONDS:
+                self._stopped.wait(_IDLE_PAUSE_SECONDS)
             if time.monotonic() - last_tick > 1:
                 last_tick = time.monotonic()
                 for listener in list(self._folders):
                     listener.tick()
 
-    def _relay(self, notifier: RustNotify, step_ms: int, wait_ms: int) -> bool:
+    def _relay(self, stream: Iterator[_Changes]) -> bool:
         try:
-            changes = notifier.watch(_DEBOUNCE_MS, step_ms, wait_ms, None)
+            changes = next(stream)
         except Exception as error:  # one name that is not UTF-8 breaks it for good
             log.warning("watcher restarted", error=repr(error))
             with self._lock:
-                if self._notifier is notifier and not self._renew():
+                if self._streams[-1] is stream and not self._renew():
                     self._stopped.wait(1)
             for listener in list(self._folders):
                 listener.hint([""])
             return False
-        if isinstance(changes, str):
-            return False
+        self._announce(changes)
+        return bool(changes)
+
+    def _announce(self, changes: _Changes) -> None:
         paths = {f"{path.rstrip('/')}/" for _, path in changes}
         for listener in list(self._folders):
             prefix = listener.prefix
             if parts := [p[len(prefix) : -1] for p in paths if p.startswith(prefix)]:
                 listener.hint(parts)
-        return True

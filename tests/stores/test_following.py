@@ -125,6 +125,33 @@ def test_a_burst_is_seen_whole(follow, store):
     mirror.becomes(texts | {"a.md": "one"})
 
 
+class Hints(set):
+    __hash__ = object.__hash__
+    hint = set.update
+
+    def tick(self):
+        pass
+
+
+def test_no_change_falls_between_two_sets_of_watches(follow, root):
+    hints, folders = Hints(), [f"f{i}" for i in range(20)]
+    hints.prefix = f"{root}/"
+    for count, folder in enumerate(folders, 1):
+        (root / folder).mkdir()
+        assert follow.watcher.watch(hints, folders[:count])
+        put(root / folder / "a.md", "a")
+    wait_until(lambda: hints >= {f"{folder}/a.md" for folder in folders}, 20)
+
+
+def test_a_refused_watch_is_told(follow, store, monkeypatch):
+    def refuse(*paths, **options):
+        yield from ()
+        raise OSError("OS file watch limit reached")
+
+    monkeypatch.setattr("watchfiles.watch", refuse)
+    assert follow(store).indexer.polling
+
+
 def test_without_watches_it_polls(follow, store, monkeypatch):
     monkeypatch.setattr(follow.watcher, "_renew", lambda: False)
     mirror = follow(store)

@@ -89,8 +89,10 @@ def _remember(arguments: Namespace) -> None:
     piped = arguments.text in ([], ["-"])
     source = decode(sys.stdin.buffer.read() if piped else os.fsencode(" ".join(arguments.text)))
     text = source.text
-    if source.damaged or "\0" in text:
+    if source.damaged:
         raise InvalidInput("That holds bytes that are not text. Convert it to UTF-8 first.")
+    if source.is_assumed:
+        warn("That is not UTF-8, so it is read as Windows-1252. Check its letters.")
     if not text.strip():
         raise InvalidInput("There is nothing to remember. Give a text, or pipe one in.")
     client = Client()

@@ -71,13 +71,13 @@ def written(old: bytes | None, name: str, fields: dict[str, object], body: str) 
 
     It stays private or personal, unless a field says otherwise.
     """
-    source = _intact(old) if old is not None else Decoded("")
+    source = _intact(old or b"")
     if old is None:
         fields = {"name": name} | fields
     newline = newline_of(source.text)
-    body = with_newlines(body, newline) if newline != "\n" else body
-    ending = newline if body and not body.endswith(("\n", "\r")) else ""
-    text = header.patch(source.text, _keys(fields), body + ending)
+    if newline != "\n":
+        body = with_newlines(body, newline)
+    text = header.patch(source.text, _keys(fields), _ended(body, newline))
     if header.split(text).problem:
         raise TooLarge("The header would be over the limit of 64 KiB. Move text to the body.")
     copied = body.encode() if body.lstrip().startswith("---") else None  # a record, as the body
@@ -93,11 +93,14 @@ def adopted(old: bytes | None, text: str, fields: dict[str, object]) -> bytes:
 def appended(old: bytes, addition: str) -> bytes:
     source = _intact(old)
     newline = newline_of(source.text)
-    text = source.text
-    for part in ("", with_newlines(addition, newline)):
-        text += part
-        text += newline if text and not text.endswith(("\n", "\r")) else ""
-    return source.encode(text)
+    text = _ended(source.text, newline) + with_newlines(addition, newline)
+    return source.encode(_ended(text, newline))
+
+
+def _ended(text: str, newline: str) -> str:
+    if text and not text.endswith(("\n", "\r")):
+        return text + newline
+    return text
 
 
 def _keys(fields: dict[str, object]) -> dict[str, object]:

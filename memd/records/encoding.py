@@ -1,22 +1,19 @@
 """Text in the encodings and line endings that editors really write."""
 
-import codecs
+import functools
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-_WINDOWS_CHARACTERS = {
-    0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 256)
-}
-# Windows-1252 has an accent here and there. Whole words of such bytes are another code page's.
-_OTHER_CODE_PAGE = re.compile(r"([\udca1-\udcff])(?!\1)[\udc80-\udc9f\udca1-\udcff]{4}")
+from memd.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from bs4 import UnicodeDammit
+
+_WINDOWS = "cp1252"
+_ANY_BYTES = "l1"  # Latin-1. With it last in the list, the library never guesses
+# Pages that claim one of these, and have no byte-order mark, are Windows-1252 or UTF-8.
+_FALSE_CLAIMS = ["iso-8859-1", "iso8859-1", "latin1", "latin-1", "utf-16", "utf-32"]
+_BARE_MARKS = (b"\xff\xfe", b"\xfe\xff")  # the library takes an empty UTF-16 file for two letters
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
@@ -25,29 +22,32 @@ class Decoded(NamedTuple):
     text: str
     codec: str = "utf-8"
     mark: bytes = b""
-    damaged: bool = False  # `text` lacks something that the bytes hold
+    damaged: bool = False  # `text` is not what the bytes mean, so nothing may be written from it
+
+    @property
+    def is_assumed(self) -> bool:
+        """Any code page passes for Windows-1252, so such text must never change its encoding."""
+        return self.codec == _WINDOWS
 
     def encode(self, text: str) -> bytes:
-        """An edited text in the file's own encoding, or in UTF-8 if that cannot hold it."""
+        """An edited text in the file's own encoding."""
         try:
             return self.mark + text.encode(self.codec)
-        except UnicodeEncodeError:
-            return text.encode()
+        except UnicodeEncodeError as error:
+            raise InvalidInput(
+                f"The file is in {self.codec}, which cannot hold {text[error.start]!r}. "
+                "Save it again as UTF-8 first."
+            ) from None
 
 
-def decode(data: bytes) -> Decoded:
-    """Decodes any bytes. Line endings stay as they are."""
-    mark, codec = next(((m, c) for m, c in _MARKS if data.startswith(m)), (b"", _guess(data)))
-    content = data[len(mark) :]
-    try:
-        return Decoded(content.decode(codec), codec, mark)
-    except UnicodeDecodeError:
-        if codec != "utf-8":
-            return Decoded(content.decode(codec, "replace"), codec, mark, damaged=True)
-    # Byte by byte, so that one pasted Windows quote does not garble a UTF-8 file.
-    escaped = content.decode("utf-8", "surrogateescape")
-    text, garbled = escaped.translate(_WINDOWS_CHARACTERS), bool(_OTHER_CODE_PAGE.search(escaped))
-    return Decoded(text, "cp1252" if len(text) == len(data) else "utf-8", mark, garbled)
+def decode(data: bytes, declared: str | None = None) -> Decoded:
+    """Reads bytes by their byte-order mark, else as UTF-8, as `declared` or as Windows-1252."""
+    encodings = ["utf-8", declared or _WINDOWS, _WINDOWS, _ANY_BYTES]
+    found = _decoder()(data, user_encodings=encodings, exclude_encodings=_FALSE_CLAIMS)
+    text, codec = found.unicode_markup or "", found.original_encoding or _ANY_BYTES
+    mark = data[: len(data) - len(found.markup)]
+    belies_mark = found.detector.sniffed_encoding not in (None, codec) or data in _BARE_MARKS
+    return Decoded(text, codec, mark, belies_mark or codec == _ANY_BYTES or "\0" in text)
 
 
 def lines_of(text: str) -> list[str]:
@@ -64,11 +64,12 @@ def with_newlines(text: str, newline: str = "\n") -> str:
     return _LINE_END.sub(newline, text) if newline != "\n" or "\r" in text else text
 
 
-def _guess(data: bytes) -> str:
-    """UTF-16 without a mark shows as a zero in most of every other byte."""
-    start = data[:256]
-    if b"\0" in start:
-        even, odd = start[::2].count(0), start[1::2].count(0)
-        if max(even, odd) > len(start) / 4 and min(even, odd) < len(start) / 16:
-            return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8"
+@functools.cache
+def _decoder() -> "type[UnicodeDammit]":
+    """Slow to import, and most commands decode nothing."""
+    import logging
+
+    from bs4 import UnicodeDammit
+
+    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of every empty text
+    return UnicodeDammit

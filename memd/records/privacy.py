@@ -32,7 +32,7 @@ def privacy_of(data: bytes) -> Privacy:
 def is_whole(data: bytes) -> bool:
     """Whether a lack of marks means anything: not in a file that is blank, cut off or garbled."""
     source = decode(data)
-    if source.damaged or "\0" in source.text or not source.text.strip():
+    if source.damaged or not source.text.strip():
         return False
     return bool(header.split(source.text).opening) or not _OPENING_RULE.match(source.text)
 
@@ -61,6 +61,9 @@ def marked_like(
 def _headers(data: bytes) -> list[Header]:
     """The header as it is read and, if that is in doubt, what was meant as one."""
     text = decode(data).text
+    if "\0" in text:  # UTF-16 that lacks its mark or is cut off has one beside each letter
+        text = text.replace("\0", "")
+        data = text.encode()
     if not _MARK_WORD.search(text):
         return []
     headers = [record.parse("", data).header]

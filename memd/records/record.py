@@ -86,7 +86,7 @@ def parse(file: str, data: bytes) -> Record:
         unread = "The header is read as text. Make it YAML between `---` lines, at the very top."
     if unread:
         problems.append(unread)
-    if decoded.damaged or "\0" in text:
+    if decoded.damaged:
         problems.append("The file holds bytes that are not text. Save it again as UTF-8.")
 
     kinds = [_text(value).lower() for value in _here_or_in_metadata(values, "type")]

@@ -15,7 +15,7 @@ from memd.search.graph import Graph, IndexedRecord, superseded_by
 from memd.search.passages import Analysed, analysed, prose_passages
 from memd.search.terms import analyse, tag_term
 
-FORMAT = 1  # raise it when `Header`, its parsing or the weights below change
+FORMAT = 2  # raise it when `Header`, its parsing or the weights below change
 _NAME_WEIGHT = 3
 _DESCRIPTION_WEIGHT = 2
 _TAG_WEIGHT = 2

@@ -10,9 +10,11 @@ import posixpath
 import threading
 import time
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from memd.config import Catalog
+from memd.errors import InvalidInput
 from memd.records import catalogs, state
 from memd.records.encoding import Decoded, decode
 from memd.records.files import (
@@ -118,7 +120,8 @@ class Catalogs:
             text = catalogs.with_lines(source.text, added, removed)
             creating = old is None and self.mode == "memory"
             if creating or (old is not None and text != source.text and not source.damaged):
-                return source.encode(text)
+                with suppress(InvalidInput):  # a name that the catalog's encoding cannot hold
+                    return source.encode(text)
             return old
 
         self._writer.edit(memory, change)

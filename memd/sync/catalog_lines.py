@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
+from memd.errors import InvalidInput
 from memd.records import header
 from memd.records.catalogs import INDEX_COLUMNS, MEMORY_HEADING
 from memd.records.encoding import decode, lines_of, newline_of
@@ -139,7 +140,11 @@ def with_hidden_lines(on_disk: bytes, ours: bytes, result: bytes) -> bytes:
     newline = newline_of(decoded.text)
     texts = (decode(data).text for data in (ours, on_disk, result))
     sides = ([line.rstrip("\r\n") + newline for line in lines_of(text)] for text in texts)
-    return decoded.encode("".join(merge_lines(*sides, keep_both=True)))
+    text = "".join(merge_lines(*sides, keep_both=True))
+    try:
+        return decoded.encode(text)
+    except InvalidInput:  # the team's encoding cannot hold a hidden line
+        return text.encode()
 
 
 def _obstacles(

@@ -1,23 +1,19 @@
 """Turns a document into markdown."""
 
-import codecs
 import re
 import warnings
-from contextlib import suppress
-from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
+
+from bs4 import BeautifulSoup, Tag
+from bs4.dammit import EncodingDetector
 
 from memd.errors import InvalidInput
 from memd.records.encoding import decode, with_newlines
 from memd.transfer.fetching import Document
 
-if TYPE_CHECKING:
-    from bs4 import Tag
-
 _HTML_START = re.compile(
     r"\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype html|html|head|body)", re.I | re.S
 )
-_DECLARED_CHARSET = re.compile(rb"""<meta[^>]+charset\s*=\s*["']?([\w-]+)""", re.I)
 _NO_TEXT_TYPES = ("image/", "audio/", "video/", "font/", "application/pdf", "application/zip")
 _NO_CONTENT = (
     "script, style, noscript, template, svg, iframe, nav, button, select, title, "
@@ -27,24 +23,11 @@ _NO_CONTENT = (
 
 def converted(document: Document) -> tuple[str, str]:
     """Its title, if it names one, and its text."""
-    text = with_newlines(_text_of(document))
+    charset = document.charset or EncodingDetector.find_declared_encoding(document.data, True)
+    text = with_newlines(decode(document.data, charset).text)
     if "\0" in text or text.startswith("%PDF") or document.media_type.startswith(_NO_TEXT_TYPES):
         raise InvalidInput(f"{document.source} is not HTML, markdown or text. Convert it first.")
     return _from_html(text, document.url) if _is_html(document, text) else ("", text)
-
-
-def _text_of(document: Document) -> str:
-    """A byte-order mark counts first, then what the server or the page declares."""
-    guessed = decode(document.data)
-    declared = _DECLARED_CHARSET.search(document.data[:2048])
-    charset = document.charset or (declared[1].decode() if declared else None)
-    if charset and not guessed.mark:
-        with suppress(LookupError, ValueError):
-            # Pages that claim Latin-1 are Windows-1252 or UTF-8, which the guess tells apart.
-            codec = codecs.lookup(charset).name
-            if codec not in ("iso8859-1", "cp1252") and not codec.startswith("utf"):
-                return document.data.decode(charset)
-    return guessed.text
 
 
 def _is_html(document: Document, text: str) -> bool:
@@ -57,7 +40,6 @@ def _is_html(document: Document, text: str) -> bool:
 
 
 def _from_html(text: str, url: str) -> tuple[str, str]:
-    from bs4 import BeautifulSoup
     from markdownify import MarkdownConverter
 
     with warnings.catch_warnings(action="ignore"):  # about markup that looks like XML or a URL
@@ -92,7 +74,7 @@ def _target(base: str, link: str) -> str:
         return ""
 
 
-def _language_of(block: "Tag") -> str:
+def _language_of(block: Tag) -> str:
     classes = (
         name for tag in (block, block.code) if tag for name in tag.get_attribute_list("class")
     )

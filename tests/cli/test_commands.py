@@ -58,7 +58,8 @@ def test_a_piped_record_keeps_its_own_header(memd):
 def test_remember_drops_no_option_and_no_letter(memd):
     entry = memd.json("remember", os.fsdecode("Déjà vu".encode("cp1252")))
     assert memd.client.get(entry["id"])["body"] == "Déjà vu\n"
-    assert "UTF-8" in memd.run("remember", os.fsdecode("Привет".encode("cp1251"))).stderr
+    assert "not UTF-8" in memd.run("remember", os.fsdecode("Привет".encode("cp1251"))).stderr
+    assert memd.run("remember", os.fsdecode("キャッシュを消す".encode("shift_jis"))).returncode == 1
     refused = memd.run("remember", "--append", entry["id"], "secret", "--private")
     assert (refused.returncode, "--private" in refused.stderr) == (1, True)
 

@@ -103,6 +103,7 @@ def test_files_keep_their_text_and_never_take_anothers_record(memd):
         ((200, {}, [b"x" * (MAX_BYTES + 1)]), TooLarge, "5 MiB"),
         ((200, {"Content-Encoding": "gzip"}, [gzip.compress(b"x" * 2 * MAX_BYTES)]), TooLarge, "5"),
         ((200, {"Content-Length": "99"}, [b"half"]), Unavailable, "before the end"),
+        ((200, {"Content-Encoding": "gzip"}, [gzip.compress(b"half")[:-9]]), Unavailable, "ended"),
         ((302, {"Location": "/"}, []), Unavailable, "too many redirects"),
     ],
 )
@@ -141,6 +142,10 @@ def test_a_password_is_used_but_neither_kept_nor_passed_on(site):
         (Document("a", "<p>привет".encode("koi8-r"), "text/html", "koi8-r"), "привет"),
         (Document("a.html", "<meta charset=shift_jis>日本".encode("shift_jis")), "日本"),
         (Document("a", "<p>café".encode(), "text/html", "iso-8859-1"), "café"),
+        (Document("a", "<p>“café”".encode("cp1252"), "text/html", "iso-8859-1"), "“café”"),
+        (Document("a.html", "<meta charset=utf-16>café".encode("cp1252")), "café"),
+        (Document("a.html", "<meta charset=koi8-r>café".encode()), "café"),
+        (Document("a.html", "<meta charset=unheard-of>café".encode("cp1252")), "café"),
         (Document("a", b"<!-- x --><html><b>bold"), "**bold**"),
         (Document("a.html", b"<b>as is</b>", "text/plain"), "<b>as is</b>"),
         (Document("a.html", b"<div>" * 2000 + b"deep"), "deep"),

@@ -3,8 +3,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memd.errors import InvalidInput
-from memd.records.editing import appended, written
+from memd.records.editing import written
 from memd.records.record import parse, parse_tags
 from memd.records.times import age, format_time, staleness
 
@@ -20,11 +19,9 @@ def read(lines):
     [
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
-        CLEAN.encode("utf-16-le"),
-        CLEAN.encode("utf-16-be"),
+        f"\ufeff{CLEAN}".encode("utf-16-be"),
         CLEAN.encode("utf-32"),
         CLEAN.encode("cp1252"),
-        CLEAN.encode().replace("–".encode(), b"\x96"),
         CLEAN.replace("\n", "\r\n").encode(),
         CLEAN.replace("\n", "\r").encode(),
         CLEAN.replace("---\n", "---  \n").encode(),
@@ -236,17 +233,6 @@ def test_a_private_record_copied_into_a_body_stays_private():
     body = "---\nprivate: true\n---\nBody.\n"
     record = parse("file.md", written(None, "file", {}, body))
     assert (record.header.private, record.body) == (True, body)
-
-
-@pytest.mark.parametrize(
-    ("text", "codec"),
-    [("Привет", "cp1251"), ("キャッシュを消す", "shift_jis"), ("发布前必须清空缓存目录", "gbk")],
-)
-def test_another_code_page_is_reported_and_never_rewritten(text, codec):
-    assert "UTF-8" in parse("file.md", text.encode(codec)).header.problems[0]
-    with pytest.raises(InvalidInput):
-        appended(text.encode(codec), text)
-    assert not parse("file.md", "«\xa0Été\xa0» ————— Größe ééé".encode("cp1252")).header.problems
 
 
 def test_tags_in_braces_and_an_offset_from_gmt():

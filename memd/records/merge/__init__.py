@@ -4,6 +4,7 @@ The rules it keeps:
 - No word of either side is dropped unless the other side deleted it, and no marker is added.
 - What a side adds stays in one piece, and under the heading, fence, table or item it was given.
 - A change of encoding or of line endings is a change like any other, and clashes with no edit.
+  But text that is only assumed to be Windows-1252 is never converted, nor other text to that.
 - Where a merge could not keep every byte, there is none: the caller keeps both versions.
 """
 
@@ -11,6 +12,7 @@ import re
 from contextlib import suppress
 from typing import TypeVar
 
+from memd.errors import InvalidInput
 from memd.records import header
 from memd.records.encoding import Decoded, decode, lines_of, newline_of, with_newlines
 from memd.records.files import MAX_RECORD_BYTES, MEMORY_CATALOG
@@ -48,7 +50,15 @@ def merge(file: str, base: bytes | None, ours: bytes, theirs: bytes) -> bytes | 
         return None
     if _prefer(*open_ends):
         text = text.removesuffix(newline)
-    merged = _prefer(*(version._replace(text="") for version in (old, mine, other))).encode(text)
+    form = _prefer(*(version._replace(text="") for version in (old, mine, other)))
+    if any(
+        side.is_assumed != form.is_assumed and not side.text.isascii() for side in (mine, other)
+    ):
+        return None
+    try:
+        merged = form.encode(text)
+    except InvalidInput:
+        return None
     return merged if len(merged) <= MAX_RECORD_BYTES else None
 
 

@@ -34,6 +34,7 @@ def find_secret(text: str) -> str | None:
 def fingerprints(text: str) -> dict[str, str]:
     """The kind of each credential by a hash of it, which tells a known one from a new one."""
     found: dict[str, str] = {}
+    text = text.replace("\0", "")  # UTF-16 that lacks its mark has one beside each letter
     for kind, start, end in _distinct_findings(text):
         value = "".join(text[start:end].split()).encode(errors="replace")
         found.setdefault(hashlib.blake2b(value, digest_size=8).hexdigest(), kind)

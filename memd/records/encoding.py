@@ -1,13 +1,9 @@
 """Text in the encodings and line endings that editors really write."""
 
-import functools
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from memd.errors import InvalidInput
-
-if TYPE_CHECKING:
-    from bs4 import UnicodeDammit
 
 _WINDOWS = "cp1252"
 _ANY_BYTES = "l1"  # Latin-1. With it last in the list, the library never guesses
@@ -42,8 +38,13 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes, declared: str | None = None) -> Decoded:
     """Reads bytes by their byte-order mark, else as UTF-8, as `declared` or as Windows-1252."""
+    import logging
+
+    import bs4  # slow to import, and most commands decode nothing
+
+    logging.getLogger("bs4.dammit").disabled = True  # it warns of every empty text
     encodings = ["utf-8", declared or _WINDOWS, _WINDOWS, _ANY_BYTES]
-    found = _decoder()(data, user_encodings=encodings, exclude_encodings=_FALSE_CLAIMS)
+    found = bs4.UnicodeDammit(data, user_encodings=encodings, exclude_encodings=_FALSE_CLAIMS)
     text, codec = found.unicode_markup or "", found.original_encoding or _ANY_BYTES
     mark = data[: len(data) - len(found.markup)]
     belies_mark = found.detector.sniffed_encoding not in (None, codec) or data in _BARE_MARKS
@@ -62,14 +63,3 @@ def newline_of(text: str) -> str:
 
 def with_newlines(text: str, newline: str = "\n") -> str:
     return _LINE_END.sub(newline, text) if newline != "\n" or "\r" in text else text
-
-
-@functools.cache
-def _decoder() -> "type[UnicodeDammit]":
-    """Slow to import, and most commands decode nothing."""
-    import logging
-
-    from bs4 import UnicodeDammit
-
-    logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of every empty text
-    return UnicodeDammit

@@ -44,7 +44,8 @@ def decode(data: bytes, declared: str | None = None) -> Decoded:
 
     logging.getLogger("bs4.dammit").disabled = True  # it warns of every empty text
     encodings = ["utf-8", declared or _WINDOWS, _WINDOWS, _ANY_BYTES]
-    found = bs4.UnicodeDammit(data, user_encodings=encodings, exclude_encodings=_FALSE_CLAIMS)
+    excluded = _FALSE_CLAIMS if declared else None
+    found = bs4.UnicodeDammit(data, user_encodings=encodings, exclude_encodings=excluded)
     text, codec = found.unicode_markup or "", found.original_encoding or _ANY_BYTES
     mark = data[: len(data) - len(found.markup)]
     belies_mark = found.detector.sniffed_encoding not in (None, codec) or data in _BARE_MARKS

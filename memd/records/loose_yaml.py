@@ -39,6 +39,7 @@ _ALIAS = re.compile(r"\*[\w-]")
 _ITEM = re.compile(r"\s*[-*•](?:\s+|$)(.*)")
 # The commonest values that are not plain. Starting PyYAML for them would double a cold start.
 _SIMPLE = re.compile(r""""[^"\\]*"|'[^']*'|\[(?P<items>\w[\w./-]*(?:, \w[\w./-]*)*)\]""")
+_SIMPLE_ITEMS = re.compile(r"( *)- \w[\w./-]*(?:\n\1- \w[\w./-]*)*\n?")
 _HASH_ITEM = re.compile(r"^\s*-\s+#\S", re.MULTILINE)
 
 
@@ -175,6 +176,8 @@ class _Reader:
         lines = [line for line in text.split("\n") if line.strip()[:1] not in ("", "#")]
         if not lines:
             return ""
+        if _SIMPLE_ITEMS.fullmatch(text):
+            return [*text.split()[1::2]]
         if _ITEM.match(lines[0]):
             value = None if _HASH_ITEM.search(text) else self._strict(f"\n{text}", depth)
             items = (_ITEM.sub(r"\1", line, count=1) for line in lines)

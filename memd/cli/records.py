@@ -17,6 +17,7 @@ from memd.records.encoding import decode
 
 _ID_HELP = "a record's id, or its name"
 _HEADER = re.compile(r"\s*--- *\r?\n(?:#[^\n]*\n|\r?\n)*[\w-]+:.*?\n--- *(?:\r?\n|\Z)", re.DOTALL)
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")  # as Python hands on an argument that is not UTF-8
 _HEADER_OPTIONS = ("name", "description", "tags", "priority", "expires", "private", "overwrite")
 
 
@@ -84,11 +85,7 @@ def report_written(arguments: Namespace, entry: Written, verb: str) -> None:
 def _remember(arguments: Namespace) -> None:
     if arguments.append and (unused := [o for o in _HEADER_OPTIONS if getattr(arguments, o)]):
         raise InvalidInput(f"--append only adds text. For --{unused[0]}, use `memd edit`.")
-    piped = arguments.text in ([], ["-"])
-    source = decode(sys.stdin.buffer.read() if piped else os.fsencode(" ".join(arguments.text)))
-    text = source.text
-    if source.damaged or "\0" in text:
-        raise InvalidInput("That holds bytes that are not text. Convert it to UTF-8 first.")
+    text = _text_of(arguments.text)
     if not text.strip():
         raise InvalidInput("There is nothing to remember. Give a text, or pipe one in.")
     client = Client()
@@ -98,6 +95,19 @@ def _remember(arguments: Namespace) -> None:
         report_written(arguments, entry, "Added to")
     else:
         report_written(arguments, _write(client, arguments, text), "Saved")
+
+
+def _text_of(words: list[str]) -> str:
+    typed = " ".join(words)
+    if words in ([], ["-"]):
+        source = decode(sys.stdin.buffer.read())
+    elif _STRAY_BYTE.search(typed):
+        source = decode(os.fsencode(typed))
+    else:
+        return typed
+    if source.damaged:
+        raise InvalidInput("That holds bytes that are not text. Convert it to UTF-8 first.")
+    return source.text
 
 
 def _write(client: Client, arguments: Namespace, text: str) -> Written:

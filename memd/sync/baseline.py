@@ -13,7 +13,7 @@ from memd.sync.workspace import Workspace
 
 
 def finish_intent(
-    ledger: Ledger, ours: Mapping[str, Id], chronicle: HistoryIndex, contents: Contents
+    ledger: Ledger, ours: Mapping[str, Id], history: HistoryIndex, contents: Contents
 ) -> None:
     """Moves the bases for a round that was cut short, as far as it is seen to have got.
 
@@ -21,23 +21,23 @@ def finish_intent(
     """
     if intent := ledger.intent:
         written = set(intent.written)
-        for step in (step for move in intent.moves for step in move.incoming):
-            if _is_written(step, ledger.bases.get(step.file), ours.get(step.file), contents):
-                written.add(step.file)
-        move_bases(ledger, intent.moves, intent.commit in chronicle, written)
-        if intent.commit in chronicle:
+        for change in (change for group in intent.groups for change in group.incoming):
+            if _is_written(change, ledger.bases.get(change.file), ours.get(change.file), contents):
+                written.add(change.file)
+        move_bases(ledger, intent.groups, intent.commit in history, written)
+        if intent.commit in history:
             ledger.tip = intent.commit
         ledger.intent = None
 
 
-def _is_written(step: FileChange, base: Id | None, now: Id | None, contents: Contents) -> bool:
+def _is_written(change: FileChange, base: Id | None, now: Id | None, contents: Contents) -> bool:
     """Whether a file has all of the team's changes, even if it was edited since."""
-    if now in (step.result, step.ours):
-        return now == step.result
-    old, current, theirs = map(contents.get, (base, now, step.theirs))
+    if now in (change.result, change.ours):
+        return now == change.result
+    old, current, theirs = map(contents.get, (base, now, change.theirs))
     if old is None or current is None or theirs is None:
         return False
-    return merge(step.file, old, current, theirs) == current
+    return merge(change.file, old, current, theirs) == current
 
 
 def follow_remote(
@@ -49,7 +49,7 @@ def follow_remote(
     theirs: Mapping[str, Id],
 ) -> None:
     """Deals with a first join, a new remote, and a branch that was rewritten or deleted."""
-    history = space.chronicle
+    history = space.history
     is_new = _place(remote) != _place(ledger.remote) or ledger.tip is None
     if ledger.tip and ledger.tip not in history:
         old, fork = _old_trees(ledger, space, ledger.tip)
@@ -84,5 +84,5 @@ def _old_trees(
     """The files at the old tip, and at the last commit that it shares with the new one."""
     if old_tip not in space.objects:
         return dict(ledger.bases), {}
-    fork = fork_point(space.objects, space.chronicle, old_tip)
+    fork = fork_point(space.objects, space.history, old_tip)
     return space.listing(old_tip).files, space.listing(fork).files

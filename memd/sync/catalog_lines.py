@@ -15,8 +15,8 @@ from memd.records.encoding import decode, lines_of, newline_of
 from memd.records.entries import Entry, Reference, definitions_in, entries_in, references_in
 from memd.records.files import is_markdown
 from memd.records.merge.lines import merge_lines
+from memd.records.names import fold
 from memd.records.record import stem_of
-from memd.sync.renames import folded
 
 # As in `MEMORY copy.md`, `MEMORY.old.md` and `Copy of INDEX.md`.
 _NAME_OF_A_COPY = re.compile(
@@ -185,4 +185,4 @@ def _targets_in(text: str) -> set[str]:
 
 
 def _key(name: str) -> str:
-    return folded(name.rpartition(".")[0] if is_markdown(name) else name)
+    return fold(name.rpartition(".")[0] if is_markdown(name) else name)

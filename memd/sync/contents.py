@@ -14,18 +14,18 @@ class Contents:
 
     def __init__(self, *sources: Callable[[Id], bytes | None]) -> None:
         self.sources = list(sources)
-        self._held: dict[Id, bytes] = {}
+        self._known: dict[Id, bytes] = {}
 
     def put(self, data: bytes) -> Id:
         id = blob_id(data)
-        self._held[id] = data
+        self._known[id] = data
         return id
 
     def get(self, id: Id | None) -> bytes | None:
         if id is None:
             return None
-        if id in self._held:
-            return self._held[id]
+        if id in self._known:
+            return self._known[id]
         found = (source(id) for source in self.sources)
         return next((data for data in found if data is not None), None)
 

@@ -9,9 +9,9 @@ from memd.errors import TooLarge
 from memd.records.files import read_file, read_if_present
 from memd.records.writer import StoreWriter
 from memd.sync.guards import inspect, is_confined, is_generated, is_safe
-from memd.sync.jobs import Write, Written
+from memd.sync.jobs import Write, WriteReport
 from memd.sync.ledger import Id, Seen, blob_id
-from memd.sync.writing import forgotten, write_moves
+from memd.sync.writing import forgotten, write_groups
 
 _MAX_INSPECTED = 50
 
@@ -52,11 +52,11 @@ class Edits:
                         found.append(file)
         return found
 
-    def write(self, moves: list[list[Write]]) -> Written:
+    def write(self, groups: list[list[Write]]) -> WriteReport:
         """Writes for a round. The watcher's report of it waits until the contents are known."""
         with self._lock:
-            written = write_moves(self._writer, moves)
-            contents = {write.file: write.new for move in moves for write in move}
+            written = write_groups(self._writer, groups)
+            contents = {write.file: write.new for group in groups for write in group}
             for file in written.done:
                 self._know(file, None if (new := contents[file]) is None else blob_id(new))
             return written

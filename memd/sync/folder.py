@@ -33,7 +33,7 @@ class Folder:
         rules: StoreRules,
         before: dict[str, Seen],
         contents: Contents,
-        host: DaemonCallbacks,
+        daemon: DaemonCallbacks,
     ) -> None:
         self.surveyed_ns = time.time_ns()
         self.seen: dict[str, Seen] = {}
@@ -54,7 +54,7 @@ class Folder:
                 self.seen[file] = known
             else:
                 stale.append(file)
-        restricted = host.restrictions(stale) if stale else {}
+        restricted = daemon.restrictions(stale) if stale else {}
         for file in stale:
             if restricted.get(file) == "open":
                 self.open.add(file)

@@ -31,7 +31,7 @@ WHERE file = ? AND seq < ? ORDER BY seq DESC
 """
 
 
-class Change(NamedTuple):
+class CommittedChange(NamedTuple):
     file: str
     blob: Id | None
     time: int
@@ -42,7 +42,7 @@ class Entry(NamedTuple):
     id: Id
     author: str
     subject: str
-    changes: list[Change]
+    changes: list[CommittedChange]
     accepted: list[str]
 
 
@@ -51,7 +51,7 @@ class Version(NamedTuple):
     commit: Id
     author: str
     subject: str
-    change: Change
+    change: CommittedChange
 
 
 class HistoryIndex:
@@ -136,7 +136,7 @@ class HistoryIndex:
         while name is not None:
             rows, name = self._db.execute(_VERSIONS, (name, before)).fetchall(), None
             for seq, commit, author, subject, *change in rows:
-                yield (version := Version(seq, commit, author, subject, Change(*change)))
+                yield (version := Version(seq, commit, author, subject, CommittedChange(*change)))
                 if version.change.source is not None:
                     name, before = version.change.source, seq
                     break

@@ -104,7 +104,7 @@ class Write(Struct, array_like=True):
     new: bytes | None
 
 
-class Written(Struct):
+class WriteReport(Struct):
     done: list[str] = []
     open: list[str] = []  # some program is writing to them
     failed: dict[str, str] = {}  # with the cause; a file that changed meanwhile is in none
@@ -118,7 +118,7 @@ class DaemonCallbacks(Protocol):
     def requested(self, files: list[str], since_ns: int) -> list[str]:
         """Those of the files that memd was asked to delete, or to make what they are."""
 
-    def write(self, moves: list[list[Write]]) -> Written: ...
+    def write(self, groups: list[list[Write]]) -> WriteReport: ...
 
 
 class Start(Struct):
@@ -137,7 +137,7 @@ class AskRequested(Struct, tag=True):
 
 
 class AskWrite(Struct, tag=True):
-    moves: list[list[Write]]
+    groups: list[list[Write]]
 
 
 class Done(Struct, tag=True):

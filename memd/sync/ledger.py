@@ -47,25 +47,25 @@ class FileChange(Struct, frozen=True, array_like=True, gc=False):
 
 
 class ChangeGroup(Struct, array_like=True):
-    """Steps that belong together: the remote gets all or none, and the disk gets them in order."""
+    """The remote gets all of these changes or none, and the disk gets them in order."""
 
-    steps: list[FileChange]
+    changes: list[FileChange]
     sent: bool = False  # whether the round's commit holds it
 
     @property
     def outgoing(self) -> list[FileChange]:
-        return [step for step in self.steps if step.result != step.theirs]
+        return [change for change in self.changes if change.result != change.theirs]
 
     @property
     def incoming(self) -> list[FileChange]:
-        return [step for step in self.steps if step.result != step.ours]
+        return [change for change in self.changes if change.result != change.ours]
 
 
 class Intent(Struct):
     """A round that was begun, and of which it is not known yet how far it got."""
 
     commit: Id | None
-    moves: list[ChangeGroup]
+    groups: list[ChangeGroup] = msgspec.field(name="moves")
     written: set[str] = set()
 
 

@@ -78,22 +78,22 @@ class OutgoingFilter:
             return False
         return not seen.mark and self._is_marked(file)
 
-    def for_disk(self, step: FileChange) -> bytes | None:
-        """A step's result, with a catalog's hidden lines put back."""
-        seen = self._ledger.seen.get(step.file)
-        result = self._contents[step.result] if step.result else None
-        if seen is None or step.ours is None or seen.id == step.ours:
+    def for_disk(self, change: FileChange) -> bytes | None:
+        """A change's result, with a catalog's hidden lines put back."""
+        seen = self._ledger.seen.get(change.file)
+        result = self._contents[change.result] if change.result else None
+        if seen is None or change.ours is None or seen.id == change.ours:
             return result
-        on_disk, ours = self._contents[seen.id], self._contents[step.ours]
+        on_disk, ours = self._contents[seen.id], self._contents[change.ours]
         return catalog_lines.with_hidden_lines(on_disk, ours, result or b"")
 
-    def objection(self, move: ChangeGroup) -> tuple[str, str] | None:
-        """The file that keeps a move from going out, and the reason."""
-        objection = self._objection(move)
+    def objection(self, group: ChangeGroup) -> tuple[str, str] | None:
+        """The file that keeps a group from going out, and the reason."""
+        objection = self._objection(group)
         if objection:
-            self.keep_back(step.file for step in move.steps)
+            self.keep_back(change.file for change in group.changes)
             # Our version loses its name to the team's. Its lines must not pass to that one.
-            copy, original = move.steps[0].file, move.steps[-1].file
+            copy, original = group.changes[0].file, group.changes[-1].file
             if original_of(copy) == original:
                 _repoint_lines(self._ledger, original, copy)
         return objection
@@ -113,26 +113,28 @@ class OutgoingFilter:
                 notes.append(reasons.earlier_copy(file, why, name))
         return notes
 
-    def _objection(self, move: ChangeGroup) -> tuple[str, str] | None:
-        for step in move.steps:
-            if step.ours and self._is_marked(step.file):
-                return step.file, CONFINED
-            if step.ours and guards.is_ignored(step.file, self._ignored):
-                self._ignored_edits.add(step.file)
-                return step.file, CONFINED
-        files = [step.file for step in move.steps]
-        for step in move.outgoing:
-            if step.result is None:
+    def _objection(self, group: ChangeGroup) -> tuple[str, str] | None:
+        for change in group.changes:
+            if change.ours and self._is_marked(change.file):
+                return change.file, CONFINED
+            if change.ours and guards.is_ignored(change.file, self._ignored):
+                self._ignored_edits.add(change.file)
+                return change.file, CONFINED
+        files = [change.file for change in group.changes]
+        for change in group.outgoing:
+            if change.result is None:
                 continue
-            seen = self._ledger.seen.get(step.file)
-            if seen is None or seen.id != step.result:
-                seen = guards.inspect(step.file, self._contents[step.result])
+            seen = self._ledger.seen.get(change.file)
+            if seen is None or seen.id != change.result:
+                seen = guards.inspect(change.file, self._contents[change.result])
             if guards.is_confined(seen.mark, self._share_personal):
-                return step.file, CONFINED
+                return change.file, CONFINED
             if kind := self._new_secret(seen.secrets, files):
-                return step.file, reasons.credential(kind)
-            if is_record(step.file) and self._copies_hidden_lines(step.file, step.result, files):
-                return step.file, reasons.COPY_OF_CATALOG
+                return change.file, reasons.credential(kind)
+            if is_record(change.file) and self._copies_hidden_lines(
+                change.file, change.result, files
+            ):
+                return change.file, reasons.COPY_OF_CATALOG
         return None
 
     def _is_marked(self, file: str) -> bool:

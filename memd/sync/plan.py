@@ -50,7 +50,7 @@ class Sides:
         gone = {file: id for file, id in gone.items() if file not in deleted}
         return find_renames(gone, new, self.contents.get) if gone and new else {}
 
-    def step(self, file: str, result: Id | None) -> FileChange:
+    def change(self, file: str, result: Id | None) -> FileChange:
         return FileChange(file, self.ours.get(file), self.theirs.get(file), result)
 
     def merged(self, file: str, base: Id | None, ours: Id, theirs: Id) -> Id | None:
@@ -75,14 +75,14 @@ class Planner:
     crowded_out: Container[str] = ()  # new names that this disk takes for another file's
 
     def plan(self, files: set[str]) -> list[ChangeGroup]:
-        """A move for each of the files. Deletions come first: they may free a name."""
-        moves = list(self._renames(files))
-        planned = {step.file for move in moves for step in move.steps}
-        moves += map(self._file, sorted(files - planned))
+        """A group for each of the files. Deletions come first: they may free a name."""
+        groups = list(self._renames(files))
+        planned = {change.file for group in groups for change in group.changes}
+        groups += map(self._file, sorted(files - planned))
         # A conflict copy that an interrupted round left behind is planned with its original.
-        copies = {move.steps[0].file for move in moves if len(move.steps) > 1}
-        moves = [m for m in moves if len(m.steps) > 1 or m.steps[0].file not in copies]
-        return sorted(moves, key=lambda move: move.steps[0].result is not None)
+        copies = {group.changes[0].file for group in groups if len(group.changes) > 1}
+        groups = [m for m in groups if len(m.changes) > 1 or m.changes[0].file not in copies]
+        return sorted(groups, key=lambda group: group.changes[0].result is not None)
 
     def _renames(self, files: set[str]) -> Iterator[ChangeGroup]:
         """An edit follows the rename. If it cannot, both names stay, as for any edit and delete."""
@@ -98,42 +98,42 @@ class Planner:
                 continue
             if result := sides.merged(new, sides.bases[old], ours, theirs):
                 used |= {old, new}
-                yield ChangeGroup([sides.step(new, result), sides.step(old, None)])
+                yield ChangeGroup([sides.change(new, result), sides.change(old, None)])
 
     def _file(self, file: str) -> ChangeGroup:
         sides = self.sides
         base, ours, theirs = sides.bases.get(file), sides.ours.get(file), sides.theirs.get(file)
         if theirs and file in self.crowded_out:
-            return ChangeGroup([self._copy(file, theirs), sides.step(file, None)])
+            return ChangeGroup([self._copy(file, theirs), sides.change(file, None)])
         if ours and theirs:
             if result := sides.merged(file, base, ours, theirs):
-                return ChangeGroup([sides.step(file, result)])
-            return ChangeGroup([self._copy(file, ours), sides.step(file, theirs)])
+                return ChangeGroup([sides.change(file, result)])
+            return ChangeGroup([self._copy(file, ours), sides.change(file, theirs)])
         survivor = ours or theirs
-        return ChangeGroup([sides.step(file, None if survivor == base else survivor)])
+        return ChangeGroup([sides.change(file, None if survivor == base else survivor)])
 
     def _copy(self, file: str, id: Id) -> FileChange:
         sides = self.sides
         names = (copy_name(file, id + b"%d" % attempt) for attempt in count())
         name = next(n for n in names if {sides.ours.get(n, id), sides.theirs.get(n, id)} == {id})
-        return sides.step(name, id)
+        return sides.change(name, id)
 
 
 def move_bases(
-    ledger: Ledger, moves: Iterable[ChangeGroup], landed: bool, written: Container[str]
+    ledger: Ledger, groups: Iterable[ChangeGroup], landed: bool, written: Container[str]
 ) -> None:
     """The last step of a round, also of one that is finished only after a crash."""
-    for move in moves:
-        remote_has_it = (landed and move.sent) or not move.outgoing
+    for group in groups:
+        remote_has_it = (landed and group.sent) or not group.outgoing
         disk_has_it = True
-        for step in move.steps:
-            disk_has_it &= step.result == step.ours or step.file in written
-            without_disk = step.ours if remote_has_it else ledger.bases.get(step.file)
-            with_disk = step.result if remote_has_it else step.theirs
+        for change in group.changes:
+            disk_has_it &= change.result == change.ours or change.file in written
+            without_disk = change.ours if remote_has_it else ledger.bases.get(change.file)
+            with_disk = change.result if remote_has_it else change.theirs
             if base := with_disk if disk_has_it else without_disk:
-                ledger.bases[step.file] = base
+                ledger.bases[change.file] = base
             else:
-                ledger.bases.pop(step.file, None)
+                ledger.bases.pop(change.file, None)
 
 
 def _parts_with_words(data: bytes) -> tuple[bool, bool]:

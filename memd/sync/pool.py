@@ -34,13 +34,13 @@ class Pool:
         self._closed = False
 
     def run(
-        self, job: jobs.Job, timeout: float, result: Any, host: jobs.DaemonCallbacks | None = None
+        self, job: jobs.Job, timeout: float, result: Any, daemon: jobs.DaemonCallbacks | None = None
     ) -> Any:
         """Does a job in the daemon's present environment. `result` is the type that it gives."""
         with self._room:
             worker, reusable = self._take(), False
             try:
-                reply = _converse(worker, jobs.Start(job, timeout, dict(os.environb)), host)
+                reply = _converse(worker, jobs.Start(job, timeout, dict(os.environb)), daemon)
                 reusable = not reply.retiring
             finally:
                 self._give_back(worker, reusable)
@@ -107,7 +107,7 @@ def _start() -> subprocess.Popen[bytes]:
 
 
 def _converse(
-    worker: subprocess.Popen[bytes], start: jobs.Start, host: jobs.DaemonCallbacks | None
+    worker: subprocess.Popen[bytes], start: jobs.Start, daemon: jobs.DaemonCallbacks | None
 ) -> jobs.Done | jobs.Failed:
     assert worker.stdin and worker.stdout
     answers = select.poll()
@@ -123,14 +123,14 @@ def _converse(
             raise Unavailable("The sync worker ended early. memd will start another.") from error
         if isinstance(reply, jobs.Done | jobs.Failed):
             return reply
-        assert host is not None
+        assert daemon is not None
         match reply:
             case jobs.AskRestrictions(files):
-                message = host.restrictions(files)
+                message = daemon.restrictions(files)
             case jobs.AskRequested(files, since_ns):
-                message = host.requested(files, since_ns)
-            case jobs.AskWrite(moves):
-                message = host.write(moves)
+                message = daemon.requested(files, since_ns)
+            case jobs.AskWrite(groups):
+                message = daemon.write(groups)
 
 
 def _end(worker: subprocess.Popen[bytes]) -> None:

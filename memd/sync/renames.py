@@ -1,12 +1,11 @@
 """Telling which new file is an old one under another name."""
 
 import posixpath
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 
 from memd.records.files import is_record
-from memd.records.names import original_of
+from memd.records.names import fold, original_of
 from memd.sync.ledger import Id
 
 MIN_LIKENESS = 0.6
@@ -28,15 +27,10 @@ def find_renames(
     return renames
 
 
-def folded(file: str) -> str:
-    """What a file system that ignores case and Unicode form makes of a name."""
-    return unicodedata.normalize("NFD", file).casefold()
-
-
 def _exact(sources: Mapping[str, Id], targets: Mapping[str, Id]) -> dict[str, str]:
     renames: dict[str, str] = {}
     # Among files of equal content, those with a like name pair first.
-    names: tuple[Callable[[str], str], ...] = (posixpath.basename, folded, lambda file: "")
+    names: tuple[Callable[[str], str], ...] = (posixpath.basename, fold, lambda file: "")
     for name_of in names:
         free = defaultdict(list)
         for target in sorted(targets.keys() - renames.values(), reverse=True):

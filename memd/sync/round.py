@@ -15,6 +15,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from memd.records.files import MAX_RECORD_BYTES, is_markdown, is_record
+from memd.records.names import fold
 from memd.records.rules import StoreRules
 from memd.records.scan import UNSURE, covers
 from memd.sync import guards, reasons, review, trailers
@@ -44,7 +45,6 @@ from memd.sync.ledger import (
 )
 from memd.sync.outgoing_filter import CONFINED, OutgoingFilter, remember_marks
 from memd.sync.plan import Planner, Sides, move_bases
-from memd.sync.renames import folded
 from memd.sync.workspace import Workspace
 
 _WRITES_AT_ONCE = 100
@@ -57,75 +57,75 @@ class Round:
     """With `fetched` false, it goes by the last tip that it knew, and sends nothing."""
 
     def __init__(
-        self, job: RoundJob, space: Workspace, host: DaemonCallbacks, fetched: bool
+        self, job: RoundJob, space: Workspace, daemon: DaemonCallbacks, fetched: bool
     ) -> None:
-        self._job, self._space, self._host = job, space, host
-        target, chronicle = job.target, space.chronicle
+        self._job, self._space, self._daemon = job, space, daemon
+        target, history = job.target, space.history
         self._root = Path(target.root)
         self._ledger = ledger = _opened_ledger(space.folder)
         self._summary = Summary()
-        self._may_take = self._folder_is_gone = False
+        self._may_pull = self._folder_is_gone = False
         self._restricted: dict[str, Restriction] = {}
         self._contents = Contents(space.blob)
         self._rules = StoreRules(target.inner_stores)
         self._was_paused = (space.folder / PAUSED_FILE).exists()
-        self._folder = Folder(self._root, self._rules, ledger.seen, self._contents, host)
+        self._folder = Folder(self._root, self._rules, ledger.seen, self._contents, daemon)
         self._bookmark = Bookmark.read(self._root)
         self._contents.sources.append(self._folder.content)
         self._seen_before, ledger.seen = ledger.seen, self._folder.seen
 
-        is_current = (ledger.remote, ledger.tip) == (target.address, chronicle.tip)
+        is_current = (ledger.remote, ledger.tip) == (target.address, history.tip)
         known = fetched or is_current
-        self._tree = space.listing(chronicle.tip) if known else Listing(dict(ledger.bases))
+        self._tree = space.listing(history.tip) if known else Listing(dict(ledger.bases))
         self._is_code = known and self._holds_code()
         is_in_step = is_current and not ledger.intent and self._bookmark.serial == ledger.serial
         self._may_write = (fetched or is_in_step) and not self._is_code
         theirs = self._tree.files
         self._summary.attributes = attributes_in(theirs, self._contents)
         self._encrypted = Encrypted(self._summary.attributes)
-        self._censor = OutgoingFilter(ledger, target, theirs, self._contents, self._folder.unread)
-        self._censor.allow(job.decisions.allow)
+        self._filter = OutgoingFilter(ledger, target, theirs, self._contents, self._folder.unread)
+        self._filter.allow(job.decisions.allow)
         ours = {file: seen.id for file, seen in ledger.seen.items()}
-        ours |= self._censor.shareable_catalogs()
+        ours |= self._filter.shareable_catalogs()
         if fetched and self._may_write:
             if self._bookmark.is_ahead_of(ledger):
                 absent = (f for f in theirs if f not in ours and not self._folder.is_unknown(f))
-                self._bookmark.mend(ledger, ours, set(absent), chronicle)
-            finish_intent(ledger, ours, chronicle, self._contents)
-            follow_remote(ledger, space, target.address, chronicle.tip, ours, theirs)
-        self._sides = Sides(ledger.bases, ours, theirs, self._contents, self._censor.confines)
+                self._bookmark.mend(ledger, ours, set(absent), history)
+            finish_intent(ledger, ours, history, self._contents)
+            follow_remote(ledger, space, target.address, history.tip, ours, theirs)
+        self._sides = Sides(ledger.bases, ours, theirs, self._contents, self._filter.confines)
 
     def run(self, remote: Remote | None, identity: str) -> Outcome:
         """Sends only if given a `remote`. If that refuses, it raises and has changed no file."""
         ledger, outcome = self._ledger, Outcome(noticed=self._folder.noticed)
         if self._is_code:
             self._summary.stopped = reasons.code_branch(self._job.target.config.branch)
-        moves, ready = ([], []) if self._is_code else self._plan()
+        groups, ready = ([], []) if self._is_code else self._plan()
         if self._summary.stopped:
             remote = None
-        for move in ready:
-            move.sent = remote is not None
-        takes = self._takes(moves)
+        for group in ready:
+            group.sent = remote is not None
+        writable = self._writable(groups)
         landed = False
-        if self._may_write and (moves or (remote and ledger.owed)):
+        if self._may_write and (groups or (remote and ledger.owed)):
             new = self._commit(ready, identity) if remote else []
-            ledger.intent = intent = Intent(new[-1].id if new else None, moves)
-            self._space.objects.add([*self._future_bases(moves), *new])
-            if new or takes:
+            ledger.intent = intent = Intent(new[-1].id if new else None, groups)
+            self._space.objects.add([*self._future_bases(groups), *new])
+            if new or writable:
                 self._save()
             if remote and new:
                 outcome.error = self._push(remote, new)
                 landed = outcome.error is None
-            intent.written = self._write(takes)
+            intent.written = self._write(writable)
             outcome.noticed += intent.written
-            move_bases(ledger, moves, landed, intent.written)
+            move_bases(ledger, groups, landed, intent.written)
             if outcome.error is None:  # else only the next fetch shows whether it landed
                 ledger.intent = None
-            missed = {step.file for steps in takes for step in steps} - intent.written
+            missed = {change.file for changes in writable for change in changes} - intent.written
             waiting = {*self._summary.held, *self._folder.open}
             outcome.again = bool(missed) and missed.isdisjoint(waiting)
         if not landed:
-            self._summary.unpushed = [step.file for move in ready for step in move.outgoing]
+            self._summary.unpushed = [change.file for group in ready for change in group.outgoing]
         self._conclude()
         before = self._seen_before
         outcome.seen = {
@@ -137,7 +137,7 @@ class Round:
 
     def _holds_code(self) -> bool:
         """The verdict stands until the branch gains or loses a file that is no markdown."""
-        ledger, target, history = self._ledger, self._job.target, self._space.chronicle
+        ledger, target, history = self._ledger, self._job.target, self._space.history
         files = self._tree.files
         case = (target.address, target.project, len(files) - sum(map(is_markdown, files)))
         if history.tip and ledger.judged != case:
@@ -150,7 +150,7 @@ class Round:
         return False
 
     def _plan(self) -> tuple[list[ChangeGroup], list[ChangeGroup]]:
-        """A move for each file that is not held, and those of them that may go out."""
+        """A group for each file that is not held, and those of them that may go out."""
         ledger, sides = self._ledger, self._sides
         differing = sides.differing()
         files = self._manageable(differing)
@@ -164,25 +164,25 @@ class Round:
         ledger.renames = kept | sides.renames(sides.ours, rest, ledger.deliberate)
         their_renames = sides.renames(sides.theirs, files)
         files -= self._held(files, differing - files, their_renames)
-        self._censor.keep_back(filter(is_record, differing - files))
+        self._filter.keep_back(filter(is_record, differing - files))
 
         planner = Planner(sides, ledger.renames, their_renames, self._crowded_out(files))
         records = set(filter(is_record, files))
-        moves = planner.plan(records)
-        ready = list(filter(self._may_go_out, moves))
+        groups = planner.plan(records)
+        ready = list(filter(self._may_go_out, groups))
         if files - records:  # only now is it known which records their lines may speak of
-            sides.ours |= self._censor.shareable_catalogs()
+            sides.ours |= self._filter.shareable_catalogs()
             catalogs = planner.plan(files - records)
-            moves += catalogs
+            groups += catalogs
             ready += filter(self._may_go_out, catalogs)
-        return moves, ready
+        return groups, ready
 
     def _note_requests(self, files: set[str]) -> None:
         """What memd was asked to delete or restore is meant, however much it is."""
         ledger, sides = self._ledger, self._sides
         gone = (f for f in files - ledger.deliberate if f in sides.bases and f not in sides.ours)
         if unexplained := [*gone, *filter(sides.is_our_edit, files)]:
-            for file in self._host.requested(unexplained, ledger.forgets_since_ns):
+            for file in self._daemon.requested(unexplained, ledger.forgets_since_ns):
                 if file in sides.ours:
                     ledger.meant[file] = sides.ours[file]
                 else:
@@ -196,7 +196,7 @@ class Round:
         holds = Holds(
             ledger,
             self._sides,
-            self._space.chronicle,
+            self._space.history,
             self._job.decisions.deletions,
             in_doubt=is_older or self._was_paused or self._folder.was_rewritten,
             older_bases=bookmark.bases if is_older and bookmark.serial else None,
@@ -208,7 +208,7 @@ class Round:
         self._summary.undecided = len(held.reasons)
         if held.branch_is_gone:
             self._summary.stopped = reasons.BRANCH_GONE
-        self._may_take = pulls and not held.folder_is_gone
+        self._may_pull = pulls and not held.folder_is_gone
         self._folder_is_gone = held.folder_is_gone
         return held.reasons.keys() | held.catalogs
 
@@ -219,7 +219,7 @@ class Round:
             warning = f"The remote has {odd} file(s) with unsafe names. They are left alone."
             self._summary.warnings.append(warning)
         self._summary.held |= self._folder.unreadable
-        self._restricted = self._host.restrictions(safe) if safe else {}
+        self._restricted = self._daemon.restrictions(safe) if safe else {}
         return {file for file in safe if not self._is_left_alone(file)}
 
     def _is_left_alone(self, file: str) -> bool:
@@ -228,10 +228,10 @@ class Round:
         if self._restricted.get(file) in ("block", "open") or self._folder.is_unknown(file):
             return True
         seen, theirs = self._ledger.seen.get(file), self._sides.theirs.get(file)
-        if (seen and seen.mark == "generated") or self._censor.is_unfinished(file):
+        if (seen and seen.mark == "generated") or self._filter.is_unfinished(file):
             return True
         if file in self._encrypted:
-            if self._sides.is_our_edit(file) and not self._censor.is_confined(file):
+            if self._sides.is_our_edit(file) and not self._filter.is_confined(file):
                 self._summary.held[file] = reasons.ENCRYPTED
             return True
         if theirs is None:
@@ -255,63 +255,63 @@ class Round:
         staying = (
             f for f, id in sides.ours.items() if f in sides.theirs or id != sides.bases.get(f)
         )
-        names = {folded(file) for file in staying if is_record(file)} if taken else set()
-        names -= {folded(self._ledger.renames.get(file, "")) for file in taken}
-        return {file for file in taken if folded(file) in names and is_record(file)}
+        names = {fold(file) for file in staying if is_record(file)} if taken else set()
+        names -= {fold(self._ledger.renames.get(file, "")) for file in taken}
+        return {file for file in taken if fold(file) in names and is_record(file)}
 
-    def _may_go_out(self, move: ChangeGroup) -> bool:
-        if not move.outgoing:
+    def _may_go_out(self, group: ChangeGroup) -> bool:
+        if not group.outgoing:
             return False
-        objection = self._censor.objection(move)
+        objection = self._filter.objection(group)
         if objection and objection[1] != CONFINED:
             self._summary.held[objection[0]] = objection[1]
         return objection is None
 
-    def _takes(self, moves: list[ChangeGroup]) -> list[list[FileChange]]:
-        """For each move, the steps that may be written now. The others wait for review."""
+    def _writable(self, groups: list[ChangeGroup]) -> list[list[FileChange]]:
+        """For each group, the changes that may be written now. The others wait for review."""
         verdicts = self._ledger.verdicts | self._job.decisions.verdicts
-        takes, asked = review.cleared(
-            moves if self._may_take else [], self._restricted, verdicts, self._contents
+        writable, asked = review.cleared(
+            groups if self._may_pull else [], self._restricted, verdicts, self._contents
         )
-        if self._may_take and self._may_write:
+        if self._may_pull and self._may_write:
             verdicts = {id: verdict for id, verdict in verdicts.items() if id in asked}
         self._ledger.verdicts = verdicts
-        waiting = {id: step for id, step in asked.items() if id not in verdicts}
-        review.publish(self._space.folder, waiting, self._contents, self._space.chronicle)
+        waiting = {id: change for id, change in asked.items() if id not in verdicts}
+        review.publish(self._space.folder, waiting, self._contents, self._space.history)
         self._summary.in_review = len(waiting)
-        return takes
+        return writable
 
-    def _commit(self, moves: list[ChangeGroup], identity: str) -> list[Raw]:
+    def _commit(self, groups: list[ChangeGroup], identity: str) -> list[Raw]:
         ledger = self._ledger
-        steps = [step for move in moves for step in move.outgoing]
-        if not steps and not (ledger.owed and ledger.tip):
+        changes = [change for group in groups for change in group.outgoing]
+        if not changes and not (ledger.owed and ledger.tip):
             return []
-        deleted = {step.file for step in steps if step.result is None}
+        deleted = {change.file for change in changes if change.result is None}
         meant = deleted & (ledger.deliberate | ledger.renames.keys())
         # It has passed our own guard, so teammates need not ask whether it was meant.
         if deleted and not any(is_record(f) and f not in deleted for f in self._sides.theirs):
             meant = deleted
         now = time.time()
-        edits = (step.file for step in steps if step.result)
+        edits = (change.file for change in changes if change.result)
         edited = {file: int(max(0, min(self._folder.modified(file) or now, now))) for file in edits}
         dated = int(now) if deleted else max(edited.values(), default=int(now))
         accepted = ledger.owed | set(map(trailers.acceptance, meant))
-        for step in steps:
-            file, id = step.file, ledger.meant.get(step.file)
-            if id and id == step.result and goes_back(self._sides, self._space.chronicle, file, id):
+        for change in changes:
+            file, id = change.file, ledger.meant.get(change.file)
+            if id and id == change.result and goes_back(self._sides, self._space.history, file, id):
                 accepted.add(trailers.acceptance_of_return(file, id))
         template = self._job.target.config.commit_message
-        message = trailers.compose(template, steps, accepted, edited, dated)
-        files = {s.file: self._contents[s.result] if s.result else None for s in steps}
+        message = trailers.compose(template, changes, accepted, edited, dated)
+        files = {s.file: self._contents[s.result] if s.result else None for s in changes}
         return build_commit(self._space.objects, ledger.tip, files, identity, message, dated)
 
-    def _future_bases(self, moves: list[ChangeGroup]) -> Iterator[Raw]:
+    def _future_bases(self, groups: list[ChangeGroup]) -> Iterator[Raw]:
         """Our versions that no commit holds. Each is a base if only the remote gets the result."""
-        for move in moves:
-            for step in move.steps if move.sent or not move.outgoing else ():
-                stored = (None, step.theirs, step.result, self._sides.bases.get(step.file))
-                if step.ours and step.ours not in stored:
-                    yield Raw(step.ours, BLOB, self._contents[step.ours])
+        for group in groups:
+            for change in group.changes if group.sent or not group.outgoing else ():
+                stored = (None, change.theirs, change.result, self._sides.bases.get(change.file))
+                if change.ours and change.ours not in stored:
+                    yield Raw(change.ours, BLOB, self._contents[change.ours])
 
     def _push(self, remote: Remote, new: list[Raw]) -> str | None:
         try:
@@ -320,38 +320,38 @@ class Round:
             raise
         except RemoteError as error:
             return str(error)
-        record_history(self._space.objects, self._space.chronicle, new[-1].id)
+        record_history(self._space.objects, self._space.history, new[-1].id)
         self._ledger.tip = new[-1].id
         self._ledger.owed.clear()
         return None
 
-    def _write(self, takes: list[list[FileChange]]) -> set[str]:
+    def _write(self, writable: list[list[FileChange]]) -> set[str]:
         seen, written = self._ledger.seen, set()
-        for batch in self._batches(takes):
-            reply = self._host.write(batch)
+        for batch in self._batches(writable):
+            reply = self._daemon.write(batch)
             written.update(reply.done)
             self._summary.held |= reply.failed
             self._folder.open.update(reply.open)
-            for write in (write for move in batch for write in move if write.file in written):
+            for write in (write for group in batch for write in group if write.file in written):
                 if write.new is None:
                     del seen[write.file]
                 else:
                     seen[write.file] = guards.inspect(write.file, write.new)
         return written
 
-    def _batches(self, takes: list[list[FileChange]]) -> Iterator[list[list[Write]]]:
+    def _batches(self, writable: list[list[FileChange]]) -> Iterator[list[list[Write]]]:
         batch: list[list[Write]] = []
         size = 0
-        for steps in takes:
+        for changes in writable:
             writes = []
-            for step in steps:
-                old = self._ledger.seen.get(step.file)
+            for change in changes:
+                old = self._ledger.seen.get(change.file)
                 writes.append(
-                    Write(step.file, old.id if old else None, self._censor.for_disk(step))
+                    Write(change.file, old.id if old else None, self._filter.for_disk(change))
                 )
                 size += len(writes[-1].new or b"")
             batch.append(writes)
-            if len(batch) == _WRITES_AT_ONCE or size > _BYTES_AT_ONCE or steps is takes[-1]:
+            if len(batch) == _WRITES_AT_ONCE or size > _BYTES_AT_ONCE or changes is writable[-1]:
                 yield batch
                 batch, size = [], 0
 
@@ -359,7 +359,7 @@ class Round:
         ledger, sides, summary = self._ledger, self._sides, self._summary
         for file, seen in ledger.seen.items():
             if seen.edit is None and ledger.bases.get(file) == seen.id:
-                ledger.seen[file] = replace(seen, edit=self._space.chronicle.edit_of(file, seen.id))
+                ledger.seen[file] = replace(seen, edit=self._space.history.edit_of(file, seen.id))
         present = ledger.seen.keys() & sides.theirs.keys() if ledger.deliberate else set()
         ledger.deliberate = (ledger.deliberate & ledger.bases.keys()) - present
         ledger.renames = {old: new for old, new in ledger.renames.items() if old in ledger.bases}
@@ -374,7 +374,7 @@ class Round:
             if file in ledger.seen or self._folder.is_unknown(file)
         }
         with_secrets = (f for f in summary.held if f in ledger.seen and ledger.seen[f].secrets)
-        summary.warnings += self._censor.warnings(with_secrets)
+        summary.warnings += self._filter.warnings(with_secrets)
         summary.open, summary.withheld = sorted(self._folder.open), sorted(ledger.rewound)
         ledger.summary = summary
         if self._may_write and not ledger.intent and not self._folder_is_gone:

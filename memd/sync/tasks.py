@@ -28,10 +28,10 @@ _MAX_REFUSALS_OF_ONE_TIP = 6
 _MAX_PAUSE_SECONDS = 2.0
 
 
-def perform(job: jobs.Job, host: DaemonCallbacks, deadline: Deadline) -> object:
+def perform(job: jobs.Job, daemon: DaemonCallbacks, deadline: Deadline) -> object:
     match job:
         case RoundJob():
-            return sync(job, host, deadline)
+            return sync(job, daemon, deadline)
         case jobs.UpkeepJob(target):
             return _in_workspace(target, deadline, Workspace.upkeep)
         case jobs.CheckJob(target):
@@ -47,13 +47,13 @@ def perform(job: jobs.Job, host: DaemonCallbacks, deadline: Deadline) -> object:
             return _holds_code(job, deadline)
 
 
-def sync(job: RoundJob, host: DaemonCallbacks, deadline: Deadline) -> Outcome:
+def sync(job: RoundJob, daemon: DaemonCallbacks, deadline: Deadline) -> Outcome:
     """A whole round, begun again for as long as teammates get their pushes in first."""
     settings = Settings(job.target.project)
     remote = _remote_of(job.target, settings, deadline)
 
     def run(space: Workspace) -> Outcome:
-        outcome = _persist(job, space, host, remote, settings.identity())
+        outcome = _persist(job, space, daemon, remote, settings.identity())
         outcome.untidy |= not outcome.skipped and space.repository.needs_upkeep()
         return outcome
 
@@ -61,12 +61,12 @@ def sync(job: RoundJob, host: DaemonCallbacks, deadline: Deadline) -> Outcome:
 
 
 def _persist(
-    job: RoundJob, space: Workspace, host: DaemonCallbacks, remote: Remote, identity: str
+    job: RoundJob, space: Workspace, daemon: DaemonCallbacks, remote: Remote, identity: str
 ) -> Outcome:
     give_up_at = time.monotonic() + job.target.config.timeout_seconds
     refusals: list[Refusal] = []  # of the present tip
     for attempt in itertools.count():
-        began, error, last = time.monotonic(), None, space.chronicle.tip
+        began, error, last = time.monotonic(), None, space.history.tip
         try:
             tip = space.fetch(remote) if job.fetch else last
         except RemoteError as failure:
@@ -80,7 +80,7 @@ def _persist(
         refusals = refusals if tip == last else []
         sends = fetched and job.send and job.target.config.push and error is None
         try:
-            outcome = Round(job, space, host, fetched).run(remote if sends else None, identity)
+            outcome = Round(job, space, daemon, fetched).run(remote if sends else None, identity)
         except Refusal as refusal:
             refusals.append(refusal)
         except FileChanged:

@@ -33,19 +33,19 @@ def acceptance_of_return(file: str, version: Id) -> str:
 
 def compose(
     template: str,
-    steps: Sequence[FileChange],
+    changes: Sequence[FileChange],
     accepted: Collection[str],
     edited: Mapping[str, int],
     dated: int,
 ) -> str:
     """The message of a commit whose author's date is `dated`."""
-    subject = template.replace("{summary}", _summary(steps)).replace("\0", "").strip()
+    subject = template.replace("{summary}", _summary(changes)).replace("\0", "").strip()
     tokens = sorted(accepted)
     starts = range(0, len(tokens), _TOKENS_PER_LINE)
     lines = [f"Memd-Accepted: {' '.join(tokens[i : i + _TOKENS_PER_LINE])}\n" for i in starts]
     older = sorted((time, file) for file, time in edited.items() if time < dated - _SLACK_SECONDS)
     lines += [f"Memd-Edited: {time} {file}\n" for time, file in older[:_MAX_EDIT_TRAILERS]]
-    return f"{subject or _summary(steps)}\n" + "\n" * bool(lines) + "".join(lines)
+    return f"{subject or _summary(changes)}\n" + "\n" * bool(lines) + "".join(lines)
 
 
 def is_by_memd(subject: str) -> bool:
@@ -58,12 +58,14 @@ def parse(message: str) -> Trailers:
     return Trailers(accepted, {file: int(time) for time, file in _EDITED.findall(message)})
 
 
-def _summary(steps: Sequence[FileChange]) -> str:
+def _summary(changes: Sequence[FileChange]) -> str:
     files: dict[str, list[str]] = {"add": [], "update": [], "delete": []}
-    for step in steps:
-        files["delete" if not step.result else "update" if step.theirs else "add"].append(step.file)
+    for change in changes:
+        files["delete" if not change.result else "update" if change.theirs else "add"].append(
+            change.file
+        )
     parts = [
-        f"{verb} {', '.join(names) if len(steps) <= _NAMED_FILES else _count(names)}"
+        f"{verb} {', '.join(names) if len(changes) <= _NAMED_FILES else _count(names)}"
         for verb, names in files.items()
         if names
     ]

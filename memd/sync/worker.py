@@ -29,7 +29,7 @@ _RETIRING_BYTES = 150 * 2**20  # Python keeps what a big job took, so a fresh wo
 
 
 class Worker:
-    """Also the `Host` of its rounds, whose questions it passes to the daemon."""
+    """Also the `DaemonCallbacks` of its rounds, whose questions it passes to the daemon."""
 
     def __init__(self) -> None:
         # No child may read from the daemon's pipes or write to them.
@@ -56,9 +56,9 @@ class Worker:
         self._send(jobs.AskRequested(files, since_ns))
         return list(self._receive(list[str]))
 
-    def write(self, moves: list[list[jobs.Write]]) -> jobs.Written:
-        self._send(jobs.AskWrite(moves))
-        written: jobs.Written = self._receive(jobs.Written)
+    def write(self, groups: list[list[jobs.Write]]) -> jobs.WriteReport:
+        self._send(jobs.AskWrite(groups))
+        written: jobs.WriteReport = self._receive(jobs.WriteReport)
         return written
 
     def _perform(self, start: jobs.Start) -> jobs.Done | jobs.Failed:

@@ -23,17 +23,17 @@ REPOSITORY_FOLDER = "repo.git"
 class Workspace:
     folder: Path
     repository: Repository
-    chronicle: HistoryIndex
+    history: HistoryIndex
 
     @property
     def objects(self) -> Objects:
         return self.repository.objects
 
     def fetch(self, remote: Remote) -> Id | None:
-        if last := self.chronicle.tip:
+        if last := self.history.tip:
             self.objects.commit(last)  # so that damage shows here, and not as the remote's fault
-        tip = remote.fetch(self.objects, self.chronicle, last)
-        record_history(self.objects, self.chronicle, tip)
+        tip = remote.fetch(self.objects, self.history, last)
+        record_history(self.objects, self.history, tip)
         return tip
 
     def blob(self, id: Id) -> bytes | None:
@@ -44,12 +44,12 @@ class Workspace:
 
     def upkeep(self) -> None:
         state = ledger.load(self.folder / LEDGER_FILE, Ledger)
-        if state.tip != self.chronicle.tip:
+        if state.tip != self.history.tip:
             return  # the next round must first see what became of the ledger's tip
-        moves = state.intent.moves if state.intent else []
+        groups = state.intent.groups if state.intent else []
         needed = [
             *state.bases.values(),
-            *(step.ours for move in moves for step in move.steps if step.ours),
+            *(change.ours for group in groups for change in group.changes if change.ours),
         ]
         self.repository.upkeep(state.tip, needed, afresh=state.purge)
         if state.purge:
@@ -69,7 +69,7 @@ def opened(folder: Path, deadline: Deadline, *, afresh: bool = False) -> Iterato
                 file.unlink()
             shutil.rmtree(folder / REPOSITORY_FOLDER, ignore_errors=True)
         with (
-            closing(HistoryIndex(folder / HISTORY_FILE)) as chronicle,
+            closing(HistoryIndex(folder / HISTORY_FILE)) as history,
             closing(Repository(folder / REPOSITORY_FOLDER)) as repository,
         ):
-            yield Workspace(folder, repository, chronicle)
+            yield Workspace(folder, repository, history)

@@ -8,23 +8,23 @@ from memd.errors import MemdError, StaleRevision
 from memd.records.open_files import is_being_written
 from memd.records.trash import Trash
 from memd.records.writer import StoreWriter, Transform
-from memd.sync.jobs import Write, Written
+from memd.sync.jobs import Write, WriteReport
 from memd.sync.ledger import blob_id
 
 _THREADS = 8
 
 
-def write_moves(writer: StoreWriter, moves: list[list[Write]]) -> Written:
-    """Does the writes of each move in order, up to one that fails or finds its file changed."""
-    written = Written()
+def write_groups(writer: StoreWriter, groups: list[list[Write]]) -> WriteReport:
+    """Does the writes of each group in order, up to one that fails or finds its file changed."""
+    written = WriteReport()
 
-    def write_move(move: list[Write]) -> None:
-        for write in move:
+    def write_group(group: list[Write]) -> None:
+        for write in group:
             try:
                 if is_being_written(writer.root / write.file):
                     written.open.append(write.file)
                     return
-                edit(write.file, _change(write))
+                edit(write.file, _replacement(write))
             except StaleRevision:
                 return
             except (OSError, MemdError) as error:
@@ -37,12 +37,12 @@ def write_moves(writer: StoreWriter, moves: list[list[Write]]) -> Written:
 
     with writer.batch() as edit:
         # A join is mostly waiting for fsync, and the disk takes several at once as fast as one.
-        if len(moves) > _THREADS and all(w.new is not None for move in moves for w in move):
+        if len(groups) > _THREADS and all(w.new is not None for group in groups for w in group):
             with ThreadPoolExecutor(_THREADS) as threads:
-                list(threads.map(write_move, moves))
+                list(threads.map(write_group, groups))
         else:
-            for move in moves:
-                write_move(move)
+            for group in groups:
+                write_group(group)
     return written
 
 
@@ -58,7 +58,7 @@ def forgotten(trash: Trash, files: list[str], since_ns: int) -> list[str]:
     return list(filter(was_forgotten, files))
 
 
-def _change(write: Write) -> Transform:
+def _replacement(write: Write) -> Transform:
     def change(old: bytes | None) -> bytes | None:
         if (None if old is None else blob_id(old)) != write.old:
             raise StaleRevision(write.file)

@@ -90,9 +90,9 @@ class Member:
     def requested(self, files, since_ns):
         return self.edits.requested(files, since_ns)
 
-    def write(self, moves):
+    def write(self, groups):
         self.before_writing()
-        return writing.write_moves(self.writer, moves)
+        return writing.write_groups(self.writer, groups)
 
 
 class Backup:

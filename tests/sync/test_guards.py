@@ -178,7 +178,7 @@ def test_under_review_changes_wait_while_ours_go_out(team):
     bo.sync()
     assert bo.files()["a.md"] == "1\ntwo\nthree\nfour\n5\n"
 
-    ids = {change.step.file: id for id, change in ana.waiting().items()}
+    ids = {each.change.file: id for id, each in ana.waiting().items()}
     ana.sync(verdicts={ids["a.md"]: False, ids["b.md"]: True, ids["new.md"]: True})
     assert ana.files().keys() == {"a.md", "c.md", "new.md"} and not ana.waiting()
 

@@ -5,9 +5,9 @@ import pytest
 
 from memd.errors import StorageError
 from memd.records import files
+from memd.records.names import fold
 from memd.sync import folder, ledger
 from memd.sync.folder import Folder
-from memd.sync.renames import folded
 from tests.harness import git, put, wait_until
 from tests.sync.members import numbered
 
@@ -220,7 +220,7 @@ def test_names_that_differ_in_case_or_form_both_live_where_the_disk_allows(team)
 
 def test_a_disk_that_ignores_case_makes_room_and_follows_a_change_of_case(team, monkeypatch):
     def answers_to(self, file):
-        return folded(file) in map(folded, self.seen)
+        return fold(file) in map(fold, self.seen)
 
     ana, mac = team.start({"Note.md": "first\n", "plan.md": "plan\n"})
     ana.rename("plan.md", "Plan.md"), ana.sync()

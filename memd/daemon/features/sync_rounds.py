@@ -202,5 +202,5 @@ def _waiting(site: StoreSite) -> Iterator[ReviewItem]:
     name = site.store.name
     queue = ledger.load(Path(site.backend.target.state) / REVIEW_FILE, Queue)
     for id, change in queue.changes.items():
-        file, key = change.step.file, f"{name}:{id}"
+        file, key = change.change.file, f"{name}:{id}"
         yield ReviewItem(key, "incoming", name, file, change.author, change.old, change.new)

@@ -11,7 +11,7 @@ from memd.stores.layout import real
 from memd.sync.addresses import is_local
 from memd.sync.backends import GitBackend
 from memd.sync.edits import Edits
-from memd.sync.jobs import Restriction, Target, Write, Written
+from memd.sync.jobs import Restriction, Target, Write, WriteReport
 from memd.sync.pool import Pool
 
 if TYPE_CHECKING:
@@ -82,10 +82,10 @@ class StoreSite:
         if not self._closed:
             self.store.index.withheld = frozenset(files)
 
-    def write(self, moves: list[list[Write]]) -> Written:
-        arrivals = (write.file for move in moves for write in move if write.old is None)
+    def write(self, groups: list[list[Write]]) -> WriteReport:
+        arrivals = (write.file for group in groups for write in group if write.old is None)
         self.store.catalogs.note_arrivals(arrivals)
-        return Written() if self._closed else self._edits.write(moves)
+        return WriteReport() if self._closed else self._edits.write(groups)
 
     def index(self, files: list[str] | None) -> None:
         self.store.index_written(None if files is None or len(files) > _FEW_FILES else files)

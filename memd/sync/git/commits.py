@@ -1,4 +1,4 @@
-"""Making a commit, and entering the branch's commits in the chronicle."""
+"""Making a commit, and entering the branch's commits in the history index."""
 
 import stat
 import time
@@ -11,7 +11,7 @@ from memd.sync import trailers
 from memd.sync.git.objects import BLOB, COMMIT, Objects, Raw
 from memd.sync.git.trees import differences, edit_tree
 from memd.sync.guards import is_safe
-from memd.sync.history_index import Change, Entry, HistoryIndex
+from memd.sync.history_index import CommittedChange, Entry, HistoryIndex
 from memd.sync.ledger import Id
 from memd.sync.renames import find_renames
 
@@ -45,23 +45,23 @@ def tree_of(objects: Objects, commit: Id | None) -> Id | None:
     return objects.commit(commit).tree if commit else None
 
 
-def record_history(objects: Objects, chronicle: HistoryIndex, tip: Id | None) -> None:
-    """Makes the chronicle hold the ancestors of `tip`, and no other commit."""
-    last = chronicle.tip
+def record_history(objects: Objects, history: HistoryIndex, tip: Id | None) -> None:
+    """Makes the index hold the ancestors of `tip`, and no other commit."""
+    last = history.tip
     if tip == last:
         return
-    new = objects.commits_after(chronicle, tip) if tip else []
+    new = objects.commits_after(history, tip) if tip else []
     follows = any(last in objects.commit(id).parents for id in new)
     if tip and last and not follows:
         new = objects.commits_after((), tip)
-    chronicle.extend((_entry(objects, id) for id in new), afresh=not follows)
+    history.extend((_entry(objects, id) for id in new), afresh=not follows)
 
 
-def fork_point(objects: Objects, chronicle: HistoryIndex, old_tip: Id) -> Id | None:
+def fork_point(objects: Objects, history: HistoryIndex, old_tip: Id) -> Id | None:
     """The latest commit before `old_tip` that the branch still has."""
-    dropped = objects.commits_after(chronicle, old_tip)
+    dropped = objects.commits_after(history, old_tip)
     parents = (parent for id in reversed(dropped) for parent in objects.commit(id).parents)
-    return next((parent for parent in parents if parent in chronicle), None)
+    return next((parent for parent in parents if parent in history), None)
 
 
 def _entry(objects: Objects, id: Id) -> Entry:
@@ -77,7 +77,7 @@ def _entry(objects: Objects, id: Id) -> Entry:
     sources = {new: old for old, new in find_renames(gone, come, lambda id: None).items()}
     dated = max(0, min(commit.author_time, int(time.time())))
     changes = [
-        Change(file, new, min(edited.get(file, dated), dated), sources.get(file))
+        CommittedChange(file, new, min(edited.get(file, dated), dated), sources.get(file))
         for file, (_, new) in changed.items()
     ]
     name, _, email = commit.author.decode(errors="replace").partition("<")

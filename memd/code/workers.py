@@ -1,12 +1,16 @@
 """A few workers side by side. One edit starts one process; only a whole tree starts them all."""
 
 import os
+import pickle
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from queue import LifoQueue
+from contextlib import suppress
 
-from memd.code.worker import Job, Outcome, Worker
+from memd.code.worker import Job, Outcome
+from memd.errors import Unavailable
+from memd.processes import Processes
+from memd.search.priority import yield_to_queries
 from memd.search.tables import batches
 
 _COUNT = min(os.cpu_count() or 1, 3)  # the daemon cannot index what more would parse
@@ -17,10 +21,7 @@ Done = list[tuple[Job, Outcome]]
 
 class Workers:
     def __init__(self) -> None:
-        self._all = [Worker() for _ in range(_COUNT)]
-        self._free: LifoQueue[Worker] = LifoQueue()
-        for worker in self._all:
-            self._free.put(worker)
+        self._workers = Processes("memd.code.worker", _COUNT)
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Outcome]]:
         """Each job with its outcome, in order. It works only a little ahead of its reader."""
@@ -34,19 +35,37 @@ class Workers:
                 yield from future.result()
 
     def end_idle(self, seconds: float) -> None:
-        for worker in self._all:
-            worker.end_if_idle(seconds)
+        self._workers.end_idle(seconds, seconds)
 
     def close(self) -> None:
-        for worker in self._all:
-            worker.close()
+        self._workers.close()
 
     def _take_turn(self, jobs: Sequence[Job]) -> Done:
-        worker = self._free.get()
-        try:
-            done: Done = []
-            while (rest := jobs[len(done) :]) and (outcomes := worker.run(rest)):
-                done += zip(rest, outcomes, strict=False)
-            return done
-        finally:
-            self._free.put(worker)
+        done: Done = []
+        while len(done) < len(jobs) and not self._workers.closed:
+            rest = jobs[len(done) :]
+            done += zip(rest, self._first_outcomes(rest), strict=False)
+        return done
+
+    def _first_outcomes(self, jobs: Sequence[Job]) -> list[Outcome]:
+        """At least one, unless the workers are closed."""
+        first = jobs[0]
+        # A second go tells a process that was killed from a file that kills it.
+        for attempt in (jobs, [first], [first._replace(parse=False)]):
+            outcomes = self._ask(attempt)
+            if outcomes or self._workers.closed:
+                return outcomes
+        raise Unavailable("The process that parses code keeps ending. See `memd logs`.")
+
+    def _ask(self, jobs: Sequence[Job]) -> list[Outcome]:
+        """What one process delivers before it has had enough, or dies."""
+        outcomes = []
+        failures = (OSError, EOFError, pickle.UnpicklingError, Unavailable)
+        with suppress(*failures), self._workers.lend() as worker:
+            assert worker.stdin and worker.stdout
+            pickle.dump(jobs, worker.stdin)
+            worker.stdin.flush()
+            while outcome := pickle.load(worker.stdout):
+                outcomes.append(outcome)
+                yield_to_queries()
+        return outcomes

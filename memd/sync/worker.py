@@ -120,5 +120,5 @@ def _end_group() -> NoReturn:
     os._exit(1)
 
 
-if __name__ == "__main__":
+def serve() -> NoReturn:
     Worker().serve()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from memd.config import PolicyConfig
 from memd.errors import InvalidInput
+from memd.records.names import fold
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -80,6 +81,7 @@ def _rules(globs: tuple[str, ...]) -> list[_Rule]:
 
 
 def _compile(glob: str) -> "GitIgnoreSpec | None":
+    """Not the matcher of `records.ignoring`, where, as in git, `?` is a byte and not a letter."""
     from pathspec import GitIgnoreSpec  # slow to import, and most users set no glob
 
     try:
@@ -102,4 +104,8 @@ def _literal(text: str) -> str:
 
 
 def _fold(text: str) -> str:
-    return unicodedata.normalize("NFC", text).lower()
+    """A letter that would fold into two, such as ß, stays one, so that `?` and `[äß]` match it."""
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFC", text).lower()
+    return "".join(fold(letter) if len(fold(letter)) == 1 else letter for letter in letters)

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from memd.records import loose_yaml
 from memd.records.encoding import decode
 from memd.records.files import is_markdown
+from memd.repositories import place_of, work_tree_at
 from memd.stores.layout import real
-from memd.stores.projects import common_git_folder, project_of
+from memd.stores.projects import project_of
 
 _MAX_SLUG = 200  # Claude Code cuts a longer one here, and adds a hash
 
@@ -49,7 +50,7 @@ def store_name(folder: Folder) -> str:
     """From the origin where there is one, so that teammates arrive at the same name."""
     project = project_of(folder.project) if folder.project else None
     if project and project.origin:
-        label = _origin_parts(project.origin)[-1]
+        label = place_of(project.origin).rpartition("/")[2]
     else:
         label = folder.project.name if folder.project else folder.key or ""
     return re.sub(r"\W+", "-", f"{folder.tool} {label.lower()[-60:]}").strip("-")
@@ -124,7 +125,7 @@ def _infer(home: Path, checkouts: list[Path]) -> Iterator[Folder]:
     root = real(moved if isinstance(moved, str) and moved else ".infer/memory", home)
     projects = filter(None, map(project_of, reversed(checkouts)))
     by_key = {
-        _loosely("-".join(_origin_parts(project.origin)[-2:])): project.root
+        _loosely("-".join(place_of(project.origin).split("/")[-2:])): project.root
         for project in projects
         if project.origin
     }
@@ -135,18 +136,14 @@ def _infer(home: Path, checkouts: list[Path]) -> Iterator[Folder]:
         yield Folder("infer", root)
 
 
-def _origin_parts(origin: str) -> list[str]:
-    return re.split("[/:]", origin.rstrip("/").removesuffix(".git"))
-
-
 def _loosely(key: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", key.lower())
 
 
 def _main_work_tree(root: Path) -> Path:
     """Claude Code keeps one memory for all work trees of a repository."""
-    git = common_git_folder(root)
-    return git.parent if git and git.name == ".git" else root
+    tree = work_tree_at(root)
+    return tree.main if tree and tree.main else root
 
 
 def _settings(path: Path) -> dict[str, Any]:

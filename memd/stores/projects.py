@@ -6,12 +6,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from memd.repositories import place_of, work_tree_at
+
 _ORIGIN = re.compile(r'^\s*\[(?i:remote)\s+"origin"\]([^\[]*)', re.MULTILINE)
 _URL_KEY = re.compile(r'^\s*url\s*=\s*"?([^"\r\n]+)', re.MULTILINE | re.IGNORECASE)
-_HOSTED = re.compile(
-    r"[a-z][\w+.-]*://(?:[^/]*@)?(?P<host>[^/:]+)(?::\d*)?/(?P<path>.*)"
-    r"|(?:[^/@]*@)?(?P<ssh_host>[^/:]+):(?!//)(?P<ssh_path>.*)"
-)
 
 
 class Project(NamedTuple):
@@ -25,10 +23,9 @@ def project_of(folder: Path) -> Project | None:
     folder = Path(os.path.realpath(folder))
     for root in (folder, *folder.parents):
         try:
-            if common := common_git_folder(root):
-                origin = _origin(common)
-                main = common.parent if common.name == ".git" else common
-                place = _address(origin, main) if origin else str(main)
+            if tree := work_tree_at(root):
+                origin, main = _origin(tree.common), tree.main or tree.common
+                place = place_of(origin, main) if origin else str(main)
                 return Project(root, slug_of(place), origin)
         except OSError:
             continue
@@ -41,28 +38,7 @@ def slug_of(place: str) -> str:
     return f"{words}-{hashlib.sha256(os.fsencode(place)).hexdigest()[:6]}".lstrip("-")
 
 
-def common_git_folder(root: Path) -> Path | None:
-    git = root / ".git"
-    if git.is_file():  # a linked work tree or a submodule
-        git = root / os.fsdecode(git.read_bytes()).removeprefix("gitdir:").strip()
-    if not os.path.lexists(git / "HEAD"):
-        return None
-    if (git / "commondir").is_file():
-        git /= os.fsdecode((git / "commondir").read_bytes()).strip()
-    return git.resolve()
-
-
 def _origin(git: Path) -> str | None:
     text = (git / "config").read_text(errors="replace") if (git / "config").is_file() else ""
     urls = (_URL_KEY.search(section) for section in _ORIGIN.findall(text))
     return next((url[1].strip() for url in urls if url), None)
-
-
-def _address(url: str, main: Path) -> str:
-    """A remote's host and path, alike for ssh and https."""
-    if hosted := _HOSTED.fullmatch(url):
-        host, path = hosted["host"] or hosted["ssh_host"], hosted["path"] or hosted["ssh_path"]
-        address = f"{host}/{(path or '').strip('/')}".lower()
-    else:
-        address = os.path.realpath(main / url.removeprefix("file://"))
-    return address.removesuffix(".git").rstrip("/")

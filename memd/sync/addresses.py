@@ -3,6 +3,7 @@
 import re
 
 from memd.errors import InvalidInput
+from memd.repositories import place_of
 
 _SCHEMES = ("file", "git", "http", "https", "ssh", "git+ssh")
 _SCHEME = re.compile(r"([A-Za-z][\w+.-]*)://")
@@ -28,9 +29,8 @@ def is_local(url: str) -> bool:
 
 
 def place(url: str) -> str:
-    """A repository's host and path, alike for ssh and https."""
-    bare = re.sub(r"^(?:[\w+.-]+://)?(?:[^/]*@)?([^/:]*)(?::\d+(?=/))?[:/]*", r"\1/", url)
-    return bare.rstrip("/").removesuffix(".git").lower()
+    """Equal for two spellings of one remote's address."""
+    return place_of(url.lower())
 
 
 def check(remote: str, branch: str) -> None:

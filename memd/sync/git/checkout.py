@@ -5,22 +5,28 @@ The daemon's own process may ask too, so dulwich is imported only where it is ne
 
 import functools
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from memd.records.files import is_markdown
+from memd.repositories import WorkTree, work_tree_at
+
+
+def work_trees_around(folder: Path) -> Iterator[WorkTree]:
+    """The nearest comes first."""
+    return filter(None, map(work_tree_at, (folder, *folder.parents)))
 
 
 def tracking_repository(root: Path) -> Path | None:
     """The work tree of the user's that tracks a record under `root`, if there is one."""
     root = root.resolve()
-    for top in (root, *root.parents):
-        if (top / ".git").exists() and (git_dir := git_dirs(top)[0]):
-            with suppress(FileNotFoundError):
-                status = (git_dir / "index").stat()
-                prefix = os.fsencode("".join(f"{part}/" for part in root.relative_to(top).parts))
-                if _tracks(git_dir / "index", prefix, (status.st_mtime_ns, status.st_size)):
-                    return top
+    for top, git, _ in work_trees_around(root):
+        with suppress(FileNotFoundError):
+            status = (git / "index").stat()
+            prefix = os.fsencode("".join(f"{part}/" for part in root.relative_to(top).parts))
+            if _tracks(git / "index", prefix, (status.st_mtime_ns, status.st_size)):
+                return top
     return None
 
 
@@ -62,16 +68,3 @@ def _tracks(index: Path, prefix: bytes, _stamp: tuple[int, int]) -> bool:
     except Exception:  # an extension that dulwich does not know
         return prefix in content
     return any(path.startswith(prefix) and is_markdown(os.fsdecode(path)) for path in paths)
-
-
-def git_dirs(folder: Path) -> tuple[Path | None, Path | None]:
-    """A work tree's own git folder and the one that it shares, without opening the repository."""
-    for top in (folder, *folder.parents):
-        git_dir = top / ".git"
-        if git_dir.is_file():
-            git_dir = top / git_dir.read_text().removeprefix("gitdir:").strip()
-        if git_dir.is_dir():
-            link = git_dir / "commondir"
-            common = git_dir / link.read_text().strip() if link.is_file() else git_dir
-            return git_dir.resolve(), common.resolve()
-    return None, None

@@ -15,22 +15,23 @@ from dulwich.config import ConfigFile, StackedConfig, apply_instead_of, match_gl
 
 from memd.errors import ConfigError
 from memd.paths import xdg_folder
-from memd.sync.git.checkout import git_dirs
+from memd.sync.git.checkout import work_trees_around
 
 
 class Settings:
     def __init__(self, project: str | None) -> None:
-        git_dir, common_dir = git_dirs(Path(project)) if project else (None, None)
+        tree = next(work_trees_around(Path(project)), None) if project else None
+        git_dir = str(tree.git) if tree else ""
         home = [xdg_folder("XDG_CONFIG_HOME", ".config") / "git/config", Path.home() / ".gitconfig"]
         paths = [
             *([] if os.environ.get("GIT_CONFIG_NOSYSTEM") else _system_files()),
             *([Path(own)] if (own := os.environ.get("GIT_CONFIG_GLOBAL")) else home),
-            *([common_dir / "config"] if common_dir else []),
+            *([tree.common / "config"] if tree else []),
         ]
         # dulwich evaluates these conditions only in a repository's own file.
         conditions: dict[str, Callable[[str], bool]] = {
-            "gitdir:": lambda glob: _matches(str(git_dir or ""), glob, str),
-            "gitdir/i:": lambda glob: _matches(str(git_dir or ""), glob, str.lower),
+            "gitdir:": lambda glob: _matches(git_dir, glob, str),
+            "gitdir/i:": lambda glob: _matches(git_dir, glob, str.lower),
         }
         self.files: list[ConfigFile] = []  # the last one wins
         for path in filter(os.path.isfile, paths):

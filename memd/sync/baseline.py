@@ -21,9 +21,11 @@ def finish_intent(
     """
     if intent := ledger.intent:
         written = set(intent.written)
-        for change in (change for group in intent.groups for change in group.incoming):
-            if _is_written(change, ledger.bases.get(change.file), ours.get(change.file), contents):
-                written.add(change.file)
+        for group in intent.groups:
+            for change in group.incoming:
+                file = change.file
+                if _is_written(change, ledger.bases.get(file), ours.get(file), contents):
+                    written.add(file)
         move_bases(ledger, intent.groups, intent.commit in history, written)
         if intent.commit in history:
             ledger.tip = intent.commit
@@ -55,10 +57,11 @@ def follow_remote(
         old, fork = _old_trees(ledger, space, ledger.tip)
         ledger.purge = True
         if is_new:  # it may be a copy of the old one that lags behind
-            shared = (
-                f for f, id in ledger.bases.items() if f in fork and id in (old.get(f), fork[f])
-            )
-            ledger.bases = {file: fork[file] for file in shared}
+            shared = {}
+            for file, id in ledger.bases.items():
+                if file in fork and id in (old.get(file), fork[file]):
+                    shared[file] = fork[file]
+            ledger.bases = shared
         else:
             ledger.allowed.clear()  # what was purged must not go out again on an old permission
             for file, id in old.items():
@@ -67,8 +70,9 @@ def follow_remote(
                     ledger.rewound.setdefault(file, fork.get(file))
     if is_new and tip:
         # A file that equals an earlier version descends from it, even if that was deleted since.
-        unknown = ((f, id) for f, id in ours.items() if f not in ledger.bases)
-        ledger.bases |= {file: id for file, id in unknown if history.had(file, id)}
+        for file, id in ours.items():
+            if file not in ledger.bases and history.had(file, id):
+                ledger.bases[file] = id
     ledger.remote, ledger.tip = remote, tip
 
 

@@ -10,7 +10,7 @@ from memd.records.files import read_file, read_if_present
 from memd.records.writer import StoreWriter
 from memd.sync.guards import inspect, is_confined, is_generated, is_safe
 from memd.sync.jobs import Write, WriteReport
-from memd.sync.ledger import Id, Seen, blob_id
+from memd.sync.ledger import Id, Seen, blob_id, id_of
 from memd.sync.writing import forgotten, write_groups
 
 _MAX_INSPECTED = 50
@@ -55,18 +55,19 @@ class Edits:
     def write(self, groups: list[list[Write]]) -> WriteReport:
         """Writes for a round. The watcher's report of it waits until the contents are known."""
         with self._lock:
-            written = write_groups(self._writer, groups)
+            report = write_groups(self._writer, groups)
             contents = {write.file: write.new for group in groups for write in group}
-            for file in written.done:
-                self._know(file, None if (new := contents[file]) is None else blob_id(new))
-            return written
+            for file in report.done:
+                self._know(file, id_of(contents[file]))
+            return report
 
     def surveyed(self, seen: Mapping[str, Seen | None], *, whole: bool) -> None:
         """Takes a round's view of the files that it changed its mind about, or of all."""
         with self._lock:
             shared: dict[tuple[str, int], tuple[str, int]] = {}  # a big commit's files have one
-            gone = dict.fromkeys(self._known.keys() - seen.keys()) if whole else {}
-            for file, state in (*gone.items(), *seen.items()):
+            if whole:
+                seen = {**dict.fromkeys(self._known), **seen}  # those that it lacks are gone
+            for file, state in seen.items():
                 self._know(file, state.id if state else None)
                 if state and state.edit:
                     if self._requested.get(file) == state.id:
@@ -100,7 +101,8 @@ class Edits:
         except (OSError, TooLarge):
             return None
         if data is None:
-            return True if file in self._known else None
+            was_deleted = file in self._known
+            return True if was_deleted else None
         if self._known.get(file) == hash(blob_id(data)) or is_generated(file, data):
             return None
         return not closely or not is_confined(inspect(file, data).mark, self.share_personal)

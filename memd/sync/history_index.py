@@ -80,8 +80,9 @@ class HistoryIndex:
     def extend(self, entries: Iterable[Entry], *, afresh: bool = False) -> None:
         """Adds commits, parents first: all of them or none."""
         with self._db as db:
-            for table in ("commits", "changes", "accepted") if afresh else ():
-                db.execute(f"DELETE FROM {table}")
+            if afresh:
+                for table in ("commits", "changes", "accepted"):
+                    db.execute(f"DELETE FROM {table}")
             for entry in entries:
                 seq = db.execute("INSERT INTO commits VALUES (NULL, ?, ?, ?)", entry[:3]).lastrowid
                 changes = ((c.file, seq, *c[1:]) for c in entry.changes)
@@ -100,9 +101,8 @@ class HistoryIndex:
 
     def has_purged(self, file: str, id: Id) -> bool:
         """Whether someone has accepted the loss of this version, and nobody has restored it."""
-        return self._exists("accepted WHERE token = ?", acceptance(file, id)) and not self.had(
-            file, id
-        )
+        is_accepted = self._exists("accepted WHERE token = ?", acceptance(file, id))
+        return is_accepted and not self.had(file, id)
 
     @property
     def first_subject(self) -> str:
@@ -136,7 +136,8 @@ class HistoryIndex:
         while name is not None:
             rows, name = self._db.execute(_VERSIONS, (name, before)).fetchall(), None
             for seq, commit, author, subject, *change in rows:
-                yield (version := Version(seq, commit, author, subject, CommittedChange(*change)))
+                version = Version(seq, commit, author, subject, CommittedChange(*change))
+                yield version
                 if version.change.source is not None:
                     name, before = version.change.source, seq
                     break

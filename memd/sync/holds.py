@@ -1,7 +1,7 @@
 """Losses too big to be taken on trust: deleting or going back in bulk, and a rewound remote.
 
-Each is held, on both sides as it is, until the user accepts it or restores the files. An
-acceptance is recorded in a commit, and then serves every teammate.
+Each becomes a hold: both sides stay as they are until the user accepts the loss or restores the
+files. An acceptance is recorded in a commit, and then serves every teammate.
 """
 
 from collections.abc import Container, Iterable, Mapping
@@ -25,7 +25,7 @@ Losses = dict[str, Id | None]
 
 class Held(NamedTuple):
     reasons: dict[str, str]
-    catalogs: set[str]  # they lose the lines of deleted records, so they wait with them
+    catalogs: set[str]  # they lose the lines of deleted records, so they stay with them
     folder_is_gone: bool  # perhaps an unmounted disk, whose empty mount point must stay empty
     branch_is_gone: bool  # which is how people take records back, so nothing may seed it again
 
@@ -41,21 +41,23 @@ class Holds:
     # What a folder from a backup descends from, if it says.
     older_bases: Mapping[str, Id] | None
 
-    def review(
+    def check(
         self,
         files: set[str],
         left_alone: set[str],
         their_renames: Mapping[str, str] | None,
         folder_is_missing: bool,
     ) -> Held:
-        """What of the differing `files` must wait. Without `their_renames`, nothing comes in."""
+        """Which of the differing `files` are held. Without `their_renames`, nothing comes in."""
         ledger, sides = self.ledger, self.sides
         rewound = self._rewound(files)
         files = files - rewound
         if folder_is_missing:
             ledger.held_deletions |= files
         here, why = self._lost_here(files, left_alone)
-        there = {} if their_renames is None else self._lost_there(files, left_alone, their_renames)
+        there: Losses = {}
+        if their_renames is not None:
+            there = self._lost_there(files, left_alone, their_renames)
         catalogs = {file for file in files if not is_record(file)} if here or there else set()
         if self.decision:
             self._decide(here, there, catalogs)
@@ -63,9 +65,8 @@ class Holds:
         ledger.held_deletions = {*here, *there}
         self._remember_old_versions(here, left_alone)
         held = dict.fromkeys(rewound, reasons.REWOUND)
-        held |= dict.fromkeys(there, reasons.DELETED_THERE)
-        if any(there.values()):
-            held |= dict.fromkeys(there, reasons.WENT_BACK_THERE)
+        why_there = reasons.WENT_BACK_THERE if any(there.values()) else reasons.DELETED_THERE
+        held |= dict.fromkeys(there, why_there)
         branch_is_gone = bool(held) and not _records(sides.theirs)
         if branch_is_gone:
             held = dict.fromkeys(held, reasons.BRANCH_GONE)
@@ -85,9 +86,10 @@ class Holds:
         set_back = back.keys() & sides.bases.keys()  # the others are deleted ones that are back
         is_massive = self._is_massive(gone | set_back, left_alone, sides.ours)
         is_most_of_the_change = _records(lost) >= max(MIN_RECORDS, _records(gone | edited) / 2)
+        looks_like_backup = _records(set_back) > 0 and is_most_of_the_change
 
         losses = dict.fromkeys(gone) | self._edits_of_old_versions(edited) | back
-        if not (is_massive or self.in_doubt or (_records(set_back) and is_most_of_the_change)):
+        if not (is_massive or self.in_doubt or looks_like_backup):
             # A hold does not lapse because the store has grown since, or a part has come back.
             earlier = ledger.held_deletions | ledger.went_back.keys()
             losses = {file: id for file, id in losses.items() if file in earlier}
@@ -109,14 +111,11 @@ class Holds:
 
     def _take_back_renames(self, files: set[str], losses: Losses) -> list[str]:
         """The old names of renames that may only undo the team's. They count as deleted."""
-        renames = self.ledger.renames
-        undone = [
-            old
-            for old, new in renames.items()
-            if old in files and old in self.sides.theirs and (self.in_doubt or new in losses)
-        ]
-        for old in undone:
-            del renames[old]
+        undone = []
+        for old, new in list(self.ledger.renames.items()):
+            if old in files and old in self.sides.theirs and (self.in_doubt or new in losses):
+                del self.ledger.renames[old]
+                undone.append(old)
         return undone
 
     def _remember_old_versions(self, held: Losses, left_alone: set[str]) -> None:
@@ -132,10 +131,10 @@ class Holds:
     def _lost_there(self, files: set[str], left_alone: set[str], renames: Container[str]) -> Losses:
         sides, history = self.sides, self.history
         untouched = {f for f in files if f in sides.bases and sides.ours.get(f) == sides.bases[f]}
-        gone = self._gone(untouched, sides.theirs, renames)
-        losses: Losses = {
-            file: None for file in gone if not history.accepts(file, acceptance(file))
-        }
+        losses: Losses = {}
+        for file in self._gone(untouched, sides.theirs, renames):
+            if not history.accepts(file, acceptance(file)):
+                losses[file] = None
         for file in untouched & sides.theirs.keys():
             id = sides.theirs[file]
             if history.came_before(file, id, sides.bases[file]) or sides.is_emptied(file, id):
@@ -151,7 +150,7 @@ class Holds:
         losses = here | there
         if self.decision == "restore":
             for file in catalogs | losses.keys():
-                self._rebase(file, losses.get(file))
+                ledger.set_base(file, losses.get(file))
             ledger.meant |= {file: sides.ours[file] for file in there}
             return
         for side, files in ((sides.ours, here), (sides.theirs, there)):
@@ -169,7 +168,7 @@ class Holds:
             id = sides.ours[file]
             if ledger.meant.get(file) != id and history.has_purged(file, id):
                 ledger.rewound.setdefault(file, sides.bases.get(file))
-                self._rebase(file, id)
+                ledger.set_base(file, id)
         for file, fork in list(ledger.rewound.items()):
             if self._ends_rewind(file, fork, differs=file in files):
                 del ledger.rewound[file]
@@ -186,23 +185,24 @@ class Holds:
         if ours == theirs:  # the user has followed suit
             return True
         if self.decision == "restore":
-            self._rebase(file, fork or theirs)
+            ledger.set_base(file, fork or theirs)
             if ours:
                 ledger.meant[file] = ours
             return True
-        if self.decision:
+        is_purged_version = base is not None and ours == base and history.has_purged(file, base)
+        if self.decision == "accept":
             ledger.owed.add(acceptance(file, base or ours))
-        elif not (base and ours == base and history.has_purged(file, base)):
+        elif not is_purged_version:
             return False
         # Our later edits stay if they can without bringing back what was removed.
         if not (base and ours and theirs and sides.merged(file, base, ours, theirs)):
-            self._rebase(file, ours)
+            ledger.set_base(file, ours)
         ledger.deliberate.add(file)
         return True
 
     def _gone(self, files: set[str], side: Container[str], renamed: Container[str]) -> set[str]:
-        missing = (file for file in files if file in self.sides.bases and file not in side)
-        return {f for f in missing if f not in renamed and f not in self.ledger.deliberate}
+        gone = self.sides.gone(side, files) - self.ledger.deliberate
+        return {file for file in gone if file not in renamed}
 
     def _is_massive(self, lost: Iterable[str], left_alone: set[str], side: Iterable[str]) -> bool:
         sides, count = self.sides, _records(lost)
@@ -214,13 +214,6 @@ class Holds:
         if count == known:
             return known >= MIN_RECORDS or not _records(side)
         return known >= MIN_RECORDS_FOR_HALF and count > known / 2
-
-    def _rebase(self, file: str, base: Id | None) -> None:
-        """With `None`, the side that has the file seems to have just made it."""
-        if base is None:
-            self.ledger.bases.pop(file, None)
-        else:
-            self.ledger.bases[file] = base
 
 
 def goes_back(sides: Sides, history: HistoryIndex, file: str, id: Id) -> bool:

@@ -73,11 +73,11 @@ class Summary(Struct):
     """What the last round left undone."""
 
     unpushed: list[str] = []
-    held: dict[str, str] = {}  # with the reason
-    undecided: int = 0  # files that wait for --accept-deletions or --restore-deleted
-    in_review: int = 0
+    held: dict[str, str] = {}  # files that sync will not send, with the reason
+    undecided: int = 0  # files in a hold, until --accept-deletions or --restore-deleted
+    in_review: int = 0  # changes that wait in `memd review`
     warnings: list[str] = []
-    open: list[str] = []  # files that wait for a program to finish writing them
+    open: list[str] = []  # files that a program has not finished writing
     withheld: list[str] = []  # files in a version that the remote has purged
     stopped: str = ""  # why nothing at all goes out
     attributes: dict[str, bytes] = {}  # the remote's `.gitattributes`, by folder
@@ -112,6 +112,13 @@ class Ledger(Stored):
     purge: bool = False  # whether the private repository holds commits that the remote dropped
     summary: Summary = msgspec.field(default_factory=Summary)
 
+    def set_base(self, file: str, base: Id | None) -> None:
+        """With `None`, the side that has the file seems to have just made it."""
+        if base is None:
+            self.bases.pop(file, None)
+        else:
+            self.bases[file] = base
+
 
 _S = TypeVar("_S", bound=Stored)
 
@@ -143,3 +150,7 @@ def check_format(path: Path, found: int) -> None:
 
 def blob_id(data: bytes) -> Id:
     return hashlib.sha1(b"blob %d\0%s" % (len(data), data)).hexdigest().encode()
+
+
+def id_of(data: bytes | None) -> Id | None:
+    return None if data is None else blob_id(data)

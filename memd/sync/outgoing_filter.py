@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from memd.records.encoding import decode, lines_of
 from memd.records.files import is_markdown, is_record
@@ -19,6 +20,11 @@ from memd.sync.ledger import ChangeGroup, FileChange, Id, Ledger, blob_id
 CONFINED = ""
 _ANY_RECORD = "a-new-record.md"
 _VANISHED = ".vanished"  # the name of no record
+
+
+class Objection(NamedTuple):
+    file: str
+    reason: str
 
 
 class OutgoingFilter:
@@ -57,13 +63,12 @@ class OutgoingFilter:
 
     def shareable_catalogs(self) -> dict[str, Id]:
         """Our side of each catalog that has changed: without the lines that stay here."""
-        ledger = self._ledger
-        return {
-            file: self._contents.put(self._without_hidden_lines(file))
-            for file, seen in ledger.seen.items()
-            if file.endswith(guards.CATALOGS) and not is_record(file)
-            if seen.mark != "generated" and seen.id != ledger.bases.get(file)
-        }
+        catalogs = {}
+        for file, seen in self._ledger.seen.items():
+            is_catalog = file.endswith(guards.CATALOGS) and not is_record(file)
+            if is_catalog and seen.mark != "generated" and seen.id != self._ledger.bases.get(file):
+                catalogs[file] = self._contents.put(self._without_hidden_lines(file))
+        return catalogs
 
     def confines(self, file: str, data: bytes) -> bool:
         return guards.is_confined(guards.inspect(file, data).mark, self._share_personal)
@@ -87,7 +92,7 @@ class OutgoingFilter:
         on_disk, ours = self._contents[seen.id], self._contents[change.ours]
         return catalog_lines.with_hidden_lines(on_disk, ours, result or b"")
 
-    def objection(self, group: ChangeGroup) -> tuple[str, str] | None:
+    def objection(self, group: ChangeGroup) -> Objection | None:
         """The file that keeps a group from going out, and the reason."""
         objection = self._objection(group)
         if objection:
@@ -99,7 +104,7 @@ class OutgoingFilter:
         return objection
 
     def warnings(self, held_back: Iterable[str]) -> list[str]:
-        notes = [reasons.dead_links(*each) for each in self._dead_links.items() if each[1]]
+        notes = [reasons.dead_links(file, dead) for file, dead in self._dead_links.items() if dead]
         if _ANY_RECORD in self._ignored:
             notes.append(reasons.ALL_IGNORED)
         # Keeping a file back leaves alone what the team has of it, so the user should know.
@@ -109,17 +114,18 @@ class OutgoingFilter:
                 kept[file] = mark
         old_names = {new: old for old, new in self._ledger.renames.items()}
         for file, why in sorted(kept.items()):
-            if (name := old_names.get(file, file)) in self._theirs:
+            name = old_names.get(file, file)
+            if name in self._theirs:
                 notes.append(reasons.earlier_copy(file, why, name))
         return notes
 
-    def _objection(self, group: ChangeGroup) -> tuple[str, str] | None:
+    def _objection(self, group: ChangeGroup) -> Objection | None:
         for change in group.changes:
             if change.ours and self._is_marked(change.file):
-                return change.file, CONFINED
+                return Objection(change.file, CONFINED)
             if change.ours and guards.is_ignored(change.file, self._ignored):
                 self._ignored_edits.add(change.file)
-                return change.file, CONFINED
+                return Objection(change.file, CONFINED)
         files = [change.file for change in group.changes]
         for change in group.outgoing:
             if change.result is None:
@@ -128,13 +134,13 @@ class OutgoingFilter:
             if seen is None or seen.id != change.result:
                 seen = guards.inspect(change.file, self._contents[change.result])
             if guards.is_confined(seen.mark, self._share_personal):
-                return change.file, CONFINED
+                return Objection(change.file, CONFINED)
             if kind := self._new_secret(seen.secrets, files):
-                return change.file, reasons.credential(kind)
+                return Objection(change.file, reasons.credential(kind))
             if is_record(change.file) and self._copies_hidden_lines(
                 change.file, change.result, files
             ):
-                return change.file, reasons.COPY_OF_CATALOG
+                return Objection(change.file, reasons.COPY_OF_CATALOG)
         return None
 
     def _is_marked(self, file: str) -> bool:

@@ -41,14 +41,17 @@ class Sides:
         had_header, had_body = _parts_with_words(self.contents.get(self.bases[file]) or b"")
         return had_body or (had_header and not has_header)
 
+    def gone(self, side: Container[str], files: Iterable[str]) -> set[str]:
+        """Those of the files that one side has deleted or renamed."""
+        return {file for file in files if file in self.bases and file not in side}
+
     def renames(
-        self, side: Mapping[str, Id], files: Iterable[str], deleted: Container[str] = ()
+        self, side: Mapping[str, Id], files: set[str], deleted: Container[str] = ()
     ) -> dict[str, str]:
         """What one side renamed among `files`. Those known to be `deleted` were not."""
-        gone = {f: self.bases[f] for f in files if f in self.bases and f not in side}
-        new = {f: side[f] for f in files if f in side and f not in self.bases}
-        gone = {file: id for file, id in gone.items() if file not in deleted}
-        return find_renames(gone, new, self.contents.get) if gone and new else {}
+        gone = {file: self.bases[file] for file in self.gone(side, files) if file not in deleted}
+        new = {file: side[file] for file in files if file in side and file not in self.bases}
+        return find_renames(gone, new, self.contents.get)
 
     def change(self, file: str, result: Id | None) -> FileChange:
         return FileChange(file, self.ours.get(file), self.theirs.get(file), result)
@@ -81,8 +84,16 @@ class Planner:
         groups += map(self._file, sorted(files - planned))
         # A conflict copy that an interrupted round left behind is planned with its original.
         copies = {group.changes[0].file for group in groups if len(group.changes) > 1}
-        groups = [m for m in groups if len(m.changes) > 1 or m.changes[0].file not in copies]
-        return sorted(groups, key=lambda group: group.changes[0].result is not None)
+        deletions, others = [], []
+        for group in groups:
+            first = group.changes[0]
+            if len(group.changes) == 1 and first.file in copies:
+                continue
+            if first.result is None:
+                deletions.append(group)
+            else:
+                others.append(group)
+        return deletions + others
 
     def _renames(self, files: set[str]) -> Iterator[ChangeGroup]:
         """An edit follows the rename. If it cannot, both names stay, as for any edit and delete."""
@@ -110,12 +121,17 @@ class Planner:
                 return ChangeGroup([sides.change(file, result)])
             return ChangeGroup([self._copy(file, ours), sides.change(file, theirs)])
         survivor = ours or theirs
-        return ChangeGroup([sides.change(file, None if survivor == base else survivor)])
+        if survivor == base:  # one side has deleted it, and the other has not edited it
+            return ChangeGroup([sides.change(file, None)])
+        return ChangeGroup([sides.change(file, survivor)])
 
     def _copy(self, file: str, id: Id) -> FileChange:
+        """A conflict copy, under the first name that holds nothing else on either side."""
         sides = self.sides
-        names = (copy_name(file, id + b"%d" % attempt) for attempt in count())
-        name = next(n for n in names if {sides.ours.get(n, id), sides.theirs.get(n, id)} == {id})
+        for attempt in count():
+            name = copy_name(file, id + b"%d" % attempt)
+            if sides.ours.get(name, id) == id and sides.theirs.get(name, id) == id:
+                break
         return sides.change(name, id)
 
 
@@ -127,13 +143,17 @@ def move_bases(
         remote_has_it = (landed and group.sent) or not group.outgoing
         disk_has_it = True
         for change in group.changes:
-            disk_has_it &= change.result == change.ours or change.file in written
-            without_disk = change.ours if remote_has_it else ledger.bases.get(change.file)
-            with_disk = change.result if remote_has_it else change.theirs
-            if base := with_disk if disk_has_it else without_disk:
-                ledger.bases[change.file] = base
+            if change.result != change.ours and change.file not in written:
+                disk_has_it = False  # nor does any later change of the group count
+            if remote_has_it and disk_has_it:
+                base = change.result
+            elif remote_has_it:
+                base = change.ours
+            elif disk_has_it:
+                base = change.theirs
             else:
-                ledger.bases.pop(change.file, None)
+                continue
+            ledger.set_base(change.file, base)
 
 
 def _parts_with_words(data: bytes) -> tuple[bool, bool]:

@@ -16,6 +16,8 @@ def find_renames(
     gone: Mapping[str, Id], new: Mapping[str, Id], content: Callable[[Id], bytes | None]
 ) -> dict[str, str]:
     """The new name of each file in `gone` that has one. No name is given twice."""
+    if not gone or not new:
+        return {}
     sources = {file: id for file, id in sorted(gone.items()) if is_record(file)}
     targets = {f: id for f, id in sorted(new.items()) if is_record(f) and not original_of(f)}
     renames = _exact(sources, targets)

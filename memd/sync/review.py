@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from memd.records.diffs import diff
-from memd.records.names import original_of
+from memd.records.names import is_conflict_copy
 from memd.sync.contents import Contents
 from memd.sync.history_index import HistoryIndex
 from memd.sync.jobs import Restriction
@@ -47,23 +47,33 @@ def cleared(
     rejected = {id for id, approved in verdicts.items() if not approved}
     writable, asked = [], {}
     for group in groups:
-        changes, is_open = [], True
+        changes, is_cleared = [], True  # once it is not, the rest of the group stays out too
         for change in group.incoming:
-            # A conflict copy holds our own words, unless it is of a file that was crowded out.
-            is_copy = change is not group.changes[-1] and original_of(change.file)
-            about = group.changes[-1].file if is_copy else change.file
-            is_ours = is_copy and change.result == group.changes[-1].ours
-            if restricted.get(about) == "ask" and not is_ours:
+            if _needs_approval(change, group, restricted):
                 id = change_id(change, contents)
                 asked[id] = change
-                is_open &= verdicts.get(id, False)
-            elif rejected and (id := change_id(change, contents)) in rejected:
-                asked[id], is_open = change, False  # that outlasts the strict policy
-            if is_open:
+                if not verdicts.get(id):
+                    is_cleared = False
+            elif rejected:  # a rejection outlasts the strict policy
+                id = change_id(change, contents)
+                if id in rejected:
+                    asked[id] = change
+                    is_cleared = False
+            if is_cleared:
                 changes.append(change)
         if changes:
             writable.append(changes)
     return writable, asked
+
+
+def _needs_approval(
+    change: FileChange, group: ChangeGroup, restricted: Mapping[str, Restriction]
+) -> bool:
+    last = group.changes[-1]
+    if change is not last and is_conflict_copy(change.file):
+        # It holds our own words, unless it is of a file that was crowded out.
+        return restricted.get(last.file) == "ask" and change.result != last.ours
+    return restricted.get(change.file) == "ask"
 
 
 def publish(

@@ -1,5 +1,13 @@
 """One round: survey the folder, merge it with the tip, push one commit, write the results.
 
+Each file has three versions: ours on the disk, theirs at the remote's tip, and the base from which
+both descend. Making a `Round` surveys the disk and makes the bases true for the tip. `run` then
+
+1. plans a result for each file that differs, unless it is left alone or part of a hold;
+2. commits the results that the outgoing filter lets out, saves that as the intent, and pushes;
+3. has the daemon write the results, except those that wait in `memd review`;
+4. moves each base as far as both sides got, and saves the ledger.
+
 The rules it keeps:
 - The intent is on disk before anything else changes, so a crash at any step can be made good.
 - A push succeeds only on the tip that it was built on. History is linear and has no merge state.
@@ -10,6 +18,7 @@ The rules it keeps:
 
 import time
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -89,8 +98,8 @@ class Round:
         ours |= self._filter.shareable_catalogs()
         if fetched and self._may_write:
             if self._bookmark.is_ahead_of(ledger):
-                absent = (f for f in theirs if f not in ours and not self._folder.is_unknown(f))
-                self._bookmark.mend(ledger, ours, set(absent), history)
+                absent = {f for f in theirs.keys() - ours.keys() if not self._folder.is_unknown(f)}
+                self._bookmark.mend(ledger, ours, absent, history)
             finish_intent(ledger, ours, history, self._contents)
             follow_remote(ledger, space, target.address, history.tip, ours, theirs)
         self._sides = Sides(ledger.bases, ours, theirs, self._contents, self._filter.confines)
@@ -98,9 +107,12 @@ class Round:
     def run(self, remote: Remote | None, identity: str) -> Outcome:
         """Sends only if given a `remote`. If that refuses, it raises and has changed no file."""
         ledger, outcome = self._ledger, Outcome(noticed=self._folder.noticed)
+        groups: list[ChangeGroup] = []
+        ready: list[ChangeGroup] = []
         if self._is_code:
             self._summary.stopped = reasons.code_branch(self._job.target.config.branch)
-        groups, ready = ([], []) if self._is_code else self._plan()
+        else:
+            groups, ready = self._plan()
         if self._summary.stopped:
             remote = None
         for group in ready:
@@ -122,8 +134,8 @@ class Round:
             if outcome.error is None:  # else only the next fetch shows whether it landed
                 ledger.intent = None
             missed = {change.file for changes in writable for change in changes} - intent.written
-            waiting = {*self._summary.held, *self._folder.open}
-            outcome.again = bool(missed) and missed.isdisjoint(waiting)
+            stuck = {*self._summary.held, *self._folder.open}
+            outcome.again = bool(missed) and missed.isdisjoint(stuck)
         if not landed:
             self._summary.unpushed = [change.file for group in ready for change in group.outgoing]
         self._conclude()
@@ -155,13 +167,7 @@ class Round:
         differing = sides.differing()
         files = self._manageable(differing)
         self._note_requests(files)
-        # A renamed file that is kept back may change beyond recognition, and is still that file.
-        gone = {file for file in files if file in sides.bases and file not in sides.ours}
-        kept = {
-            o: n for o, n in ledger.renames.items() if o in gone and n in files and n in sides.ours
-        }
-        rest = files - {*kept, *kept.values()}
-        ledger.renames = kept | sides.renames(sides.ours, rest, ledger.deliberate)
+        self._find_our_renames(files)
         their_renames = sides.renames(sides.theirs, files)
         files -= self._held(files, differing - files, their_renames)
         self._filter.keep_back(filter(is_record, differing - files))
@@ -177,10 +183,18 @@ class Round:
             ready += filter(self._may_go_out, catalogs)
         return groups, ready
 
+    def _find_our_renames(self, files: set[str]) -> None:
+        """A renamed file that is held may change beyond recognition, and is still that file."""
+        ledger, sides = self._ledger, self._sides
+        gone, present = sides.gone(sides.ours, files), files & sides.ours.keys()
+        known = {old: new for old, new in ledger.renames.items() if old in gone and new in present}
+        rest = files - {*known, *known.values()}
+        ledger.renames = known | sides.renames(sides.ours, rest, ledger.deliberate)
+
     def _note_requests(self, files: set[str]) -> None:
         """What memd was asked to delete or restore is meant, however much it is."""
         ledger, sides = self._ledger, self._sides
-        gone = (f for f in files - ledger.deliberate if f in sides.bases and f not in sides.ours)
+        gone = sides.gone(sides.ours, files) - ledger.deliberate
         if unexplained := [*gone, *filter(sides.is_our_edit, files)]:
             for file in self._daemon.requested(unexplained, ledger.forgets_since_ns):
                 if file in sides.ours:
@@ -201,7 +215,7 @@ class Round:
             in_doubt=is_older or self._was_paused or self._folder.was_rewritten,
             older_bases=bookmark.bases if is_older and bookmark.serial else None,
         )
-        held = holds.review(
+        held = holds.check(
             files, left_alone, their_renames if pulls else None, self._folder.is_missing
         )
         self._summary.held |= held.reasons
@@ -215,8 +229,11 @@ class Round:
     def _manageable(self, files: set[str]) -> set[str]:
         markdown = list(filter(is_markdown, files))
         safe = [file for file in markdown if guards.is_safe(file) and covers(self._rules, file)]
-        if odd := sum(not guards.is_safe(file) and "/." not in f"/{file}" for file in markdown):
-            warning = f"The remote has {odd} file(s) with unsafe names. They are left alone."
+        unsafe = [file for file in markdown if not guards.is_safe(file) and "/." not in f"/{file}"]
+        if unsafe:
+            warning = (
+                f"The remote has {len(unsafe)} file(s) with unsafe names. They are left alone."
+            )
             self._summary.warnings.append(warning)
         self._summary.held |= self._folder.unreadable
         self._restricted = self._daemon.restrictions(safe) if safe else {}
@@ -235,44 +252,45 @@ class Round:
                 self._summary.held[file] = reasons.ENCRYPTED
             return True
         if theirs is None:
-            if is_displaced := not self._tree.has_room_for(file):
-                self._summary.held |= {file: reasons.NO_ROOM} if seen else {}
+            is_displaced = not self._tree.has_room_for(file)
+            if is_displaced and seen:
+                self._summary.held[file] = reasons.NO_ROOM
             return is_displaced
         if theirs in (self._sides.bases.get(file), self._sides.ours.get(file)):
             return False
         data = self._contents[theirs]
         if len(data) > MAX_RECORD_BYTES:
             self._summary.held[file] = reasons.TOO_LARGE
-        return len(data) > MAX_RECORD_BYTES or guards.is_generated(file, data)
+            return True
+        return guards.is_generated(file, data)
 
     def _crowded_out(self, files: set[str]) -> set[str]:
         """The team's new files whose names this disk cannot tell from those of files that stay."""
         sides = self._sides
-        new = (
-            f for f in files if f not in sides.ours and sides.theirs.get(f) != sides.bases.get(f)
-        )
-        taken = [file for file in new if self._folder.answers_to(file)]
-        staying = (
-            f for f, id in sides.ours.items() if f in sides.theirs or id != sides.bases.get(f)
-        )
-        names = {fold(file) for file in staying if is_record(file)} if taken else set()
-        names -= {fold(self._ledger.renames.get(file, "")) for file in taken}
-        return {file for file in taken if fold(file) in names and is_record(file)}
+        new = [f for f in files - sides.ours.keys() if sides.theirs.get(f) != sides.bases.get(f)]
+        taken = list(filter(self._folder.answers_to, new))
+        if not taken:
+            return set()
+        staying = set()
+        for file, id in sides.ours.items():
+            if is_record(file) and (file in sides.theirs or id != sides.bases.get(file)):
+                staying.add(fold(file))
+        staying -= {fold(self._ledger.renames.get(file, "")) for file in taken}
+        return {file for file in taken if fold(file) in staying and is_record(file)}
 
     def _may_go_out(self, group: ChangeGroup) -> bool:
         if not group.outgoing:
             return False
         objection = self._filter.objection(group)
-        if objection and objection[1] != CONFINED:
-            self._summary.held[objection[0]] = objection[1]
+        if objection and objection.reason != CONFINED:
+            self._summary.held[objection.file] = objection.reason
         return objection is None
 
     def _writable(self, groups: list[ChangeGroup]) -> list[list[FileChange]]:
         """For each group, the changes that may be written now. The others wait for review."""
         verdicts = self._ledger.verdicts | self._job.decisions.verdicts
-        writable, asked = review.cleared(
-            groups if self._may_pull else [], self._restricted, verdicts, self._contents
-        )
+        pulled = groups if self._may_pull else []
+        writable, asked = review.cleared(pulled, self._restricted, verdicts, self._contents)
         if self._may_pull and self._may_write:
             verdicts = {id: verdict for id, verdict in verdicts.items() if id in asked}
         self._ledger.verdicts = verdicts
@@ -287,29 +305,42 @@ class Round:
         if not changes and not (ledger.owed and ledger.tip):
             return []
         deleted = {change.file for change in changes if change.result is None}
-        meant = deleted & (ledger.deliberate | ledger.renames.keys())
-        # It has passed our own guard, so teammates need not ask whether it was meant.
-        if deleted and not any(is_record(f) and f not in deleted for f in self._sides.theirs):
-            meant = deleted
         now = time.time()
-        edits = (change.file for change in changes if change.result)
-        edited = {file: int(max(0, min(self._folder.modified(file) or now, now))) for file in edits}
-        dated = int(now) if deleted else max(edited.values(), default=int(now))
-        accepted = ledger.owed | set(map(trailers.acceptance, meant))
+        edited: dict[str, int] = {}
+        files: dict[str, bytes | None] = dict.fromkeys(deleted)
         for change in changes:
-            file, id = change.file, ledger.meant.get(change.file)
-            if id and id == change.result and goes_back(self._sides, self._space.history, file, id):
-                accepted.add(trailers.acceptance_of_return(file, id))
+            if change.result:
+                files[change.file] = self._contents[change.result]
+                modified = self._folder.modified(change.file) or now
+                edited[change.file] = int(max(0, min(modified, now)))
+        dated = int(now) if deleted else max(edited.values(), default=int(now))
+        accepted = ledger.owed | self._acceptances(changes, deleted)
         template = self._job.target.config.commit_message
         message = trailers.compose(template, changes, accepted, edited, dated)
-        files = {s.file: self._contents[s.result] if s.result else None for s in changes}
         return build_commit(self._space.objects, ledger.tip, files, identity, message, dated)
+
+    def _acceptances(self, changes: list[FileChange], deleted: set[str]) -> set[str]:
+        """The tokens that tell teammates which of a commit's losses were meant."""
+        ledger, sides = self._ledger, self._sides
+        meant = deleted & (ledger.deliberate | ledger.renames.keys())
+        # Deleting every record has passed our own guard, so teammates need not ask about it.
+        if deleted and not any(map(is_record, sides.theirs.keys() - deleted)):
+            meant = deleted
+        tokens = set(map(trailers.acceptance, meant))
+        for change in changes:
+            file, id = change.file, change.result
+            is_meant = id == ledger.meant.get(file)
+            if id and is_meant and goes_back(sides, self._space.history, file, id):
+                tokens.add(trailers.acceptance_of_return(file, id))
+        return tokens
 
     def _future_bases(self, groups: list[ChangeGroup]) -> Iterator[Raw]:
         """Our versions that no commit holds. Each is a base if only the remote gets the result."""
         for group in groups:
-            for change in group.changes if group.sent or not group.outgoing else ():
-                stored = (None, change.theirs, change.result, self._sides.bases.get(change.file))
+            if group.outgoing and not group.sent:
+                continue
+            for change in group.changes:
+                stored = (change.theirs, change.result, self._sides.bases.get(change.file))
                 if change.ours and change.ours not in stored:
                     yield Raw(change.ours, BLOB, self._contents[change.ours])
 
@@ -328,11 +359,13 @@ class Round:
     def _write(self, writable: list[list[FileChange]]) -> set[str]:
         seen, written = self._ledger.seen, set()
         for batch in self._batches(writable):
-            reply = self._daemon.write(batch)
-            written.update(reply.done)
-            self._summary.held |= reply.failed
-            self._folder.open.update(reply.open)
-            for write in (write for group in batch for write in group if write.file in written):
+            report = self._daemon.write(batch)
+            written.update(report.done)
+            self._summary.held |= report.failed
+            self._folder.open.update(report.open)
+            for write in chain.from_iterable(batch):
+                if write.file not in written:
+                    continue
                 if write.new is None:
                     del seen[write.file]
                 else:
@@ -346,10 +379,9 @@ class Round:
             writes = []
             for change in changes:
                 old = self._ledger.seen.get(change.file)
-                writes.append(
-                    Write(change.file, old.id if old else None, self._filter.for_disk(change))
-                )
-                size += len(writes[-1].new or b"")
+                new = self._filter.for_disk(change)
+                writes.append(Write(change.file, old.id if old else None, new))
+                size += len(new or b"")
             batch.append(writes)
             if len(batch) == _WRITES_AT_ONCE or size > _BYTES_AT_ONCE or changes is writable[-1]:
                 yield batch
@@ -360,8 +392,9 @@ class Round:
         for file, seen in ledger.seen.items():
             if seen.edit is None and ledger.bases.get(file) == seen.id:
                 ledger.seen[file] = replace(seen, edit=self._space.history.edit_of(file, seen.id))
-        present = ledger.seen.keys() & sides.theirs.keys() if ledger.deliberate else set()
-        ledger.deliberate = (ledger.deliberate & ledger.bases.keys()) - present
+        if ledger.deliberate:
+            present = ledger.seen.keys() & sides.theirs.keys()
+            ledger.deliberate = (ledger.deliberate & ledger.bases.keys()) - present
         ledger.renames = {old: new for old, new in ledger.renames.items() if old in ledger.bases}
         ledger.meant = {
             file: id

@@ -54,7 +54,8 @@ def sync(job: RoundJob, daemon: DaemonCallbacks, deadline: Deadline) -> Outcome:
 
     def run(space: Workspace) -> Outcome:
         outcome = _persist(job, space, daemon, remote, settings.identity())
-        outcome.untidy |= not outcome.skipped and space.repository.needs_upkeep()
+        if not outcome.skipped and space.repository.needs_upkeep():
+            outcome.untidy = True
         return outcome
 
     return _in_workspace(job.target, deadline, run)
@@ -73,11 +74,14 @@ def _persist(
             tip, error = last, str(failure)
         if not attempt and job.unless_at == (tip or b""):
             return Outcome(tip, error, skipped=True)
-        fetched, is_late = job.fetch and error is None, attempt and began > give_up_at
+        fetched = job.fetch and error is None
+        is_late = attempt > 0 and began > give_up_at
         if refusals and not error:
             is_firm = not refusals[-1].passing or len(refusals) > _MAX_REFUSALS_OF_ONE_TIP
-            error = str(refusals[-1]) if is_late or (tip == last and is_firm) else None
-        refusals = refusals if tip == last else []
+            if is_late or (tip == last and is_firm):
+                error = str(refusals[-1])
+        if tip != last:
+            refusals.clear()
         sends = fetched and job.send and job.target.config.push and error is None
         try:
             outcome = Round(job, space, daemon, fetched).run(remote if sends else None, identity)

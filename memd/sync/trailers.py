@@ -61,9 +61,10 @@ def parse(message: str) -> Trailers:
 def _summary(changes: Sequence[FileChange]) -> str:
     files: dict[str, list[str]] = {"add": [], "update": [], "delete": []}
     for change in changes:
-        files["delete" if not change.result else "update" if change.theirs else "add"].append(
-            change.file
-        )
+        if change.result is None:
+            files["delete"].append(change.file)
+        else:
+            files["update" if change.theirs else "add"].append(change.file)
     parts = [
         f"{verb} {', '.join(names) if len(changes) <= _NAMED_FILES else _count(names)}"
         for verb, names in files.items()

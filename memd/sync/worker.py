@@ -58,8 +58,8 @@ class Worker:
 
     def write(self, groups: list[list[jobs.Write]]) -> jobs.WriteReport:
         self._send(jobs.AskWrite(groups))
-        written: jobs.WriteReport = self._receive(jobs.WriteReport)
-        return written
+        report: jobs.WriteReport = self._receive(jobs.WriteReport)
+        return report
 
     def _perform(self, start: jobs.Start) -> jobs.Done | jobs.Failed:
         try:

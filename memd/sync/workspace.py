@@ -46,11 +46,10 @@ class Workspace:
         state = ledger.load(self.folder / LEDGER_FILE, Ledger)
         if state.tip != self.history.tip:
             return  # the next round must first see what became of the ledger's tip
-        groups = state.intent.groups if state.intent else []
-        needed = [
-            *state.bases.values(),
-            *(change.ours for group in groups for change in group.changes if change.ours),
-        ]
+        needed = list(state.bases.values())
+        if state.intent:
+            for group in state.intent.groups:
+                needed += [change.ours for change in group.changes if change.ours]
         self.repository.upkeep(state.tip, needed, afresh=state.purge)
         if state.purge:
             state.purge = False

@@ -1,0 +1,24 @@
+"""What a release has stored must open whole, whatever the fields are called in the code."""
+
+from msgspec import msgpack
+
+from memd.sync.ledger import ChangeGroup, FileChange, Ledger, load
+from memd.sync.review import Queue
+
+CHANGE = ["a.md", b"ours", None, b"result"]
+
+
+def test_the_intent_of_a_round_that_was_cut_short(root):
+    intent = {"commit": b"id", "moves": [[[CHANGE], True]], "written": ["a.md"]}
+    (root / "ledger").write_bytes(msgpack.encode({"format": 1, "intent": intent}))
+    ledger = load(root / "ledger", Ledger)
+    assert ledger.intent.groups == [ChangeGroup([FileChange(*CHANGE)], sent=True)]
+    assert msgpack.decode(msgpack.encode(ledger))["intent"] == intent
+
+
+def test_the_review_queue(root):
+    stored = {"format": 1, "changes": {"id": [CHANGE, "Ana", b"old", b"new"]}}
+    (root / "review").write_bytes(msgpack.encode(stored))
+    queue = load(root / "review", Queue)
+    assert queue.changes["id"].change == FileChange(*CHANGE)
+    assert msgpack.decode(msgpack.encode(queue)) == stored

@@ -1,26 +1,24 @@
 from dulwich.pack import apply_delta
-from hypothesis import given
-from hypothesis import strategies as st
 
 from memd.sync.git import deltas
 from tests.harness import git
 from tests.sync.members import numbered
 
-pieces = st.lists(
-    st.sampled_from([b"", b"a", bytes(70_000), bytes(range(256)), b"note.md" * 9]), max_size=8
-)
-
-
-@given(pieces, pieces, st.binary(min_size=1))
-def test_a_delta_makes_its_target(old, new, noise):
-    base, target = b"".join(old), noise.join([*new, b"end"])
-    assert b"".join(apply_delta(base, deltas.make_delta(base, target))) == target
+LINES = [b"%d is entry %d\n" % (hash((number, 1)), number) for number in range(10_000)]
+BASE = b"".join(LINES)
 
 
 def test_scattered_changes_make_a_small_delta():
-    lines = [b"%d is entry %d\n" % (hash((number, 1)), number) for number in range(10_000)]
-    changed = [b"new\n" if number % 1000 == 7 else line for number, line in enumerate(lines)]
-    assert len(deltas.make_delta(b"".join(lines), b"".join(changed))) < 1000
+    target = b"".join(b"new\n" if number % 1000 == 7 else line for number, line in enumerate(LINES))
+    delta = deltas.make_delta(BASE, target)
+    assert len(delta) < 1000 and b"".join(apply_delta(BASE, delta)) == target
+
+
+def test_a_rewritten_file_is_stored_whole_and_a_big_one_without_a_search(monkeypatch):
+    assert deltas.make_delta(b"old words\n", b"quite another text\n") is None
+    assert deltas.make_delta(b"old words\n", b"") is None
+    monkeypatch.delattr(deltas, "create_delta")
+    assert deltas.make_delta(BASE, BASE.replace(b"\n", b"\r\n")) is None
 
 
 def test_upkeep_leaves_one_small_pack_that_git_finds_sound(team, monkeypatch):

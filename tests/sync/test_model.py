@@ -129,9 +129,9 @@ class Model:
 
     def write_slowly(self, member):
         """A program opens the log before or amid a round that brings a teammate's line."""
-        rival = self.dice.choice([other for other in self.members if other is not member])
+        teammate = self.dice.choice([other for other in self.members if other is not member])
         self.appended.add(word := self.word())
-        rival.put("log.md", rival.files()["log.md"] + f"{word}\n"), rival.sync()
+        teammate.put("log.md", teammate.files()["log.md"] + f"{word}\n"), teammate.sync()
         with ExitStack() as stack:
             writers = []
 
@@ -184,12 +184,12 @@ class Model:
         else:
             member.sync()
 
-    def racing(self, member, rival):
+    def racing(self, member, teammate):
         push = Remote.push
 
         def late(*arguments):
             patch.undo()
-            self.edit(rival), rival.sync(), self.edit(member)
+            self.edit(teammate), teammate.sync(), self.edit(member)
             return push(*arguments)
 
         with pytest.MonkeyPatch.context() as patch:

@@ -42,20 +42,17 @@ class Workers:
 
     def _take_turn(self, jobs: Sequence[Job]) -> Done:
         done: Done = []
-        while len(done) < len(jobs) and not self._workers.closed:
-            rest = jobs[len(done) :]
-            done += zip(rest, self._first_outcomes(rest), strict=False)
+        while rest := jobs[len(done) :]:
+            # A second go tells a process that was killed from a file that kills it.
+            for attempt in (rest, [rest[0]], [rest[0]._replace(parse=False)]):
+                if outcomes := self._ask(attempt):
+                    break
+            if self._workers.closed:
+                break
+            if not outcomes:
+                raise Unavailable("The process that parses code keeps ending. See `memd logs`.")
+            done += zip(rest, outcomes, strict=False)
         return done
-
-    def _first_outcomes(self, jobs: Sequence[Job]) -> list[Outcome]:
-        """At least one, unless the workers are closed."""
-        first = jobs[0]
-        # A second go tells a process that was killed from a file that kills it.
-        for attempt in (jobs, [first], [first._replace(parse=False)]):
-            outcomes = self._ask(attempt)
-            if outcomes or self._workers.closed:
-                return outcomes
-        raise Unavailable("The process that parses code keeps ending. See `memd logs`.")
 
     def _ask(self, jobs: Sequence[Job]) -> list[Outcome]:
         """What one process delivers before it has had enough, or dies."""

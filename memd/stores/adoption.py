@@ -34,7 +34,10 @@ class Folder(NamedTuple):
 def find_folders(places: Places, cwd: Path | None, known: Iterable[Path] = ()) -> list[Folder]:
     """An outer folder comes after those inside it. `known` holds checkouts that memd knows of."""
     listed = _settings(places.claude_state).get("projects")
-    here = [_main_work_tree(project.root)] if cwd and (project := project_of(cwd)) else []
+    project = project_of(cwd) if cwd else None
+    tree = work_tree_at(project.root) if project else None
+    # Claude Code keeps one memory for all work trees of a repository.
+    here = [tree.main or tree.root] if tree else []
     named = map(Path, filter(os.path.isabs, listed if isinstance(listed, dict) else ()))
     checkouts = [path for path in (*here, *known, *named) if os.path.isdir(path)]
     folders = [*_claude(places, checkouts, here), *_bee(places, checkouts)]
@@ -138,12 +141,6 @@ def _infer(home: Path, checkouts: list[Path]) -> Iterator[Folder]:
 
 def _loosely(key: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", key.lower())
-
-
-def _main_work_tree(root: Path) -> Path:
-    """Claude Code keeps one memory for all work trees of a repository."""
-    tree = work_tree_at(root)
-    return tree.main if tree and tree.main else root
 
 
 def _settings(path: Path) -> dict[str, Any]:

@@ -57,11 +57,10 @@ def follow_remote(
         old, fork = _old_trees(ledger, space, ledger.tip)
         ledger.purge = True
         if is_new:  # it may be a copy of the old one that lags behind
-            shared = {}
-            for file, id in ledger.bases.items():
+            bases, ledger.bases = ledger.bases, {}
+            for file, id in bases.items():
                 if file in fork and id in (old.get(file), fork[file]):
-                    shared[file] = fork[file]
-            ledger.bases = shared
+                    ledger.bases[file] = fork[file]
         else:
             ledger.allowed.clear()  # what was purged must not go out again on an old permission
             for file, id in old.items():

@@ -101,8 +101,7 @@ class Edits:
         except (OSError, TooLarge):
             return None
         if data is None:
-            was_deleted = file in self._known
-            return True if was_deleted else None
+            return True if file in self._known else None  # a deletion is an edit too
         if self._known.get(file) == hash(blob_id(data)) or is_generated(file, data):
             return None
         return not closely or not is_confined(inspect(file, data).mark, self.share_personal)

@@ -4,7 +4,7 @@ A file's base is the latest content that both the disk and the remote descend fr
 """
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 
 from memd.records import header
@@ -73,9 +73,9 @@ class Sides:
 @dataclass
 class Planner:
     sides: Sides
-    our_renames: Mapping[str, str] = field(default_factory=dict)
-    their_renames: Mapping[str, str] = field(default_factory=dict)
-    crowded_out: Container[str] = ()  # new names that this disk takes for another file's
+    our_renames: Mapping[str, str]
+    their_renames: Mapping[str, str]
+    crowded_out: Container[str]  # new names that this disk takes for another file's
 
     def plan(self, files: set[str]) -> list[ChangeGroup]:
         """A group for each of the files. Deletions come first: they may free a name."""

@@ -229,11 +229,9 @@ class Round:
     def _manageable(self, files: set[str]) -> set[str]:
         markdown = list(filter(is_markdown, files))
         safe = [file for file in markdown if guards.is_safe(file) and covers(self._rules, file)]
-        unsafe = [file for file in markdown if not guards.is_safe(file) and "/." not in f"/{file}"]
-        if unsafe:
-            warning = (
-                f"The remote has {len(unsafe)} file(s) with unsafe names. They are left alone."
-            )
+        odd = [file for file in markdown if not guards.is_safe(file) and "/." not in f"/{file}"]
+        if odd:
+            warning = f"The remote has {len(odd)} file(s) with unsafe names. They are left alone."
             self._summary.warnings.append(warning)
         self._summary.held |= self._folder.unreadable
         self._restricted = self._daemon.restrictions(safe) if safe else {}
@@ -307,10 +305,10 @@ class Round:
         deleted = {change.file for change in changes if change.result is None}
         now = time.time()
         edited: dict[str, int] = {}
-        files: dict[str, bytes | None] = dict.fromkeys(deleted)
+        files: dict[str, bytes | None] = {}
         for change in changes:
+            files[change.file] = self._contents[change.result] if change.result else None
             if change.result:
-                files[change.file] = self._contents[change.result]
                 modified = self._folder.modified(change.file) or now
                 edited[change.file] = int(max(0, min(modified, now)))
         dated = int(now) if deleted else max(edited.values(), default=int(now))

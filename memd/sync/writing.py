@@ -49,12 +49,12 @@ def write_groups(writer: StoreWriter, groups: list[list[Write]]) -> WriteReport:
 
 def forgotten(trash: Trash, files: list[str], since_ns: int) -> list[str]:
     """Those of the files that `memd forget` took away since then."""
-
-    def was_forgotten(file: str) -> bool:
-        latest = next(iter(trash.versions(file)), None)
-        return latest is not None and latest.reason == "forgotten" and latest.time_ns > since_ns
-
-    return list(filter(was_forgotten, files))
+    found = []
+    for file in files:
+        versions = trash.versions(file)
+        if versions and versions[0].reason == "forgotten" and versions[0].time_ns > since_ns:
+            found.append(file)
+    return found
 
 
 def _replacement(write: Write) -> Transform:

@@ -1,3 +1,4 @@
+import shutil
 import sys
 from contextlib import closing
 
@@ -5,6 +6,7 @@ import pytest
 
 from memd.code.worker import Job
 from memd.code.workers import Workers
+from memd.errors import Unavailable
 from tests.harness import put
 
 FRAGILE_PYTHON = f"""#!{sys.executable}
@@ -38,6 +40,14 @@ def test_an_unchanged_file_is_not_parsed_again_also_after_a_rest(root, workers):
     workers.end_idle(0)
     [(_, second)] = workers.run([job._replace(revision=first.revision)])
     assert first.parsed and second.parsed is None
+
+
+def test_closed_workers_do_nothing_and_ones_that_keep_ending_are_reported(root, monkeypatch):
+    jobs = [Job(str(root), put(root / "a.py", "x = 1").name, None)]
+    monkeypatch.setattr(sys, "executable", shutil.which("false"))
+    with closing(Workers()) as workers, pytest.raises(Unavailable, match="keeps ending"):
+        list(workers.run(jobs))
+    assert list(workers.run(jobs)) == []
 
 
 def test_many_files_come_back_in_order_from_several_workers(root, workers):

@@ -12,6 +12,7 @@ from memd.daemon.schemas import schema_of
 from tests.api.generate import methods
 from tests.harness import MODELS, Home, clean_environment
 from tests.local import Local
+from tests.sync.members import Team
 
 settings.register_profile(
     "seeded",
@@ -90,3 +91,9 @@ def local(root):
     local = Local(root / "notes")
     yield local
     local.close()
+
+
+@pytest.fixture
+def team(root):
+    """Teammates who sync through one remote, each without a daemon."""
+    return Team(root)

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from memd.records.encoding import decode, lines_of
 from memd.records.files import is_markdown, is_record
@@ -19,6 +20,11 @@ from memd.sync.ledger import ChangeGroup, FileChange, Id, Ledger, blob_id
 CONFINED = ""
 _ANY_RECORD = "a-new-record.md"
 _VANISHED = ".vanished"  # the name of no record
+
+
+class Objection(NamedTuple):
+    file: str
+    reason: str
 
 
 class OutgoingFilter:
@@ -57,13 +63,12 @@ class OutgoingFilter:
 
     def shareable_catalogs(self) -> dict[str, Id]:
         """Our side of each catalog that has changed: without the lines that stay here."""
-        ledger = self._ledger
-        return {
-            file: self._contents.put(self._without_hidden_lines(file))
-            for file, seen in ledger.seen.items()
-            if file.endswith(guards.CATALOGS) and not is_record(file)
-            if seen.mark != "generated" and seen.id != ledger.bases.get(file)
-        }
+        catalogs = {}
+        for file, seen in self._ledger.seen.items():
+            is_catalog = file.endswith(guards.CATALOGS) and not is_record(file)
+            if is_catalog and seen.mark != "generated" and seen.id != self._ledger.bases.get(file):
+                catalogs[file] = self._contents.put(self._without_hidden_lines(file))
+        return catalogs
 
     def confines(self, file: str, data: bytes) -> bool:
         return guards.is_confined(guards.inspect(file, data).mark, self._share_personal)
@@ -78,28 +83,28 @@ class OutgoingFilter:
             return False
         return not seen.mark and self._is_marked(file)
 
-    def for_disk(self, step: FileChange) -> bytes | None:
-        """A step's result, with a catalog's hidden lines put back."""
-        seen = self._ledger.seen.get(step.file)
-        result = self._contents[step.result] if step.result else None
-        if seen is None or step.ours is None or seen.id == step.ours:
+    def for_disk(self, change: FileChange) -> bytes | None:
+        """A change's result, with a catalog's hidden lines put back."""
+        seen = self._ledger.seen.get(change.file)
+        result = self._contents[change.result] if change.result else None
+        if seen is None or change.ours is None or seen.id == change.ours:
             return result
-        on_disk, ours = self._contents[seen.id], self._contents[step.ours]
+        on_disk, ours = self._contents[seen.id], self._contents[change.ours]
         return catalog_lines.with_hidden_lines(on_disk, ours, result or b"")
 
-    def objection(self, move: ChangeGroup) -> tuple[str, str] | None:
-        """The file that keeps a move from going out, and the reason."""
-        objection = self._objection(move)
+    def objection(self, group: ChangeGroup) -> Objection | None:
+        """The file that keeps a group from going out, and the reason."""
+        objection = self._objection(group)
         if objection:
-            self.keep_back(step.file for step in move.steps)
+            self.keep_back(change.file for change in group.changes)
             # Our version loses its name to the team's. Its lines must not pass to that one.
-            copy, original = move.steps[0].file, move.steps[-1].file
+            copy, original = group.changes[0].file, group.changes[-1].file
             if original_of(copy) == original:
                 _repoint_lines(self._ledger, original, copy)
         return objection
 
     def warnings(self, held_back: Iterable[str]) -> list[str]:
-        notes = [reasons.dead_links(*each) for each in self._dead_links.items() if each[1]]
+        notes = [reasons.dead_links(file, dead) for file, dead in self._dead_links.items() if dead]
         if _ANY_RECORD in self._ignored:
             notes.append(reasons.ALL_IGNORED)
         # Keeping a file back leaves alone what the team has of it, so the user should know.
@@ -109,30 +114,33 @@ class OutgoingFilter:
                 kept[file] = mark
         old_names = {new: old for old, new in self._ledger.renames.items()}
         for file, why in sorted(kept.items()):
-            if (name := old_names.get(file, file)) in self._theirs:
+            name = old_names.get(file, file)
+            if name in self._theirs:
                 notes.append(reasons.earlier_copy(file, why, name))
         return notes
 
-    def _objection(self, move: ChangeGroup) -> tuple[str, str] | None:
-        for step in move.steps:
-            if step.ours and self._is_marked(step.file):
-                return step.file, CONFINED
-            if step.ours and guards.is_ignored(step.file, self._ignored):
-                self._ignored_edits.add(step.file)
-                return step.file, CONFINED
-        files = [step.file for step in move.steps]
-        for step in move.outgoing:
-            if step.result is None:
+    def _objection(self, group: ChangeGroup) -> Objection | None:
+        for change in group.changes:
+            if change.ours and self._is_marked(change.file):
+                return Objection(change.file, CONFINED)
+            if change.ours and guards.is_ignored(change.file, self._ignored):
+                self._ignored_edits.add(change.file)
+                return Objection(change.file, CONFINED)
+        files = [change.file for change in group.changes]
+        for change in group.outgoing:
+            if change.result is None:
                 continue
-            seen = self._ledger.seen.get(step.file)
-            if seen is None or seen.id != step.result:
-                seen = guards.inspect(step.file, self._contents[step.result])
+            seen = self._ledger.seen.get(change.file)
+            if seen is None or seen.id != change.result:
+                seen = guards.inspect(change.file, self._contents[change.result])
             if guards.is_confined(seen.mark, self._share_personal):
-                return step.file, CONFINED
+                return Objection(change.file, CONFINED)
             if kind := self._new_secret(seen.secrets, files):
-                return step.file, reasons.credential(kind)
-            if is_record(step.file) and self._copies_hidden_lines(step.file, step.result, files):
-                return step.file, reasons.COPY_OF_CATALOG
+                return Objection(change.file, reasons.credential(kind))
+            if is_record(change.file) and self._copies_hidden_lines(
+                change.file, change.result, files
+            ):
+                return Objection(change.file, reasons.COPY_OF_CATALOG)
         return None
 
     def _is_marked(self, file: str) -> bool:

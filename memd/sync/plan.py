@@ -4,7 +4,7 @@ A file's base is the latest content that both the disk and the remote descend fr
 """
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 
 from memd.records import header
@@ -41,16 +41,19 @@ class Sides:
         had_header, had_body = _parts_with_words(self.contents.get(self.bases[file]) or b"")
         return had_body or (had_header and not has_header)
 
+    def gone(self, side: Container[str], files: Iterable[str]) -> set[str]:
+        """Those of the files that one side has deleted or renamed."""
+        return {file for file in files if file in self.bases and file not in side}
+
     def renames(
-        self, side: Mapping[str, Id], files: Iterable[str], deleted: Container[str] = ()
+        self, side: Mapping[str, Id], files: set[str], deleted: Container[str] = ()
     ) -> dict[str, str]:
         """What one side renamed among `files`. Those known to be `deleted` were not."""
-        gone = {f: self.bases[f] for f in files if f in self.bases and f not in side}
-        new = {f: side[f] for f in files if f in side and f not in self.bases}
-        gone = {file: id for file, id in gone.items() if file not in deleted}
-        return find_renames(gone, new, self.contents.get) if gone and new else {}
+        gone = {file: self.bases[file] for file in self.gone(side, files) if file not in deleted}
+        new = {file: side[file] for file in files if file in side and file not in self.bases}
+        return find_renames(gone, new, self.contents.get)
 
-    def step(self, file: str, result: Id | None) -> FileChange:
+    def change(self, file: str, result: Id | None) -> FileChange:
         return FileChange(file, self.ours.get(file), self.theirs.get(file), result)
 
     def merged(self, file: str, base: Id | None, ours: Id, theirs: Id) -> Id | None:
@@ -70,19 +73,27 @@ class Sides:
 @dataclass
 class Planner:
     sides: Sides
-    our_renames: Mapping[str, str] = field(default_factory=dict)
-    their_renames: Mapping[str, str] = field(default_factory=dict)
-    crowded_out: Container[str] = ()  # new names that this disk takes for another file's
+    our_renames: Mapping[str, str]
+    their_renames: Mapping[str, str]
+    crowded_out: Container[str]  # new names that this disk takes for another file's
 
     def plan(self, files: set[str]) -> list[ChangeGroup]:
-        """A move for each of the files. Deletions come first: they may free a name."""
-        moves = list(self._renames(files))
-        planned = {step.file for move in moves for step in move.steps}
-        moves += map(self._file, sorted(files - planned))
+        """A group for each of the files. Deletions come first: they may free a name."""
+        groups = list(self._renames(files))
+        planned = {change.file for group in groups for change in group.changes}
+        groups += map(self._file, sorted(files - planned))
         # A conflict copy that an interrupted round left behind is planned with its original.
-        copies = {move.steps[0].file for move in moves if len(move.steps) > 1}
-        moves = [m for m in moves if len(m.steps) > 1 or m.steps[0].file not in copies]
-        return sorted(moves, key=lambda move: move.steps[0].result is not None)
+        copies = {group.changes[0].file for group in groups if len(group.changes) > 1}
+        deletions, others = [], []
+        for group in groups:
+            first = group.changes[0]
+            if len(group.changes) == 1 and first.file in copies:
+                continue
+            if first.result is None:
+                deletions.append(group)
+            else:
+                others.append(group)
+        return deletions + others
 
     def _renames(self, files: set[str]) -> Iterator[ChangeGroup]:
         """An edit follows the rename. If it cannot, both names stay, as for any edit and delete."""
@@ -98,42 +109,51 @@ class Planner:
                 continue
             if result := sides.merged(new, sides.bases[old], ours, theirs):
                 used |= {old, new}
-                yield ChangeGroup([sides.step(new, result), sides.step(old, None)])
+                yield ChangeGroup([sides.change(new, result), sides.change(old, None)])
 
     def _file(self, file: str) -> ChangeGroup:
         sides = self.sides
         base, ours, theirs = sides.bases.get(file), sides.ours.get(file), sides.theirs.get(file)
         if theirs and file in self.crowded_out:
-            return ChangeGroup([self._copy(file, theirs), sides.step(file, None)])
+            return ChangeGroup([self._copy(file, theirs), sides.change(file, None)])
         if ours and theirs:
             if result := sides.merged(file, base, ours, theirs):
-                return ChangeGroup([sides.step(file, result)])
-            return ChangeGroup([self._copy(file, ours), sides.step(file, theirs)])
+                return ChangeGroup([sides.change(file, result)])
+            return ChangeGroup([self._copy(file, ours), sides.change(file, theirs)])
         survivor = ours or theirs
-        return ChangeGroup([sides.step(file, None if survivor == base else survivor)])
+        if survivor == base:  # one side has deleted it, and the other has not edited it
+            return ChangeGroup([sides.change(file, None)])
+        return ChangeGroup([sides.change(file, survivor)])
 
     def _copy(self, file: str, id: Id) -> FileChange:
+        """A conflict copy, under the first name that holds nothing else on either side."""
         sides = self.sides
-        names = (copy_name(file, id + b"%d" % attempt) for attempt in count())
-        name = next(n for n in names if {sides.ours.get(n, id), sides.theirs.get(n, id)} == {id})
-        return sides.step(name, id)
+        for attempt in count():
+            name = copy_name(file, id + b"%d" % attempt)
+            if sides.ours.get(name, id) == id and sides.theirs.get(name, id) == id:
+                break
+        return sides.change(name, id)
 
 
 def move_bases(
-    ledger: Ledger, moves: Iterable[ChangeGroup], landed: bool, written: Container[str]
+    ledger: Ledger, groups: Iterable[ChangeGroup], landed: bool, written: Container[str]
 ) -> None:
     """The last step of a round, also of one that is finished only after a crash."""
-    for move in moves:
-        remote_has_it = (landed and move.sent) or not move.outgoing
+    for group in groups:
+        remote_has_it = (landed and group.sent) or not group.outgoing
         disk_has_it = True
-        for step in move.steps:
-            disk_has_it &= step.result == step.ours or step.file in written
-            without_disk = step.ours if remote_has_it else ledger.bases.get(step.file)
-            with_disk = step.result if remote_has_it else step.theirs
-            if base := with_disk if disk_has_it else without_disk:
-                ledger.bases[step.file] = base
+        for change in group.changes:
+            if change.result != change.ours and change.file not in written:
+                disk_has_it = False  # nor does any later change of the group count
+            if remote_has_it and disk_has_it:
+                base = change.result
+            elif remote_has_it:
+                base = change.ours
+            elif disk_has_it:
+                base = change.theirs
             else:
-                ledger.bases.pop(step.file, None)
+                continue
+            ledger.set_base(change.file, base)
 
 
 def _parts_with_words(data: bytes) -> tuple[bool, bool]:

@@ -206,7 +206,7 @@ def _waiting(synced: SyncedStore) -> dict[str, ReviewItem]:
     queue = ledger.load(Path(synced.backend.target.state) / REVIEW_FILE, Queue)
     return {
         id: ReviewItem(
-            f"{name}:{id}", "incoming", name, each.step.file, each.author, each.old, each.new
+            f"{name}:{id}", "incoming", name, each.change.file, each.author, each.old, each.new
         )
         for id, each in queue.changes.items()
     }

@@ -1,8 +1,10 @@
 """The addresses of remotes: what kind one is, whether it is sound, and how to show it."""
 
+import os
 import re
 
 from memd.errors import InvalidInput
+from memd.paths import Paths
 from memd.repositories import place_of
 
 _SCHEMES = ("file", "git", "http", "https", "ssh", "git+ssh")
@@ -43,3 +45,14 @@ def check(remote: str, branch: str) -> None:
         )
     if not branch or branch == "HEAD" or _BAD_BRANCH.search(branch):
         raise InvalidInput(f"{branch!r} is no name that git allows for a branch. Choose another.")
+
+
+def is_path(remote: str) -> bool:
+    return is_local(remote) and not remote.startswith(("file://", "-"))
+
+
+def anchored(remote: str, paths: Paths) -> str:
+    """A remote of the config, where a relative path starts at the config's folder."""
+    if is_path(remote):
+        return os.path.abspath(paths.config.parent / os.path.expanduser(os.path.expandvars(remote)))
+    return remote

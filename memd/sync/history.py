@@ -47,13 +47,13 @@ class RecordHistory:
         return store.edit(file, holding(content), params.by_person)
 
     def _history(self, store: Store) -> closing[HistoryIndex]:
-        path = Path(self._sync.backend_of(store).target.state) / HISTORY_FILE
+        path = Path(self._sync.synced(store).target.state) / HISTORY_FILE
         if not path.exists():
             raise NotFound(f"The store {store.name} has no history yet. Run `memd sync` first.")
         return closing(HistoryIndex(path))
 
     def _contents(self, store: Store, blobs: list[Id]) -> dict[Id | None, bytes]:
-        target = self._sync.backend_of(store).target
+        target = self._sync.synced(store).target
         found = self._sync.pool.run(
             ReadJob(target, blobs), target.config.timeout_seconds, list[bytes]
         )

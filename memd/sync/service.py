@@ -8,19 +8,20 @@ from pathlib import Path
 import structlog
 
 from memd.api.sync import Decision, RemoteCheck, RemoteChecks, SyncParams, SyncResult, SyncState
+from memd.config import Config
 from memd.errors import InvalidInput, MemdError, NotFound, Refused
 from memd.paths import Paths
 from memd.stores.config_file import ConfigFile
+from memd.stores.layout import from_config
 from memd.stores.open_stores import OpenStores
 from memd.stores.review import ReviewItem
 from memd.stores.store import Edit, Store
 from memd.sync import ledger
-from memd.sync.addresses import masked
-from memd.sync.backends import GitBackend
-from memd.sync.jobs import CheckJob, CodeJob, Decisions
+from memd.sync.addresses import anchored, masked
+from memd.sync.jobs import CheckJob, CodeJob, Decisions, Target
 from memd.sync.pool import MAX_WORKERS, Pool
 from memd.sync.review import REVIEW_FILE, Queue
-from memd.sync.synced_store import SyncedStore, anchored, target_of
+from memd.sync.synced_store import SyncedStore
 from memd.timers import Timers
 
 log = structlog.get_logger()
@@ -49,7 +50,7 @@ class Sync:
 
     def follow_config(self) -> None:
         for store in self._stores.all():
-            target = target_of(store, self._config.value, self._paths)
+            target = _target_of(store, self._config.value, self._paths)
             if target is None:
                 self.drop(store)
                 continue
@@ -68,18 +69,18 @@ class Sync:
 
     def note_change(self, store: Store, changed: list[str], removed: list[str]) -> None:
         if synced := self._synced.get(store):
-            synced.backend.note_change([*changed, *removed])
+            synced.note_change([*changed, *removed])
 
     def note_edit(self, edit: Edit) -> str | None:
         """memd was asked to write this. Says why it will be held, if it will."""
         synced = self._synced.get(edit.store)
         if synced is None or not edit.new:
             return None
-        return synced.backend.note_request(edit.file, edit.new)
+        return synced.note_request(edit.file, edit.new)
 
     def state_of(self, store: Store) -> SyncState:
         if synced := self._synced.get(store):
-            return synced.backend.state()
+            return synced.state()
         state = SyncState(state="local", error=None, unpushed=0, last_success=None, held=[])
         if store.spec.sync.backend == "git":
             state["warnings"] = [_NO_REMOTE]
@@ -87,10 +88,10 @@ class Sync:
             state["warnings"] = [_NO_BACKEND]
         return state
 
-    def backend_of(self, store: Store) -> GitBackend:
+    def synced(self, store: Store) -> SyncedStore:
         if (synced := self._synced.get(store)) is None:
             raise InvalidInput(f"The store {store.name} is not synced. `memd share` sets that up.")
-        return synced.backend
+        return synced
 
     def refuse_code(self, remote: str, branch: str, project: str | None, cwd: str | None) -> None:
         """A remote that does not answer now is judged by the first round that reaches it."""
@@ -129,12 +130,12 @@ class Sync:
     def run_round(self, store: Store, decisions: Decisions) -> None:
         store.recover_late_words()
         if synced := self._synced.get(store):
-            synced.backend.sync(decisions)
+            synced.sync(decisions)
         store.indexer.caught_up.wait()
 
     def check(self) -> RemoteChecks:
         def attempt(synced: SyncedStore) -> RemoteCheck:
-            target, error = synced.backend.target, None
+            target, error = synced.target, None
             try:
                 self.pool.run(CheckJob(target), target.config.timeout_seconds, bytes | None)
             except MemdError as failure:
@@ -158,7 +159,7 @@ class Sync:
             if not chosen:
                 continue
             try:
-                synced.backend.decide(dict.fromkeys(chosen, approved))
+                synced.decide(dict.fromkeys(chosen, approved))
             except (MemdError, OSError) as error:
                 failures |= dict.fromkeys(chosen.values(), str(error))
             else:
@@ -168,7 +169,7 @@ class Sync:
 
     def _mark_paused(self) -> None:
         """Whatever happens to a folder while it is not synced was not meant for the team."""
-        active = {synced.backend.target.state for synced in self._synced.values()}
+        active = {synced.target.state for synced in self._synced.values()}
         for folder in self._paths.state.glob("sync/*/"):
             if str(folder) not in active and not (folder / ledger.PAUSED_FILE).exists():
                 with suppress(OSError):
@@ -193,7 +194,7 @@ class Sync:
 
     def _the_undecided_store(self, stores: list[Store]) -> Store | None:
         synced = self._synced
-        undecided = [s for s in stores if s in synced and synced[s].backend.awaits_decision]
+        undecided = [s for s in stores if s in synced and synced[s].awaits_decision]
         if len(undecided) > 1:
             names = " and ".join(store.name for store in undecided)
             raise InvalidInput(f"{names} each await a decision. Name one with --store.")
@@ -203,10 +204,28 @@ class Sync:
 def _waiting(synced: SyncedStore) -> dict[str, ReviewItem]:
     """By the ids that a round knows them by."""
     name = synced.store.name
-    queue = ledger.load(Path(synced.backend.target.state) / REVIEW_FILE, Queue)
+    queue = ledger.load(Path(synced.target.state) / REVIEW_FILE, Queue)
     return {
         id: ReviewItem(
             f"{name}:{id}", "incoming", name, each.change.file, each.author, each.old, each.new
         )
         for id, each in queue.changes.items()
     }
+
+
+def _target_of(store: Store, config: Config, paths: Paths) -> Target | None:
+    """`None` for a store that is not synced."""
+    remote = (store.spec.sync.remote or "").strip()
+    if store.spec.sync.backend != "git" or not remote:
+        return None
+    project = None
+    if (table := config.stores.get(store.name)) and table.project:
+        project = str(from_config(table.project, paths))
+    return Target(
+        state=str(paths.state / "sync" / store.spec.key),
+        root=str(store.path),
+        project=project,
+        remote=anchored(remote, paths),
+        config=store.spec.sync,
+        inner_stores=store.rules.inner_stores,
+    )

@@ -18,7 +18,6 @@ from memd.stores.projects import Project, project_of
 from memd.sync import addresses
 from memd.sync.jobs import Decisions, ProjectFacts, ProjectJob
 from memd.sync.service import Sync
-from memd.sync.synced_store import is_path
 
 PROJECT_FILE = ".memd.toml"
 MEMORY_BRANCH = "memd"
@@ -165,6 +164,6 @@ def _committed_choice(project: Project) -> dict[str, str]:
 
 def _anchored(remote: str, project: Project) -> str:
     """No variable is expanded: a repository's files are not the user's own words."""
-    if is_path(remote):
+    if addresses.is_path(remote):
         return str(layout.real(os.path.expanduser(remote), project.root))
     return remote

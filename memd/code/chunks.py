@@ -1,25 +1,18 @@
-"""Cuts a text into chunks: one for each definition, and windows of lines for all else."""
+"""Cuts a text into chunks: one for each definition, and windows of lines for all else.
+
+A chunk is a passage whose heading is the innermost definition around it, if any.
+"""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from memd.code.outline import Definition
+from memd.search.passages import Passage
 
 MAX_CHARACTERS = 2000
 _WINDOW = 1600  # less, so that no scrap is left over at the end of a long definition
 
 
-class Chunk(NamedTuple):
-    line: int  # from 1
-    symbol: str  # the innermost definition around it, if any
-    text: str
-
-    @property
-    def last_line(self) -> int:
-        return self.line + self.text.count("\n")
-
-
-def chunks_of(text: str, definitions: Sequence[Definition] = ()) -> list[Chunk]:
+def chunks_of(text: str, definitions: Sequence[Definition] = ()) -> list[Passage]:
     """Every line with a letter or a digit is in exactly one chunk, unless it is over-long."""
     lines = text.split("\n")
     return [
@@ -52,17 +45,17 @@ def _stretches(definitions: Sequence[Definition], rows: int) -> Iterator[tuple[s
     yield from close(rows)
 
 
-def _windows(lines: list[str], symbol: str, start: int, end: int) -> Iterator[Chunk]:
+def _windows(lines: list[str], symbol: str, start: int, end: int) -> Iterator[Passage]:
     """They end at blank lines where they can, so an edit changes few of them."""
     left = sum(map(len, lines[start:end])) + end - start
     while start < end:
         line, stop = lines[start], start + 1
         if len(line) >= _WINDOW:
             for offset in range(0, len(line), MAX_CHARACTERS):
-                yield Chunk(start + 1, symbol, line[offset : offset + MAX_CHARACTERS].rstrip())
+                yield Passage(start + 1, symbol, line[offset : offset + MAX_CHARACTERS].rstrip())
         elif line.strip():
             stop = end if left <= MAX_CHARACTERS else _window_end(lines, start)
-            yield Chunk(start + 1, symbol, "\n".join(lines[start:stop]).rstrip())
+            yield Passage(start + 1, symbol, "\n".join(lines[start:stop]).rstrip())
         left -= sum(map(len, lines[start:stop])) + stop - start
         start = stop
 

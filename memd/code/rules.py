@@ -10,7 +10,6 @@ from dulwich.ignore import default_user_ignore_filter_path
 
 from memd.code.languages import language_of, suffix_of
 from memd.records.ignoring import IGNORE_FILE, IgnoreFiles, Level, is_ignored, patterns_in
-from memd.repositories import work_tree_at
 from memd.stores.projects import project_of
 
 _NEVER_ENTERED = {"node_modules", "__pycache__", "site-packages"}
@@ -57,11 +56,10 @@ class CodeRules:
 def _outer(root: Path) -> list[Level]:
     """The rules from above the root: of its repository, and the user's own."""
     project = project_of(root)
-    tree = work_tree_at(project.root) if project else None
-    if tree is None:
+    if project is None:
         return []
-    top = tree.root
-    files = [(top, _users_ignore_file()), (top, tree.common / "info/exclude")]
+    top = project.root
+    files = [(top, _users_ignore_file()), (top, project.tree.common / "info/exclude")]
 
     def seen_from(folder: Path) -> list[Level]:
         return [

@@ -29,7 +29,7 @@ def _hit(chunk: Ranked, passage: Passage) -> CodeHit:
     return {
         "file": chunk.file.file,
         "start_line": passage.line,
-        "end_line": passage.line + passage.text.count("\n"),
+        "end_line": passage.last_line,
         "symbol": chunk.file.meta.symbols[chunk.number] or None,
         "score": round(chunk.score, 4),
         "text": passage.text,

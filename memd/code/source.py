@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from memd.code.chunks import Chunk, chunks_of
+from memd.code.chunks import chunks_of
 from memd.code.imports import imports_of
 from memd.code.languages import language_of, suffix_of
 from memd.code.outline import Definition, outline
@@ -47,18 +47,17 @@ def prepared(file: str, data: bytes, parse: bool = True) -> tuple[Source, Analys
         return SKIPPED
     language = language_of(file) if parse else None
     definitions = outline(text, language) if language else []
-    chunks = chunks_of(text, definitions)
-    if not chunks:
+    passages = chunks_of(text, definitions)
+    if not passages:
         return SKIPPED
-    passages = [Passage(line, symbol, text) for line, symbol, text in chunks]
     terms = [_terms_in(passage.content) for passage in passages]
     terms[0] += " " + analyse(file)  # searched, but not embedded: a rename costs no vector
     whole = " ".join(terms)
-    defines = _places(definitions, chunks)
+    defines = _places(definitions, passages)
     for symbol, number in defines.items():
         terms[number] += " " + definition_term(symbol.rpartition(".")[2])
     source = Source(
-        tuple(chunk.symbol for chunk in chunks),
+        tuple(passage.heading for passage in passages),
         defines,
         imports_of(file, text, language.family) if language else (),
         bool(_GENERATED.search(text[:500])),
@@ -72,7 +71,7 @@ def _terms_in(code: str) -> str:
     return analyse(code.encode().translate(_NO_PUNCTUATION).decode())
 
 
-def _places(definitions: Sequence[Definition], chunks: Sequence[Chunk]) -> dict[str, int]:
+def _places(definitions: Sequence[Definition], chunks: Sequence[Passage]) -> dict[str, int]:
     """Of several definitions of a name, the longest: the others are overloads or stand-ins."""
     ends = [chunk.last_line - 1 for chunk in chunks]
     by_size = sorted(definitions, key=lambda d: (not d.is_variable, d.last - d.first))

@@ -13,6 +13,7 @@ from memd.errors import TooLarge
 from memd.records.encoding import decode, with_newlines
 from memd.records.files import read_file, read_if_present
 from memd.records.open_files import is_being_written
+from memd.records.scan import ancestors
 
 if TYPE_CHECKING:
     from dulwich.ignore import Pattern
@@ -54,7 +55,7 @@ class IgnoredRecords(IgnoreFiles):
     """A store's ignored files. An ignore file that cannot be read whole ignores everything."""
 
     def __contains__(self, file: str) -> bool:
-        folders = (file[:end] for end, character in enumerate(file) if character == "/")
+        folders = ancestors(file)
         return any(self.ignores(folder, True) for folder in folders) or self.ignores(file, False)
 
     def _patterns_in(self, file: Path) -> tuple["Pattern", ...]:

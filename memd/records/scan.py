@@ -56,7 +56,7 @@ def scan(root: Path, rules: Rules, part: str = "", into: Scan | None = None) -> 
     pending = []
     if not part:
         pending.append("")
-    elif _reaches(rules, part) and not any(map(os.path.islink, _parents(root, part))):
+    elif _reaches(rules, part) and not _is_behind_link(root, part):
         _visit(found, rules, part, f"{root}/{part}", pending)
     while pending:
         folder = pending.pop()
@@ -101,13 +101,13 @@ def printable(path: str) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
-def _ancestors(path: str) -> list[str]:
+def ancestors(path: str) -> list[str]:
     return [path[:end] for end, character in enumerate(path) if character == "/"]
 
 
-def _parents(root: Path, path: str) -> list[str]:
-    return [f"{root}/{folder}" for folder in _ancestors(path)]
+def _is_behind_link(root: Path, path: str) -> bool:
+    return any(os.path.islink(f"{root}/{folder}") for folder in ancestors(path))
 
 
 def _reaches(rules: Rules, path: str) -> bool:
-    return all(map(rules.enters, _ancestors(path)))
+    return all(map(rules.enters, ancestors(path)))

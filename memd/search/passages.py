@@ -23,6 +23,10 @@ class Passage(NamedTuple):
     def content(self) -> str:
         return f"{self.heading}\n{self.text}" if self.heading else self.text
 
+    @property
+    def last_line(self) -> int:
+        return self.line + self.text.count("\n")
+
 
 class Analysed(NamedTuple):
     """A document, ready to index. Making one is pure, so another process may do it."""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from memd.records import loose_yaml
 from memd.records.encoding import decode
 from memd.records.files import is_markdown
-from memd.repositories import place_of, work_tree_at
+from memd.repositories import place_of
 from memd.stores.layout import real
 from memd.stores.projects import project_of
 
@@ -35,9 +35,8 @@ def find_folders(places: Places, cwd: Path | None, known: Iterable[Path] = ()) -
     """An outer folder comes after those inside it. `known` holds checkouts that memd knows of."""
     listed = _settings(places.claude_state).get("projects")
     project = project_of(cwd) if cwd else None
-    tree = work_tree_at(project.root) if project else None
     # Claude Code keeps one memory for all work trees of a repository.
-    here = [tree.main or tree.root] if tree else []
+    here = [project.tree.main or project.root] if project else []
     named = map(Path, filter(os.path.isabs, listed if isinstance(listed, dict) else ()))
     checkouts = [path for path in (*here, *known, *named) if os.path.isdir(path)]
     folders = [*_claude(places, checkouts, here), *_bee(places, checkouts)]

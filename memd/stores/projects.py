@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from memd.repositories import place_of, work_tree_at
+from memd.repositories import WorkTree, place_of, work_tree_at
 
 _ORIGIN = re.compile(r'^\s*\[(?i:remote)\s+"origin"\]([^\[]*)', re.MULTILINE)
 _URL_KEY = re.compile(r'^\s*url\s*=\s*"?([^"\r\n]+)', re.MULTILINE | re.IGNORECASE)
@@ -16,6 +16,7 @@ class Project(NamedTuple):
     root: Path  # of the work tree that the folder is in
     slug: str  # alike for all clones and work trees
     origin: str | None
+    tree: WorkTree
 
 
 def project_of(folder: Path) -> Project | None:
@@ -26,7 +27,7 @@ def project_of(folder: Path) -> Project | None:
             if tree := work_tree_at(root):
                 origin, main = _origin(tree.common), tree.main or tree.common
                 place = place_of(origin, main) if origin else str(main)
-                return Project(root, slug_of(place), origin)
+                return Project(root, slug_of(place), origin, tree)
         except OSError:
             continue
     return None

@@ -8,10 +8,10 @@ from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from memd.api.sync import Decision
 from memd.records.files import is_record
 from memd.sync import reasons
 from memd.sync.history_index import HistoryIndex
-from memd.sync.jobs import Decision
 from memd.sync.ledger import Id, Ledger
 from memd.sync.plan import Sides
 from memd.sync.trailers import acceptance, acceptance_of_return

@@ -5,12 +5,12 @@ from typing import IO, Any, Literal, Protocol
 import msgspec
 from msgspec import Struct, field
 
+from memd.api.sync import Decision
 from memd.config import SyncConfig
 from memd.sync.addresses import masked
 from memd.sync.ledger import Id, Seen, Summary
 
 Restriction = Literal["ask", "block", "open"]  # open: a program is still writing to it
-Decision = Literal["accept", "restore"]
 
 
 class Target(Struct, frozen=True):

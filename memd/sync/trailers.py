@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from memd.sync.ledger import FileChange, Id
+from memd.wording import counted
 
 # An edit older than its commit by less than this gets no trailer. Ages are told in days.
 _SLACK_SECONDS = 3600
@@ -65,13 +66,9 @@ def _summary(changes: Sequence[FileChange]) -> str:
             files["delete"].append(change.file)
         else:
             files["update" if change.theirs else "add"].append(change.file)
-    parts = [
-        f"{verb} {', '.join(names) if len(changes) <= _NAMED_FILES else _count(names)}"
-        for verb, names in files.items()
-        if names
-    ]
+    parts = []
+    for verb, names in files.items():
+        if names:
+            what = ", ".join(names) if len(changes) <= _NAMED_FILES else counted(len(names), "file")
+            parts.append(f"{verb} {what}")
     return "; ".join(parts) or "accept deletions"
-
-
-def _count(files: list[str]) -> str:
-    return f"{len(files)} file{'s' * (len(files) > 1)}"

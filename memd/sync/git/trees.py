@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from dulwich.objects import S_ISGITLINK, parse_tree
 
+from memd.records.scan import ancestors
 from memd.sync.git.objects import TREE, Objects, Raw
 from memd.sync.guards import MAX_FOLDER_DEPTH
 from memd.sync.ledger import Id
@@ -37,7 +38,7 @@ class Listing:
 
     def has_room_for(self, file: str) -> bool:
         """Whether a regular file can go there without displacing something of another kind."""
-        above = (file[:end] for end, character in enumerate(file) if character == "/")
+        above = ancestors(file)
         is_taken = file in self.folders or file in self.others
         return not is_taken and not any(p in self.files or p in self.others for p in above)
 

@@ -134,9 +134,7 @@ def edit(path: Path, change: ConfigEdit) -> None:
 def table(document: MutableMapping[str, Any], *keys: str) -> MutableMapping[str, Any]:
     """The nested table at `keys` of a document under edit, made if it is missing."""
     for key in keys:
-        if key not in document:
-            document[key] = {}
-        document = document[key]
+        document = document.setdefault(key, {})
     return document
 
 

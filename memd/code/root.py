@@ -89,21 +89,17 @@ class CodeRoot(IndexFeed[Source]):
 
     def describe(self) -> CodeRootStatus:
         indexer = self.indexer
-        problems = [indexer.error] if indexer.error else []
-        if "" in indexer.skipped:
-            problems.append(indexer.skipped[""])
-        if indexer.watch_problem:
-            problems.append(indexer.watch_problem)
+        problems = (indexer.error, indexer.skipped.get(""), indexer.watch_problem)
         return {
             "root": str(self.path),
             "files": sum(file.passages > 0 for file in self.index.documents()),
             "indexing": indexer.backlog > 0 or not indexer.caught_up.is_set(),
-            "problems": problems,
+            "problems": [problem for problem in problems if problem],
         }
 
     def _apply(self, changed: Mapping[str, FileState], removed: Collection[str]) -> None:
         """The workers parse the next files while the last ones are being indexed."""
-        updates = self.read(changed)
+        updates = self._read(changed)
         with ThreadPoolExecutor(1) as ahead:
             batch = _take_batch(updates)
             while batch or removed:
@@ -111,7 +107,7 @@ class CodeRoot(IndexFeed[Source]):
                 self.index.apply(batch, removed)
                 batch, removed = upcoming.result(), ()
 
-    def read(self, changed: Mapping[str, FileState]) -> Iterator[Update[Source]]:
+    def _read(self, changed: Mapping[str, FileState]) -> Iterator[Update[Source]]:
         indexed = {file: old for file in changed if (old := self.index.by_file.get(file))}
         root = str(self.path)
         jobs = [Job(root, f, indexed[f].revision if f in indexed else None) for f in changed]

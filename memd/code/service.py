@@ -21,7 +21,7 @@ from memd.paths import Paths
 from memd.records import state
 from memd.records.times import DAY
 from memd.search.collection import drop_others
-from memd.search.damage import with_repair
+from memd.search.engine import with_repair
 from memd.search.model import Model
 from memd.search.priority import foreground
 from memd.search.query import shortened
@@ -184,7 +184,7 @@ class CodeSearch:
     def keep_up(self) -> None:
         self._drop_unused()
         if self._workers:
-            self._workers.end_idle(_WORKER_IDLE_SECONDS)
+            self._workers.end_idle(_WORKER_IDLE_SECONDS, _WORKER_IDLE_SECONDS)
 
     def _drop_unused(self) -> None:
         with self._lock:

@@ -19,9 +19,9 @@ _JOBS_PER_TURN = 25
 Done = list[tuple[Job, Outcome]]
 
 
-class Workers:
+class Workers(Processes):
     def __init__(self) -> None:
-        self._workers = Processes("memd.code.worker", _COUNT)
+        super().__init__("memd.code.worker", _COUNT)
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Outcome]]:
         """Each job with its outcome, in order. It works only a little ahead of its reader."""
@@ -34,12 +34,6 @@ class Workers:
             for future in ahead:
                 yield from future.result()
 
-    def end_idle(self, seconds: float) -> None:
-        self._workers.end_idle(seconds, seconds)
-
-    def close(self) -> None:
-        self._workers.close()
-
     def _take_turn(self, jobs: Sequence[Job]) -> Done:
         done: Done = []
         while rest := jobs[len(done) :]:
@@ -47,7 +41,7 @@ class Workers:
             for attempt in (rest, [rest[0]], [rest[0]._replace(parse=False)]):
                 if outcomes := self._ask(attempt):
                     break
-            if self._workers.closed:
+            if self.closed:
                 break
             if not outcomes:
                 raise Unavailable("The process that parses code keeps ending. See `memd logs`.")
@@ -58,7 +52,7 @@ class Workers:
         """What one process delivers before it has had enough, or dies."""
         outcomes = []
         failures = (OSError, EOFError, pickle.UnpicklingError, Unavailable)
-        with suppress(*failures), self._workers.lend() as worker:
+        with suppress(*failures), self.lend() as worker:
             assert worker.stdin and worker.stdout
             pickle.dump(jobs, worker.stdin)
             worker.stdin.flush()

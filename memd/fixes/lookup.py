@@ -14,9 +14,8 @@ from memd.records.files import read_file
 from memd.records.record import Header
 from memd.search import ranking
 from memd.search.collection import Collection
-from memd.search.damage import with_repair
 from memd.search.embedder import Embedder
-from memd.search.engine import reading
+from memd.search.engine import reading, with_repair
 from memd.search.filters import Filter
 from memd.search.graph import IndexedRecord
 from memd.search.query import Query, prepare

@@ -1,9 +1,9 @@
-"""A damaged cache: what counts as one, and how a query gets past it."""
+"""What counts as a damaged cache."""
 
 import functools
 import sqlite3
-from collections.abc import Callable, Sequence
-from typing import Concatenate, ParamSpec, Protocol, TypeVar
+from collections.abc import Callable
+from typing import Concatenate, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 S = TypeVar("S")
@@ -16,10 +16,6 @@ class CacheDamaged(Exception):
     def __init__(self, part: object, cause: str) -> None:
         super().__init__(cause)
         self.part = part
-
-
-class Repairable(Protocol):
-    def repair(self, damage: CacheDamaged) -> None: ...
 
 
 def reports_damage(method: Callable[Concatenate[S, P], T]) -> Callable[Concatenate[S, P], T]:
@@ -37,14 +33,3 @@ def reports_damage(method: Callable[Concatenate[S, P], T]) -> Callable[Concatena
             raise
 
     return guarded
-
-
-def with_repair(collections: Sequence[Repairable], query: Callable[[], T]) -> T:
-    """Runs a query. If it finds a cache damaged, it waits for that one's rebuild and runs again."""
-    for _ in collections:
-        try:
-            return query()
-        except CacheDamaged as damage:
-            for collection in collections:
-                collection.repair(damage)
-    return query()

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
 from memd.search.collection import Collection, Document, M
+from memd.search.damage import CacheDamaged
 from memd.search.passages import Passage
 from memd.search.query import Query, boosts
 from memd.search.tables import passage_key, split_key
 
+T = TypeVar("T")
 Accept = Callable[[Collection[M], Document[M]], bool]
 
 _PASSAGES_PER_DOCUMENT = 3
@@ -36,6 +38,17 @@ def reading(collections: Sequence[Collection[Any]]) -> Iterator[None]:
         for collection in sorted(collections, key=id):
             locks.enter_context(collection.lock)
         yield
+
+
+def with_repair(collections: Sequence[Collection[Any]], query: Callable[[], T]) -> T:
+    """Runs a query. If it finds a cache damaged, it waits for that one's rebuild and runs again."""
+    for _ in collections:
+        try:
+            return query()
+        except CacheDamaged as damage:
+            for collection in collections:
+                collection.repair(damage)
+    return query()
 
 
 def retrieve(

@@ -93,6 +93,7 @@ class RecordIndex(Collection[Header]):
         """Reads files for `apply`. One that cannot be read stays listed, with the cause."""
         for file, state in changed.items():
             old = self.by_file.get(file)
+            parsed: Record | None = None
             try:
                 data = read_file(f"{self.root}/{file}")
             except FileNotFoundError:
@@ -104,14 +105,11 @@ class RecordIndex(Collection[Header]):
                 revision, state = cause, state if too_large else state._replace(stamp=UNSURE)
             else:
                 revision = revision_of(data)
-                if old and old.revision == revision:
-                    yield Update(file, state, revision, old.meta, None)
-                    continue
-                parsed = parse(file, data)
-            same = old is not None and old.revision == revision
-            yield Update(
-                file, state, revision, parsed.header, None if same else _analyse(file, parsed)
-            )
+            if old and old.revision == revision:
+                yield Update(file, state, revision, old.meta, None)
+            else:
+                parsed = parsed or parse(file, data)
+                yield Update(file, state, revision, parsed.header, _analyse(file, parsed))
 
     def _loaded(self) -> None:
         self._graph = self._retired = None

@@ -10,9 +10,8 @@ from memd.errors import InvalidInput
 from memd.records.record import parse_tags
 from memd.records.times import parse_time, staleness
 from memd.search import excerpts, hints, ranking, structural
-from memd.search.damage import with_repair
 from memd.search.embedder import Embedder
-from memd.search.engine import reading
+from memd.search.engine import reading, with_repair
 from memd.search.excerpts import Rendered
 from memd.search.filters import Filter
 from memd.search.priority import foreground

@@ -150,16 +150,15 @@ def _settings(path: Path) -> dict[str, Any]:
     return settings if isinstance(settings, dict) else {}
 
 
-def _entries(folder: Path) -> list[os.DirEntry[str]]:
+def _entries(folder: Path) -> list[Path]:
     try:
-        with os.scandir(folder) as entries:
-            return sorted(entries, key=lambda entry: entry.name)
+        return sorted(folder.iterdir())
     except OSError:
         return []
 
 
 def _subfolders(folder: Path) -> list[Path]:
-    return [Path(entry.path) for entry in _entries(folder) if os.path.isdir(entry.path)]
+    return [entry for entry in _entries(folder) if os.path.isdir(entry)]
 
 
 def _has_markdown(folder: Path) -> bool:

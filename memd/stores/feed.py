@@ -3,12 +3,12 @@
 import ctypes
 from abc import ABC, abstractmethod
 from collections.abc import Collection as Files
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Generic
 
 from memd.records.scan import FileState
-from memd.search.collection import Collection, M, Update
+from memd.search.collection import Collection, M
 from memd.search.damage import CacheDamaged
 from memd.stores.folder_indexer import FolderIndexer, Restart
 
@@ -25,7 +25,7 @@ class IndexFeed(ABC, Generic[M]):
         collection.rebuild = self.rebuild
 
     @abstractmethod
-    def read(self, changed: Mapping[str, FileState]) -> Iterable[Update[M]]: ...
+    def _apply(self, changed: Mapping[str, FileState], removed: Files[str]) -> None: ...
 
     def rebuild(self, cause: str = "asked to") -> None:
         """Throws the index away, and returns once it has been made again."""
@@ -51,9 +51,6 @@ class IndexFeed(ABC, Generic[M]):
         # glibc keeps what an import has freed, unless it is asked to give it back.
         with suppress(AttributeError, OSError):
             ctypes.CDLL(None).malloc_trim(0)
-
-    def _apply(self, changed: Mapping[str, FileState], removed: Files[str]) -> None:
-        self._collection.apply(self.read(changed), removed)
 
     @contextmanager
     def _resetting_if_need_be(self) -> Iterator[None]:

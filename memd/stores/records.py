@@ -24,8 +24,8 @@ from memd.records.files import revision_of
 from memd.records.names import fold, original_of
 from memd.records.record import parse, parse_tags
 from memd.records.times import age, format_time, staleness
-from memd.search.damage import with_repair
 from memd.search.duplicates import similar
+from memd.search.engine import with_repair
 from memd.search.filters import Filter
 from memd.search.graph import IndexedRecord
 from memd.search.model import Model

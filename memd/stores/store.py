@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, cast
 
@@ -24,7 +24,7 @@ from memd.records.record import Header, Record, parse
 from memd.records.rules import StoreRules
 from memd.records.scan import FileState, covers, printable
 from memd.records.writer import StoreWriter, Transform
-from memd.search.collection import Document, Update
+from memd.search.collection import Document
 from memd.search.graph import IndexedRecord
 from memd.search.record_index import RecordIndex
 from memd.stores.catalogs import Catalogs
@@ -216,9 +216,8 @@ class Store(IndexFeed[Header]):
 
     def problems(self) -> list[str]:
         indexer = self.indexer
-        found = [*filter(None, (indexer.error, self.catalog_problem, self._recovery_problem))]
-        if indexer.watch_problem:
-            found.append(indexer.watch_problem)
+        own = (indexer.error, self.catalog_problem, self._recovery_problem, indexer.watch_problem)
+        found = [problem for problem in own if problem]
         made_on_demand = self.spec.kind != "named" and not self.path.exists()
         found += [
             f"{printable(path) or self.path}: {why}"
@@ -247,8 +246,8 @@ class Store(IndexFeed[Header]):
     def files(self) -> Collection[str]:
         return [*super().files(), *self.catalog_stamps]
 
-    def read(self, changed: Mapping[str, FileState]) -> Iterable[Update[Header]]:
-        return self.index.read(changed)
+    def _apply(self, changed: Mapping[str, FileState], removed: Collection[str]) -> None:
+        self.index.apply(self.index.read(changed), removed)
 
     def update(self, changed: Mapping[str, FileState], removed: Collection[str]) -> None:
         records = {file: state for file, state in changed.items() if is_record(file)}

@@ -6,9 +6,9 @@ import time
 from memd.api.records import Findings
 from memd.records.names import original_of
 from memd.records.times import format_time
-from memd.search.damage import with_repair
 from memd.search.duplicates import duplicate_pairs
 from memd.search.embedder import Embedder
+from memd.search.engine import with_repair
 from memd.stores.store import Store
 
 

@@ -99,7 +99,8 @@ def unshared_lines(
     shared = {line.strip() for line in lines_of(team_has)}
     hidden: dict[int, Obstacle] = {}
     for entry, obstacle in _obstacles(file, lines, shared, targets):
-        if obstacle.is_record or not (obstacle.target in allowed or _links(team_has, obstacle)):
+        target = obstacle.target
+        if obstacle.is_record or not (target in allowed or target in _targets_in(team_has)):
             for number in entry.lines:
                 if lines[number].strip() not in shared:
                     hidden.setdefault(number, obstacle)
@@ -127,7 +128,7 @@ def copied_lines(
         if obstacle.is_record:
             counts = is_copy or is_listed
         else:
-            counts = is_named_so and is_listed and not _links(team_has, obstacle)
+            counts = is_named_so and is_listed and obstacle.target not in _targets_in(team_has)
         if counts or any(line in hidden for line in own):
             copied |= own
     return copied
@@ -170,10 +171,6 @@ def _is_under(entry: Entry, other: Entry) -> bool:
 
 def _records_first(obstacle: Obstacle) -> tuple[bool, str]:
     return not obstacle.is_record, obstacle.target
-
-
-def _links(text: str, obstacle: Obstacle) -> bool:
-    return obstacle.target in _targets_in(text)
 
 
 @functools.lru_cache(maxsize=1)

@@ -1,6 +1,6 @@
 """What the daemon and its worker say to each other: msgpack, each message after its length."""
 
-from typing import IO, Any, Literal, Protocol
+from typing import IO, Literal, Protocol
 
 import msgspec
 from msgspec import Struct, field
@@ -167,7 +167,3 @@ def receive(stream: IO[bytes]) -> bytes:
     if not length or len(data) < length:
         raise EOFError
     return data
-
-
-def decode(data: bytes | msgspec.Raw, kind: Any) -> Any:
-    return msgspec.msgpack.decode(data, type=kind)

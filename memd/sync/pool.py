@@ -5,6 +5,7 @@ import select
 from typing import Any
 
 import structlog
+from msgspec import msgpack
 
 from memd.errors import MemdError, Unavailable
 from memd.processes import Process, Processes
@@ -33,7 +34,7 @@ class Pool:
             if reply.retiring:
                 self._workers.end(worker)
         if isinstance(reply, jobs.Done):
-            return jobs.decode(reply.result, result)
+            return msgpack.decode(reply.result, type=result)
         if reply.trace:
             log.error("the sync worker failed", trace=reply.trace)
         raise MemdError.from_reply(reply.code, reply.message)
@@ -58,7 +59,7 @@ def _converse(
             jobs.send(worker.stdin, message)
             if not answers.poll(min(start.timeout_seconds + _SILENCE_SECONDS, 10**6) * 1000):
                 raise TimeoutError
-            reply: jobs.FromWorker = jobs.decode(jobs.receive(worker.stdout), jobs.FromWorker)
+            reply = msgpack.decode(jobs.receive(worker.stdout), type=jobs.FromWorker)
         except (EOFError, OSError, ValueError) as error:
             raise Unavailable("The sync worker ended early. memd will start another.") from error
         if isinstance(reply, jobs.Done | jobs.Failed):

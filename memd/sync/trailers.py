@@ -3,7 +3,6 @@
 import hashlib
 import re
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
 
 from memd.sync.ledger import FileChange, Id
 from memd.wording import counted
@@ -15,11 +14,6 @@ _TOKENS_PER_LINE = 5
 _NAMED_FILES = 3
 _ACCEPTED = re.compile(r"^Memd-Accepted: (.*)$", re.MULTILINE)
 _EDITED = re.compile(r"^Memd-Edited: (\d{1,11}) (.*)$", re.MULTILINE)
-
-
-class Trailers(NamedTuple):
-    accepted: list[str]
-    edited: dict[str, int]
 
 
 def acceptance(file: str, version: Id | None = None) -> str:
@@ -54,9 +48,10 @@ def is_by_memd(subject: str) -> bool:
     return subject.startswith("memd: ")
 
 
-def parse(message: str) -> Trailers:
+def parse(message: str) -> tuple[list[str], dict[str, int]]:
+    """The tokens that a commit accepts, and when its files were edited."""
     accepted = [token for line in _ACCEPTED.findall(message) for token in line.split()]
-    return Trailers(accepted, {file: int(time) for time, file in _EDITED.findall(message)})
+    return accepted, {file: int(time) for time, file in _EDITED.findall(message)}
 
 
 def _summary(changes: Sequence[FileChange]) -> str:

@@ -107,7 +107,7 @@ class Worker:
 
     def _receive(self, kind: Any) -> Any:
         data = self._inbox.get()
-        return _end_group() if data is None else jobs.decode(data, kind)
+        return _end_group() if data is None else msgspec.msgpack.decode(data, type=kind)
 
     def _send(self, message: jobs.FromWorker) -> None:
         with self._sending, suppress(BrokenPipeError):

@@ -37,7 +37,7 @@ def test_a_file_that_ends_the_parser_is_indexed_as_plain_text(root, workers, mon
 def test_an_unchanged_file_is_not_parsed_again_also_after_a_rest(root, workers):
     job = Job(str(root), put(root / "a.py", "x = 1").name, None)
     [(_, first)] = workers.run([job])
-    workers.end_idle(0)
+    workers.end_idle(0, 0)
     [(_, second)] = workers.run([job._replace(revision=first.revision)])
     assert first.parsed and second.parsed is None
 

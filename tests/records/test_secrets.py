@@ -5,7 +5,13 @@ from pathlib import Path
 import pytest
 
 from memd.records import secrets
-from memd.records.secrets import PATTERNS, REDACTED, Pattern, find_secret, redact
+from memd.records.secrets import PATTERNS, REDACTED, Pattern, fingerprints, redact
+
+
+def find_secret(text):
+    """The kind of the first credential that `text` holds."""
+    return next(iter(fingerprints(text).values()), None)
+
 
 each_pattern = pytest.mark.parametrize("pattern", PATTERNS, ids=lambda pattern: pattern.kind)
 

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memd.records.secrets import REDACTED, find_secret, fingerprints, redact
+from memd.records.secrets import REDACTED, fingerprints, redact
+from tests.records.test_secrets import find_secret
 
 ALPHANUMERIC = string.ascii_letters + string.digits
 

@@ -21,14 +21,7 @@ from memd.records.secrets import nearby, patterns, positions
 from memd.records.secrets.patterns import PATTERNS, Pattern
 from memd.records.secrets.values import REDACTED, Finding
 
-__all__ = ["PATTERNS", "REDACTED", "Pattern", "find_secret", "fingerprints", "redact"]
-
-
-def find_secret(text: str) -> str | None:
-    """The kind of a credential that `text` holds, such as `GitHub token`."""
-    for finding in _distinct_findings(text):
-        return finding.kind
-    return None
+__all__ = ["PATTERNS", "REDACTED", "Pattern", "fingerprints", "redact"]
 
 
 def fingerprints(text: str) -> dict[str, str]:

@@ -59,10 +59,10 @@ class ImportGraph:
         if language := language_of(path):
             full = f"/{self._root_name}/{path}"
             module, folder = posixpath.splitext(full)[0].removesuffix(".d"), posixpath.dirname(full)
-            if language.family == "go":
-                yield from [] if path.endswith("_test.go") else [folder]
-            else:
+            if language.family != "go":
                 yield full if language.family == "c" else module
+            elif not path.endswith("_test.go"):
+                yield folder
             if _last(module) in _STANDS_FOR_FOLDER.get(language.family, ()):
                 yield folder
 

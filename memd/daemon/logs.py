@@ -30,7 +30,8 @@ def configure(path: Path, echo: bool) -> None:
         processor=structlog.processors.JSONRenderer(), foreign_pre_chain=common
     )
     handlers: list[logging.Handler] = [RotatingFileHandler(path, "a", MAX_BYTES, OLD_FILES)]
-    handlers += [logging.StreamHandler(sys.stderr)] if echo else []
+    if echo:
+        handlers.append(logging.StreamHandler(sys.stderr))
     for handler in handlers:
         handler.setFormatter(formatter)
     logging.basicConfig(handlers=handlers, level=logging.WARNING, force=True)

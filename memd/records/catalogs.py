@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote, unquote
 
-from memd.records.encoding import lines_of, newline_of
+from memd.records.encoding import ended, lines_of, newline_of
 from memd.records.entries import entries_in
 from memd.records.record import Header
 from memd.records.secrets import redact
@@ -58,9 +58,10 @@ def with_lines(text: str, added: Iterable[tuple[str, Header]], removed: set[str]
     newline = newline_of(text)
     lines = [_link_line(file, header) + newline for file, header in added]
     if lines and kept.strip():
-        kept += "" if kept.endswith(("\n", "\r")) else newline
+        kept = ended(kept, newline)
         last = lines_of(kept)[-1]
-        kept += newline if last.strip() and not _LINK_LINE.match(last) else ""
+        if last.strip() and not _LINK_LINE.match(last):
+            kept += newline
     return kept + "".join(lines)
 
 

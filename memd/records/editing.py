@@ -5,7 +5,7 @@ import unicodedata
 
 from memd.errors import InvalidInput, TooLarge
 from memd.records import header
-from memd.records.encoding import Decoded, decode, newline_of, with_newlines
+from memd.records.encoding import Decoded, decode, ended, newline_of, with_newlines
 from memd.records.files import is_markdown
 from memd.records.privacy import marked_like
 from memd.records.record import parse, parse_priority, parse_tags
@@ -77,7 +77,7 @@ def written(old: bytes | None, name: str, fields: dict[str, object], body: str) 
     newline = newline_of(source.text)
     if newline != "\n":
         body = with_newlines(body, newline)
-    text = header.patch(source.text, _keys(fields), _ended(body, newline))
+    text = header.patch(source.text, _keys(fields), ended(body, newline))
     if header.split(text).problem:
         raise TooLarge("The header would be over the limit of 64 KiB. Move text to the body.")
     copied = body.encode() if body.lstrip().startswith("---") else None  # a record, as the body
@@ -93,14 +93,8 @@ def adopted(old: bytes | None, text: str, fields: dict[str, object]) -> bytes:
 def appended(old: bytes, addition: str) -> bytes:
     source = _intact(old)
     newline = newline_of(source.text)
-    text = _ended(source.text, newline) + with_newlines(addition, newline)
-    return source.encode(_ended(text, newline))
-
-
-def _ended(text: str, newline: str) -> str:
-    if text and not text.endswith(("\n", "\r")):
-        return text + newline
-    return text
+    text = ended(source.text, newline) + with_newlines(addition, newline)
+    return source.encode(ended(text, newline))
 
 
 def _keys(fields: dict[str, object]) -> dict[str, object]:

@@ -55,5 +55,12 @@ def newline_of(text: str) -> str:
     return first[0] if first else "\n"
 
 
+def ended(text: str, newline: str) -> str:
+    """The text with its last line ended, if it has one."""
+    if text and not text.endswith(("\n", "\r")):
+        return text + newline
+    return text
+
+
 def with_newlines(text: str, newline: str = "\n") -> str:
     return _LINE_END.sub(newline, text) if newline != "\n" or "\r" in text else text

@@ -10,7 +10,7 @@ import yaml
 from frontmatter.default_handlers import YAMLHandler
 
 from memd.errors import InvalidInput
-from memd.records.encoding import lines_of, newline_of
+from memd.records.encoding import ended, lines_of, newline_of
 from memd.records.loose_yaml import Block, blocks_of
 
 MAX_HEADER_BYTES = 64 * 2**10
@@ -68,8 +68,8 @@ def patch(text: str, changes: Mapping[str, object], body: str | None = None) -> 
     if not parts.opening and not header:
         return body
     opening, closing = parts.opening or f"---{newline}", parts.closing or f"---{newline}"
-    if body and not closing.endswith(("\n", "\r")):
-        closing += newline
+    if body:
+        closing = ended(closing, newline)
     return opening + header + closing + body
 
 

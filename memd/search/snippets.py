@@ -19,7 +19,8 @@ def snippet(passage: Passage, query: Query) -> tuple[str, int]:
     text = " ".join([lines[best][start:], *lines[best + 1 :]]).strip()
     if "  " in text or "\t" in text:
         text = " ".join(text.split())
-    return "…" * bool(start) + clipped(text or passage.heading, MAX_CHARACTERS), passage.line + best
+    lead = "…" if start else ""
+    return lead + clipped(text or passage.heading, MAX_CHARACTERS), passage.line + best
 
 
 def clipped(text: str, size: int) -> str:

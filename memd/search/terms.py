@@ -113,9 +113,10 @@ def _analyse(chunk: str) -> Iterator[str]:
             yield from _versions(text.lstrip("v"))
         else:
             yield text.lower()
-    for name, version in _NAMED_VERSION.findall(chunk) if "." in chunk else ():
-        yield _stem(name)
-        yield from _versions(version)
+    if "." in chunk:
+        for name, version in _NAMED_VERSION.findall(chunk):
+            yield _stem(name)
+            yield from _versions(version)
 
 
 def _versions(version: str) -> Iterator[str]:

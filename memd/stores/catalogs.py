@@ -15,10 +15,7 @@ from pathlib import Path
 from memd.api.stores import Catalog
 from memd.records import catalogs, state
 from memd.records.encoding import Decoded, decode
-from memd.records.files import (
-    INDEX_CATALOG,
-    MEMORY_CATALOG,
-)
+from memd.records.files import INDEX_CATALOG, MEMORY_CATALOG
 from memd.records.names import is_conflict_copy
 from memd.records.open_files import is_being_written
 from memd.records.record import Header
@@ -56,15 +53,18 @@ class Catalogs:
         if not self._root.is_dir():
             return False
         with self._lock:
-            present = set(catalog_files) if self.mode == "auto" else set()
-            for file in present | ({INDEX_CATALOG} if self.mode == "index" else set()):
-                if posixpath.basename(file) == INDEX_CATALOG:
-                    self._update_index(file, records)
             if self.mode == "index":
+                self._update_index(INDEX_CATALOG, records)
                 return False
+            for file in catalog_files:
+                if self.mode == "auto" and posixpath.basename(file) == INDEX_CATALOG:
+                    self._update_index(file, records)
             memories = {f for f in catalog_files if posixpath.basename(f) == MEMORY_CATALOG}
-            memories |= {MEMORY_CATALOG} if self.mode == "memory" else set()
-            return bool(memories) and self._update_memories(memories, records, patient)
+            if self.mode == "memory":
+                memories.add(MEMORY_CATALOG)
+            if not memories:
+                return False
+            return self._update_memories(memories, records, patient)
 
     def _update_index(self, file: str, records: Records) -> None:
         prefix = file.removesuffix(INDEX_CATALOG)

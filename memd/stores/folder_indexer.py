@@ -51,9 +51,7 @@ class FolderIndexer:
         self.root = root
         self.prefix = os.path.join(root, "")
         self.rules = rules
-        self.caught_up = (
-            threading.Event()
-        )  # the index has been filled, at the start or after a reset
+        self.caught_up = threading.Event()  # the index is filled, at the start or after a reset
         self.backlog = 0  # files seen, but not indexed yet
         self.skipped: dict[str, str] = {}
         self.error: str | None = None

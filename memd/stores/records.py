@@ -121,8 +121,9 @@ class Records:
                 )
             if own is None:
                 return editing.written(old, name, fields, params.body)
-            renamed = {"name": name} if params.name and own.header.titled else {}
-            return editing.adopted(old, params.body, fields | renamed)
+            if params.name and own.header.titled:
+                return editing.adopted(old, params.body, fields | {"name": name})
+            return editing.adopted(old, params.body, fields)
 
         entry = store.edit(file, change, params.by_person)
         if "review" not in entry:

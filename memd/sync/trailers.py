@@ -40,7 +40,9 @@ def compose(
     lines = [f"Memd-Accepted: {' '.join(tokens[i : i + _TOKENS_PER_LINE])}\n" for i in starts]
     older = sorted((time, file) for file, time in edited.items() if time < dated - _SLACK_SECONDS)
     lines += [f"Memd-Edited: {time} {file}\n" for time, file in older[:_MAX_EDIT_TRAILERS]]
-    return f"{subject or _summary(changes)}\n" + "\n" * bool(lines) + "".join(lines)
+    if lines:
+        lines.insert(0, "\n")
+    return f"{subject or _summary(changes)}\n" + "".join(lines)
 
 
 def is_by_memd(subject: str) -> bool:

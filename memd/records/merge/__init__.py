@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from memd.records import header
-from memd.records.encoding import Decoded, decode, lines_of, newline_of, with_newlines
+from memd.records.encoding import Decoded, decode, ended, lines_of, newline_of, with_newlines
 from memd.records.files import MAX_RECORD_BYTES, MEMORY_CATALOG
 from memd.records.merge.catalog import merge_catalog
 from memd.records.merge.headers import merge_headers
@@ -36,9 +36,10 @@ def merge(file: str, base: bytes | None, ours: bytes, theirs: bytes) -> bytes | 
     newline = _prefer(*map(newline_of, texts))
     if len({newline_of(text) for text in texts if "\n" in text or "\r" in text}) > 1:
         texts = [with_newlines(text, newline) for text in texts]
-    open_ends = [bool(text) and not text.endswith(("\n", "\r")) for text in texts]
-    texts = [text + newline * is_open for text, is_open in zip(texts, open_ends, strict=True)]
-    texts[0] = texts[0] if base else ""
+    open_ends = [ended(text, newline) != text for text in texts]
+    texts = [ended(text, newline) for text in texts]
+    if not base:
+        texts[0] = ""
     try:
         if file.rpartition("/")[2] == MEMORY_CATALOG:
             text = "".join(merge_catalog(*map(lines_of, texts)))

@@ -98,7 +98,9 @@ def _paths(repository: Repo, head: ObjectID) -> Iterator[str]:
     while pending:
         prefix, id = pending.popleft()
         tree = repository[id] if id in repository.object_store else None
-        for name, mode, child in tree.iteritems() if isinstance(tree, Tree) else ():
+        if not isinstance(tree, Tree):
+            continue
+        for name, mode, child in tree.iteritems():
             path = prefix + os.fsdecode(name)
             if stat.S_ISDIR(mode) and not name.startswith(b"."):
                 pending.append((f"{path}/", child))

@@ -48,11 +48,12 @@ class Settings:
 
     def url(self, remote: str, *, push: bool) -> str:
         """Where `remote` really is, after `pushurl`, `pushInsteadOf` and `insteadOf`."""
-        for section in self.stack.sections() if push else ():
-            key = tuple(map(os.fsdecode, section))
-            is_ours = key[0] == "remote" and self.get(*key, "url") == remote
-            if is_ours and (pushed := self.get(*key, "pushurl")):
-                return apply_instead_of(self.stack, pushed)
+        if push:
+            for section in self.stack.sections():
+                key = tuple(map(os.fsdecode, section))
+                is_ours = key[0] == "remote" and self.get(*key, "url") == remote
+                if is_ours and (pushed := self.get(*key, "pushurl")):
+                    return apply_instead_of(self.stack, pushed)
         rewritten = apply_instead_of(self.stack, remote, push=push)
         return os.path.expanduser(rewritten)
 

@@ -103,10 +103,8 @@ def _edit(
         is_there = place < len(entries) and _sort_key(entries[place]) == key
         old = _parse(entries.pop(place))[1] if is_there else None
         if key.endswith(b"/"):
-            mode, id = (
-                0o40000,
-                _edit(objects, old.id if old else None, folders[key[:-1].decode()], made),
-            )
+            mode = 0o40000
+            id = _edit(objects, old.id if old else None, folders[key[:-1].decode()], made)
         else:
             mode, id = old.mode if old else 0o100644, changes[key]
         if id is not None:

@@ -79,3 +79,9 @@ def test_an_edit_keeps_the_files_line_endings(root):
     config.edit(path, lambda document: config.table(document, "stores", "a").update(path="a"))
     text = path.read_bytes()
     assert text.count(b"\n") == text.count(b"\r\n") > 1
+
+
+def test_a_stray_byte_in_a_comment_changes_no_glob(root):
+    path = root / "config.toml"
+    path.write_bytes('[policy]\nalways_block = ["gehälter*"]\n'.encode() + b"# Bob\x92s\n")
+    assert config.parse(config.read_text(path), path).policy.always_block == ("gehälter*",)

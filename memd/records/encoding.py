@@ -8,8 +8,11 @@ _ANY_BYTES = "l1"  # Latin-1. With it last in the list, the library never guesse
 # Pages that claim one of these, and have no byte-order mark, are Windows-1252 or UTF-8.
 _FALSE_CLAIMS = ["iso-8859-1", "iso8859-1", "latin1", "latin-1", "utf-16", "utf-32"]
 _BARE_MARKS = (b"\xff\xfe", b"\xfe\xff")  # the library takes an empty UTF-16 file for two letters
-# Windows-1252 has an accent here and there: not whole words of them, nor UTF-8's pairs of bytes.
-_NOT_WINDOWS = re.compile(rb"([\xa1-\xff])(?!\1)[\x80-\x9f\xa1-\xff]{4}|\xc3[\x80-\xbf]|\xe2\x80")
+# Any bytes pass for Windows-1252. These show that they are not: a word of nothing but accents,
+# or one of UTF-8's letters, other than what `ß“` and `é »` happen to spell.
+_OTHER_CODE_PAGE = re.compile(rb"([\xa1-\xff])(?!\1)[\x80-\x9f\xa1-\xff]{4}")
+_UTF8_LETTER = re.compile(rb"[\xc2-\xde][\x80-\xbf]|[\xe0-\xf4](?!\xa0)[\x80-\xbf]{2}")
+_STRAY_BYTES = {0xDC00 + b: bytes([b]).decode(_WINDOWS, "replace") for b in range(128, 256)}
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
@@ -18,7 +21,7 @@ class Decoded(NamedTuple):
     text: str
     codec: str = "utf-8"
     mark: bytes = b""
-    damaged: bool = False  # `text` is not what the bytes mean, so nothing may be written from it
+    damaged: bool = False  # `text` may not be what the bytes mean, so no edit may start from it
 
     def encode(self, text: str) -> bytes:
         """An edited text in the file's own encoding, or in UTF-8 if that cannot hold it."""
@@ -40,9 +43,19 @@ def decode(data: bytes, declared: str | None = None) -> Decoded:
     found = bs4.UnicodeDammit(data, user_encodings=encodings, exclude_encodings=excluded)
     text, codec = found.unicode_markup or "", found.original_encoding or _ANY_BYTES
     mark = data[: len(data) - len(found.markup)]
-    belies_mark = found.detector.sniffed_encoding not in (None, codec) or data in _BARE_MARKS
-    is_garbled = codec == _ANY_BYTES or (codec == _WINDOWS and bool(_NOT_WINDOWS.search(data)))
-    return Decoded(text, codec, mark, damaged=belies_mark or is_garbled or "\0" in text)
+    damaged = found.detector.sniffed_encoding not in (None, codec) or data in _BARE_MARKS
+    if codec in (_WINDOWS, _ANY_BYTES):
+        damaged = damaged or codec == _ANY_BYTES or bool(_OTHER_CODE_PAGE.search(data))
+        if _UTF8_LETTER.search(data):
+            # One pasted quote must not garble the rest: ignore rules and globs would not match.
+            text = found.markup.decode("utf-8", "surrogateescape").translate(_STRAY_BYTES)
+            damaged = True
+    return Decoded(text, codec, mark, damaged or "\0" in text)
+
+
+def rules_text(data: bytes) -> str:
+    """For git's rule files, which must count even in UTF-16 that lacks its mark."""
+    return with_newlines(decode(data).text.replace("\0", ""))
 
 
 def lines_of(text: str) -> list[str]:

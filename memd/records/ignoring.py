@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memd.errors import TooLarge
-from memd.records.encoding import decode, with_newlines
+from memd.records.encoding import rules_text
 from memd.records.files import read_file, read_if_present
 from memd.records.open_files import is_being_written
 from memd.records.scan import ancestors
@@ -91,7 +91,7 @@ def _compiled(data: bytes) -> tuple["Pattern", ...]:
     from dulwich.wildmatch import MalformedPattern
 
     patterns = []
-    for line in read_ignore_patterns(BytesIO(with_newlines(decode(data).text).encode())):
+    for line in read_ignore_patterns(BytesIO(rules_text(data).encode())):
         with suppress(MalformedPattern, re.error):  # git passes over it too
             patterns.append(Pattern(line))
     return tuple(reversed(patterns))

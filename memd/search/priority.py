@@ -32,8 +32,10 @@ def is_only_query() -> bool:
 
 
 def yield_to_queries() -> None:
-    """Call this between small steps of background work."""
-    if _queries and time.monotonic() - getattr(_resumed, "at", 0.0) > _WORK_SECONDS:
+    """Call this between small steps of background work. A query's own work goes on."""
+    if not _queries or threading.get_ident() in _queries:
+        return
+    if time.monotonic() - getattr(_resumed, "at", 0.0) > _WORK_SECONDS:
         for _ in range(_MAX_PAUSES):
             if _queries:
                 time.sleep(_PAUSE_SECONDS)

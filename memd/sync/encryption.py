@@ -16,7 +16,7 @@ from dulwich.attrs import (
     parse_git_attributes,
 )
 
-from memd.records.encoding import decode, with_newlines
+from memd.records.encoding import rules_text
 from memd.records.scan import printable
 from memd.sync.contents import Contents
 from memd.sync.ledger import Id
@@ -38,7 +38,7 @@ class Encrypted:
         self._patterns = []
         macros: dict[bytes, Mapping[bytes, AttributeValue]] = {}
         for folder in sorted(attributes, key=len):
-            text = _QUOTED.sub(_unquoted, with_newlines(decode(attributes[folder]).text))
+            text = _QUOTED.sub(_unquoted, rules_text(attributes[folder]))
             rules = []
             for pattern, given in parse_git_attributes(BytesIO(text.encode())):
                 values: dict[bytes, AttributeValue] = {}

@@ -34,9 +34,9 @@ def test_one_line_reads_in_every_named_encoding(text, codec):
 @given(
     st.sampled_from([b"", b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff", b"\xff\xfe\0\0"]), st.binary()
 )
-def test_any_bytes_are_written_back_as_they_were(mark, rest):
+def test_any_bytes_are_written_back_as_they_were_or_count_as_damaged(mark, rest):
     source = decode(mark + rest)
-    assert source.encode(source.text) == mark + rest
+    assert source.damaged or source.encode(source.text) == mark + rest
 
 
 @pytest.mark.parametrize(
@@ -58,6 +58,13 @@ def test_what_fits_no_encoding_is_reported_and_never_rewritten(data):
         appended(data, "more")
     base = b"a\n-\nb\n"
     assert merge("a.md", base, data, base + b"c\n") is None
+
+
+@pytest.mark.parametrize("text", ["20 °C, £5", "złoty", "→ ok ✅", "缓存", "gehälter", "🚀"])
+@pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
+def test_a_stray_byte_garbles_none_of_the_utf8_around_it(text, mark):
+    source = decode(mark + text.encode() + b" it\x92s caf\xe9")
+    assert (source.text, source.damaged) == (f"{text} it’s café", True)
 
 
 def test_windows_1252_is_kept_unless_it_cannot_hold_the_new_text():

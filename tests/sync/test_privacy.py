@@ -152,6 +152,16 @@ def test_ignore_files_apply_as_in_git(team, encoding):
     assert team.shared() == {*PUBLIC, *shared, *ignored} - {"ops/z.md"}
 
 
+@pytest.mark.parametrize(
+    "rules",
+    ["gehälter.md\n".encode() + b"# Bob\x92s\n", "gehälter.md\r\n".encode("utf-16-le")],
+)
+def test_an_ignore_file_in_a_broken_encoding_still_keeps_its_records_home(team, rules):
+    ana = start(team, {".gitignore": rules, "gehälter.md": "quokka\n"})
+    ana.sync()
+    assert team.shared() == {*PUBLIC}
+
+
 def test_ignoring_a_shared_record_keeps_the_teams_copy_and_our_clashing_words(team):
     ana, bo = team.start(PUBLIC)
     ana.put(".gitignore", "a.md\n"), ana.put("a.md", "quokka\n")

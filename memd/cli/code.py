@@ -16,27 +16,19 @@ _PREVIEW_WIDTH = 160
 
 
 def define_code(parser: ArgumentParser) -> None:
-    actions = parser.add_subparsers(metavar="ACTION", required=True)
-
-    def action(name: str, summary: str, example: str) -> ArgumentParser:
-        epilog = f"example: memd code {name} {example}"
-        return actions.add_parser(name, help=summary, description=f"{summary}.", epilog=epilog)
-
-    index = action("index", "Index a folder, and keep it current", "~/src/shop")
+    action = options.actions_of(parser)
+    index = action("index", _index, "Index a folder, and keep it current", "~/src/shop")
     index.add_argument("root", nargs="?", metavar="DIR", help=_ROOT_HELP)
-    options.runs(index, _index)
 
-    search = action("search", "Find code", "'where are retries handled' --expand")
+    search = action("search", _search, "Find code", "'where are retries handled' --expand")
     search.add_argument("query", nargs="+", help="a question, some words or a symbol")
     search.add_argument("-n", "--limit", type=options.count, default=10, help="at most so many")
     search.add_argument("--expand", action="store_true", help="add files related by imports")
     search.add_argument("--root", metavar="DIR", help=_ROOT_HELP)
-    options.runs(search, _search)
 
-    reload = action("reload", "Look for changes now", "--force")
+    reload = action("reload", _reload, "Look for changes now", "--force")
     reload.add_argument("root", nargs="?", metavar="DIR", help=_ROOT_HELP)
     reload.add_argument("--force", action="store_true", help="build the index again")
-    options.runs(reload, _reload)
 
 
 def _index(arguments: Namespace) -> int:

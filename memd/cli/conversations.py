@@ -13,22 +13,17 @@ _LABELS = {"prompt": "user", "reply": "agent", "tool_succeeded": "ok", "tool_fai
 
 
 def define_conversations(parser: ArgumentParser) -> None:
-    actions = parser.add_subparsers(metavar="ACTION", required=True)
-
-    def action(name: str, summary: str, example: str, run: options.Run) -> ArgumentParser:
-        epilog = f"example: memd conversations {name} {example}"
-        added = actions.add_parser(name, help=summary, description=f"{summary}.", epilog=epilog)
-        if name != "list":
-            added.add_argument("id", nargs="?", help="or its start; without one, the latest here")
-        options.runs(added, run)
-        return added
-
-    listing = action("list", "List this project's conversations, newest first", "--all", _list)
+    action = options.actions_of(parser)
+    listing = action("list", _list, "List this project's conversations, newest first", "--all")
     listing.add_argument("--all", action="store_true", help="those of other projects too")
     listing.add_argument("-n", "--limit", type=options.count, default=20, help="at most so many")
-    action("show", "Print all that is logged of one", "3f9a", _show)
-    action("resume", "Print a digest from which an agent can pick the work up", "3f9a", _resume)
-    save = action("save", "Save a digest as a record, to share it", "3f9a --name retries", _save)
+    show = action("show", _show, "Print all that is logged of one", "3f9a")
+    resume = action(
+        "resume", _resume, "Print a digest from which an agent can pick the work up", "3f9a"
+    )
+    save = action("save", _save, "Save a digest as a record, to share it", "3f9a --name retries")
+    for each in (show, resume, save):
+        each.add_argument("id", nargs="?", help="or its start; without one, the latest here")
     save.add_argument("--name", help="from the date and the first request, unless given")
     save.add_argument("--store", metavar="NAME", help="this project's, unless given")
     save.add_argument("--overwrite", action="store_true", help="replace the record of that name")

@@ -34,7 +34,7 @@ def define_learn(parser: ArgumentParser) -> None:
     parser.add_argument("--store", metavar="NAME", help="unless given: the project's, or the brain")
     parser.add_argument("--from", dest="source", metavar="PATH", help="mine transcripts instead")
     parser.add_argument("--topics", metavar="A,B", help="mine only fixes with one of these words")
-    parser.set_defaults(intermixed=True, misuse=parser.error)
+    parser.set_defaults(intermixed=True)
     options.runs(parser, _learn)
 
 
@@ -44,13 +44,11 @@ def define_fix(parser: ArgumentParser) -> None:
     verdict.add_argument("--worked", metavar="ID", help="say that this pattern's fix worked")
     verdict.add_argument("--failed", metavar="ID", help="say that it did not")
     parser.add_argument("--solution", metavar="KEY", help="which solution, if not the first")
-    parser.set_defaults(misuse=parser.error)
     options.runs(parser, _fix)
 
 
 def define_run(parser: ArgumentParser) -> None:
     parser.add_argument("command", nargs=argparse.REMAINDER, help="a program and its arguments")
-    parser.set_defaults(misuse=parser.error)
     options.runs(parser, _run, json=False)
 
 

@@ -7,6 +7,7 @@ sets `run` to a function that takes them and may return an exit status.
 import argparse
 import gc
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -107,6 +108,7 @@ def _define(name: str, parser: argparse.ArgumentParser) -> None:
     module, summary, example = COMMANDS[name]
     parser.description = f"{summary}."
     parser.epilog = f"example: memd {name} {example}".strip()
+    parser.set_defaults(json=False)
     getattr(importlib.import_module(f"memd.cli.{module}"), f"define_{name}")(parser)
 
 
@@ -119,7 +121,8 @@ def _parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namesp
 
 def _run(arguments: argparse.Namespace) -> int:
     for stream in (sys.stdout, sys.stderr):
-        getattr(stream, "reconfigure", lambda **_: None)(errors="backslashreplace")
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     try:
         status: int | None = arguments.run(arguments)
         sys.stdout.flush()

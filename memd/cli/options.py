@@ -2,7 +2,7 @@
 
 import os
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from typing import Any
 
@@ -11,13 +11,31 @@ from memd.environment import full_path
 
 Run = Callable[[Namespace], int | None]
 
+ID_HELP = "a record's id, or its name"
 QUERY_SECONDS = 60.0  # so that a hung daemon does not freeze the agent that runs a command
 
 
 def runs(parser: ArgumentParser, run: Run, json: bool = True) -> None:
-    parser.set_defaults(run=run)
-    if json:
-        parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.set_defaults(run=run, misuse=parser.error)
+    if json:  # a default of its own would undo a --json before an action
+        parser.add_argument(
+            "--json", action="store_true", default=SUPPRESS, help="print the result as JSON"
+        )
+
+
+def actions_of(parser: ArgumentParser, help: str | None = None) -> Callable[..., ArgumentParser]:
+    """Gives a function that adds an action. One is required, unless the command itself `runs`."""
+    required = parser.get_default("run") is None
+    actions = parser.add_subparsers(metavar="ACTION", required=required, help=help)
+
+    def add(name: str, run: Run, summary: str, example: str = "") -> ArgumentParser:
+        action = actions.add_parser(name, help=summary)
+        action.description = f"{summary[0].upper()}{summary[1:]}."
+        action.epilog = f"example: {action.prog} {example}".strip()
+        runs(action, run)
+        return action
+
+    return add
 
 
 def add_text(parser: ArgumentParser, name: str, help: str, required: bool = False) -> None:

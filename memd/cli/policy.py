@@ -4,8 +4,7 @@ import os
 import re
 import sys
 import unicodedata
-from argparse import SUPPRESS, ArgumentParser, Namespace
-from typing import Any
+from argparse import ArgumentParser, Namespace
 
 from memd.api.policy import PolicySettings, Reviewed, ReviewListing, ShownChange, WaitingChange
 from memd.cli import options
@@ -30,38 +29,28 @@ _ANSWERS = {"a": "approve", "y": "approve", "r": "reject", "s": "skip", "q": "qu
 
 def define_policy(parser: ArgumentParser) -> None:
     options.runs(parser, _show_policy)
-    actions = parser.add_subparsers(metavar="ACTION", help="without one, show the policy")
-    check = _action(actions, "policy check", "answer allow, ask or block", "team:plans/q3")
+    action = options.actions_of(parser, "without one, show the policy")
+    check = action("check", _check, "answer allow, ask or block", "team:plans/q3")
     check.add_argument("path", help="a path, or a record's id")
-    check.set_defaults(run=_check)
-    level = _action(actions, "policy set", "set the level", "strict")
+    level = action("set", _set_policy, "set the level", "strict")
     level.add_argument("level", type=str.lower, choices=_LEVELS)
-    level.set_defaults(run=_set_policy, key="level")
+    level.set_defaults(key="level")
     for name, (key, summary, example) in _GLOB_ACTIONS.items():
-        action = _action(actions, f"policy {name}", summary, example)
-        action.add_argument(key, nargs="+", metavar="GLOB", help="as in .gitignore; quote it")
-        action.set_defaults(run=_set_policy, key=key)
+        globs = action(name, _set_policy, summary, example)
+        globs.add_argument(key, nargs="+", metavar="GLOB", help="as in .gitignore; quote it")
+        globs.set_defaults(key=key)
 
 
 def define_review(parser: ArgumentParser) -> None:
     options.runs(parser, _review)
-    actions = parser.add_subparsers(metavar="ACTION", help="without one, ask about each change")
-    _action(actions, "review list", "print the changes as diffs", "--json").set_defaults(run=_list)
+    action = options.actions_of(parser, "without one, ask about each change")
+    action("list", _list, "print the changes as diffs", "--json")
     for verdict, summary in (("approve", "let changes happen"), ("reject", "turn changes down")):
-        action = _action(actions, f"review {verdict}", summary, "3f9a1c20be")
-        which = action.add_mutually_exclusive_group(required=True)
+        decide = action(verdict, _decide, summary, "3f9a1c20be")
+        which = decide.add_mutually_exclusive_group(required=True)
         which.add_argument("ids", nargs="*", default=[], metavar="ID", help="from `review list`")
         which.add_argument("--all", action="store_true", help="every change that is waiting")
-        action.set_defaults(run=_decide, verdict=verdict)
-
-
-def _action(actions: Any, command: str, summary: str, example: str) -> ArgumentParser:
-    parser: ArgumentParser = actions.add_parser(
-        command.split()[1], help=summary, epilog=f"example: memd {command} {example}"
-    )
-    # Without a default of its own, which would undo a --json before the action.
-    parser.add_argument("--json", action="store_true", default=SUPPRESS, help="print JSON")
-    return parser
+        decide.set_defaults(verdict=verdict)
 
 
 def _show_policy(arguments: Namespace) -> None:

@@ -15,7 +15,6 @@ from memd.client import Client
 from memd.errors import AlreadyExists, InvalidInput, MemdError
 from memd.records.encoding import decode
 
-_ID_HELP = "a record's id, or its name"
 _HEADER = re.compile(r"\s*--- *\r?\n(?:#[^\n]*\n|\r?\n)*[\w-]+:.*?\n--- *(?:\r?\n|\Z)", re.DOTALL)
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")  # as Python hands on an argument that is not UTF-8
 _HEADER_OPTIONS = ("name", "description", "tags", "priority", "expires", "private", "overwrite")
@@ -36,7 +35,7 @@ def define_remember(parser: ArgumentParser) -> None:
 
 
 def define_show(parser: ArgumentParser) -> None:
-    parser.add_argument("id", help=_ID_HELP)
+    parser.add_argument("id", help=options.ID_HELP)
     options.runs(parser, _show)
 
 
@@ -49,17 +48,17 @@ def define_list(parser: ArgumentParser) -> None:
 
 
 def define_edit(parser: ArgumentParser) -> None:
-    parser.add_argument("id", help=_ID_HELP)
+    parser.add_argument("id", help=options.ID_HELP)
     options.runs(parser, _edit, json=False)
 
 
 def define_forget(parser: ArgumentParser) -> None:
-    parser.add_argument("id", help=_ID_HELP)
+    parser.add_argument("id", help=options.ID_HELP)
     options.runs(parser, _forget)
 
 
 def define_restore(parser: ArgumentParser) -> None:
-    parser.add_argument("id", nargs="?", help=f"{_ID_HELP}; without one, list the trash")
+    parser.add_argument("id", nargs="?", help=f"{options.ID_HELP}; without one, list the trash")
     parser.add_argument("--at", metavar="REV", help="a revision from `memd history`")
     options.add_scope(parser)
     options.runs(parser, _restore)

@@ -11,14 +11,10 @@ from memd.service.system import local_manager
 
 
 def define_service(parser: ArgumentParser) -> None:
-    actions = parser.add_subparsers(metavar="ACTION", required=True)
-    for name, run, summary in (
-        ("install", _install, "start the daemon now, at each login and after a crash"),
-        ("uninstall", _uninstall, "stop and remove the service; your records stay"),
-        ("status", _status, "show whether the service is installed and running"),
-    ):
-        action = actions.add_parser(name, help=summary, epilog=f"example: memd service {name}")
-        options.runs(action, run)
+    action = options.actions_of(parser)
+    action("install", _install, "start the daemon now, at each login and after a crash")
+    action("uninstall", _uninstall, "stop and remove the service; your records stay")
+    action("status", _status, "show whether the service is installed and running")
 
 
 def _install(arguments: Namespace) -> None:

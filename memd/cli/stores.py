@@ -15,28 +15,18 @@ from memd.wording import counted
 
 
 def define_store(parser: ArgumentParser) -> None:
-    actions = parser.add_subparsers(metavar="ACTION", required=True)
-    add = actions.add_parser(
-        "add",
-        help="index a folder, and keep following it",
-        epilog="example: memd store add ~/team-memory --remote git@example.com:acme/memory.git",
-    )
+    action = options.actions_of(parser)
+    example = "~/team-memory --remote git@example.com:acme/memory.git"
+    add = action("add", _add, "index a folder, and keep following it", example)
     add.add_argument("path", help="the folder; it is made if need be")
     add.add_argument("--name", help="the folder's name, unless given")
     add.add_argument("--project", metavar="DIR", help="show its records in this project alone")
     add.add_argument("--remote", metavar="URL", help="sync it with this git repository")
     add.add_argument("--branch", help="main, unless given")
     add.add_argument("--catalog", choices=("auto", "index", "memory", "none"))
-    options.runs(add, _add)
-    listing = actions.add_parser("list", help="list all stores", epilog="example: memd store list")
-    options.runs(listing, _list)
-    remove = actions.add_parser(
-        "remove",
-        help="stop following a store; its files stay",
-        epilog="example: memd store remove x",
-    )
+    action("list", _list, "list all stores")
+    remove = action("remove", _remove, "stop following a store; its files stay", "x")
     remove.add_argument("name")
-    options.runs(remove, _remove)
 
 
 def define_reindex(parser: ArgumentParser) -> None:

@@ -11,8 +11,6 @@ from memd.client import Client
 from memd.errors import InvalidInput, NotFound
 from memd.wording import counted, sync_notes
 
-_ID_HELP = "a record's id, or its name"
-
 
 def define_share(parser: ArgumentParser) -> None:
     parser.add_argument("--store", metavar="NAME", help="this project's store, unless given")
@@ -52,7 +50,7 @@ def define_resolve(parser: ArgumentParser) -> None:
 
 
 def define_history(parser: ArgumentParser) -> None:
-    parser.add_argument("id", help=_ID_HELP)
+    parser.add_argument("id", help=options.ID_HELP)
     parser.add_argument("-p", "--diff", action="store_true", help="show each change")
     parser.add_argument("-n", "--limit", type=options.count, help="50, unless given")
     options.runs(parser, _history)

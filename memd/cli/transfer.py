@@ -31,7 +31,6 @@ def define_import(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--dry-run", action="store_true", help="report, and change nothing")
     options.runs(parser, _import)
-    parser.set_defaults(usage_error=parser.error)
 
 
 def _export(arguments: Namespace) -> None:
@@ -59,7 +58,7 @@ def _import(arguments: Namespace) -> None:
         )
     else:
         if not path:
-            arguments.usage_error("name an archive from `memd export`, or pass --from boring")
+            arguments.misuse("name an archive from `memd export`, or pass --from boring")
         place = dict(arguments.place)
         report = Client().import_(arguments.path, place=place, dry_run=arguments.dry_run)
 

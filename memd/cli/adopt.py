@@ -34,14 +34,17 @@ def _show(folders: list[FoundFolder], dry_run: bool) -> None:
         "failed": "Could not adopt",
     }
     for folder in folders:
-        facts = (
-            folder["store"] and f"store {folder['store']}",
-            None if folder["records"] is None else counted(folder["records"], "record"),
-            folder["project"] and f"for {folder['project']}",
-        )
-        details = ", ".join(filter(None, facts))
-        say(f"{verbs[folder['action']]} {folder['path']}" + (f" ({details})" if details else ""))
+        facts = []
+        if folder["store"]:
+            facts.append(f"store {folder['store']}")
+        if folder["records"] is not None:
+            facts.append(counted(folder["records"], "record"))
+        if folder["project"]:
+            facts.append(f"for {folder['project']}")
+        details = f" ({', '.join(facts)})" if facts else ""
+        say(f"{verbs[folder['action']]} {folder['path']}{details}")
+        tell = warn if folder["action"] == "failed" else say
         for note in folder["notes"]:
-            (warn if folder["action"] == "failed" else say)(f"  {note}")
+            tell(f"  {note}")
     if not folders:
         say("No memory of Claude Code, bee or infer was found. `memd store add` takes any folder.")

@@ -32,9 +32,8 @@ def define_code(parser: ArgumentParser) -> None:
 
 
 def _index(arguments: Namespace) -> int:
-    return _report(
-        arguments, Client().code_index(arguments.root or None, wait=True, cwd=options.here())
-    )
+    root = Client().code_index(arguments.root or None, wait=True, cwd=options.here())
+    return _report(arguments, root)
 
 
 def _reload(arguments: Namespace) -> int:
@@ -45,9 +44,8 @@ def _reload(arguments: Namespace) -> int:
 def _report(arguments: Namespace, root: CodeRootStatus) -> int:
     files = counted(root["files"], "file")
     emit(arguments, root, lambda _: say(f"Indexed {files} in {root['root']}"))
-    for problem in root["problems"]:
-        warn(problem)
-    return int(bool(root["problems"]) and not root["files"])
+    warn(*root["problems"])
+    return 1 if root["problems"] and not root["files"] else 0
 
 
 def _search(arguments: Namespace) -> None:
@@ -78,8 +76,7 @@ def _show_result(result: CodeResult) -> None:
             print(f"    {shown(each['file'])}", styled(one_line(each["reason"]), "dim"), sep="  ")
     if not result["hits"] and at_terminal():
         warn(f"Nothing found in {result['root']}.")
-    for note in result.get("notes", ()):
-        warn(note)
+    warn(*result.get("notes", ()))
 
 
 def _preview(hit: CodeHit) -> str:

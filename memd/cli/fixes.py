@@ -85,8 +85,7 @@ def _show_mined(result: Mined) -> None:
     )
     if result["learned"]:
         say("New solutions stay private until you approve them in `memd review`.")
-    for problem in result["problems"]:
-        warn(problem)
+    warn(*result["problems"])
 
 
 def _fix(arguments: Namespace) -> None:
@@ -118,8 +117,7 @@ def _show_matches(result: Matches) -> None:
             say("\nThese are near, but may not apply:")
         for match in result["matches"]:
             say(f"\n{_described(match)}")
-    for note in result.get("notes", ()):
-        warn(note)
+    warn(*result.get("notes", ()))
 
 
 def _offer(matches: list[Match]) -> str:
@@ -143,7 +141,9 @@ def _described(match: Match) -> str:
 def _run(arguments: Namespace) -> int:
     from memd.fixes.relay import end_like, relayed
 
-    command = arguments.command[arguments.command[:1] == ["--"] :]
+    command = arguments.command
+    if command[:1] == ["--"]:
+        command = command[1:]
     if not command:
         arguments.misuse("give a command, as in: memd run -- make test")
     started = time.time()
@@ -160,20 +160,12 @@ def _run(arguments: Namespace) -> int:
 def _report_run(command: str, status: int, output: str, started: float) -> None:
     client = Client(timeout=_RUN_TIMEOUT)
     sent = _sendable(output) if status else output[-4000:]
-    result = client.learn_ran(
-        command=command,
-        status=status,
-        output=sent,
-        started=started,
-        cwd=options.here(),
-    )
+    result = client.learn_ran(command, status, started, options.here(), output=sent)
     if result["matches"]:
         print(clean(f"\nmemd: {_offer(result['matches'])}"), file=sys.stderr)
     for each in result["learned"]:
-        warn(
-            f"Learned {each}"
-            + (". It waits in `memd review`." if each in result["unreviewed"] else "")
-        )
+        waits = ". It waits in `memd review`." if each in result["unreviewed"] else ""
+        warn(f"Learned {each}{waits}")
 
 
 def _sendable(output: str) -> str:

@@ -8,7 +8,7 @@ from memd.cli.output import at_terminal
 from memd.cli.records import report_written
 from memd.client import Client
 from memd.transfer.converting import converted
-from memd.transfer.fetching import fetch, read
+from memd.transfer.fetching import document_at
 
 
 def define_ingest(parser: ArgumentParser) -> None:
@@ -22,9 +22,7 @@ def define_ingest(parser: ArgumentParser) -> None:
 
 
 def _ingest(arguments: Namespace) -> None:
-    typed = arguments.source.strip()
-    is_url = re.match(r"[a-zA-Z][\w+.-]*://", typed)
-    document = fetch(typed, arguments.timeout) if is_url else read(arguments.source)
+    document = document_at(arguments.source, arguments.timeout)
     title, body = converted(document)
     entry = Client().ingest(
         source=document.source,

@@ -34,8 +34,9 @@ def say(text: object = "") -> None:
     print(clean(text))
 
 
-def warn(text: object) -> None:
-    print(f"memd: {clean(text)}", file=sys.stderr)
+def warn(*texts: object) -> None:
+    for text in texts:
+        print(f"memd: {clean(text)}", file=sys.stderr)
 
 
 def emit(arguments: Namespace, result: T, show: Callable[[T], object]) -> None:
@@ -76,8 +77,14 @@ def at_terminal() -> bool:
     return os.isatty(0) and os.isatty(2)
 
 
-def confirm(question: str, flag: str = "--yes") -> bool:
+def ask(prompt: str) -> str | None:
+    """The answer in lower case, or `None` at the end of the input."""
+    print(clean(prompt), end=" ", file=sys.stderr, flush=True)
+    typed = sys.stdin.readline()
+    return typed.strip().lower() if typed else None
+
+
+def confirm(question: str) -> bool:
     if not os.isatty(0):
-        raise Refused(f"There is no terminal to ask: {question} Pass {flag} to go ahead.")
-    print(f"{clean(question)} [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+        raise Refused(f"There is no terminal to ask: {question} Pass --yes to go ahead.")
+    return ask(f"{question} [y/N]") in ("y", "yes")

@@ -2,13 +2,12 @@
 
 import os
 import re
-import sys
 import unicodedata
 from argparse import ArgumentParser, Namespace
 
 from memd.api.policy import PolicySettings, Reviewed, ReviewListing, ShownChange, WaitingChange
 from memd.cli import options
-from memd.cli.output import at_terminal, emit, one_line, say, show_diff, styled, warn
+from memd.cli.output import ask, at_terminal, emit, one_line, say, show_diff, styled, warn
 from memd.client import Client
 from memd.wording import counted
 
@@ -104,19 +103,20 @@ def _review(arguments: Namespace) -> int | None:
             if answer != "skip":
                 result = _send(client, answer, [item["id"]])
                 _print_verdicts(answer, result)
-                status |= bool(result["failed"])
+                if result["failed"]:
+                    status = 1
                 break
     say("That was all." if seen else "Nothing is waiting.")
     return status
 
 
 def _ask(left: int) -> str:
-    while True:
-        prompt = f"[a]pprove, [r]eject, [s]kip or [q]uit ({counted(left, 'change')} left)? "
-        print(prompt, end="", file=sys.stderr, flush=True)
-        typed = (sys.stdin.readline() or "q").strip().lower()
-        if answer := typed if typed in _ANSWERS.values() else _ANSWERS.get(typed):
+    prompt = f"[a]pprove, [r]eject, [s]kip or [q]uit ({counted(left, 'change')} left)?"
+    while (typed := ask(prompt)) is not None:
+        answer = _ANSWERS.get(typed, typed)
+        if answer in _ANSWERS.values():
             return answer
+    return "quit"
 
 
 def _decide(arguments: Namespace) -> int:

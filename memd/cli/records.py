@@ -129,15 +129,12 @@ def _write(client: Client, arguments: Namespace, text: str) -> Written:
         if arguments.description:
             raise InvalidInput("The text has a header of its own. Put the description there.")
         return write(arguments.name, None)
-    from memd.records.summaries import (  # slow, and no other command needs it
-        description_of,
-        name_from,
-    )
+    from memd.records import summaries  # slow, and no other command needs it
 
-    description = arguments.description or description_of(text)
+    description = arguments.description or summaries.description_of(text)
     if arguments.name:
         return write(arguments.name, description)
-    name = name_from(description)
+    name = summaries.name_from(description)
     attempt = 1
     while True:
         try:
@@ -197,8 +194,7 @@ def _edit(arguments: Namespace) -> None:
     # The editor's name is shell text, as it is for git. The path is not.
     if status := subprocess.call(f"{editor} {shlex.quote(record['path'])}", shell=True):
         raise MemdError(f"The editor ({editor}) ended with status {status}. EDITOR names another.")
-    for problem in client.get(record["id"])["problems"]:
-        warn(problem)
+    warn(*client.get(record["id"])["problems"])
 
 
 def _forget(arguments: Namespace) -> None:

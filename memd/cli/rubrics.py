@@ -6,23 +6,26 @@ from contextlib import suppress
 
 from memd.api.rubrics import Answer, ItemResult, RubricItem, RubricListing, ScoreEntry
 from memd.cli import options
-from memd.cli.output import at_terminal, clean, confirm, emit, one_line, say, styled, table, warn
+from memd.cli.output import (
+    ask,
+    at_terminal,
+    clean,
+    confirm,
+    emit,
+    one_line,
+    say,
+    styled,
+    table,
+    warn,
+)
 from memd.cli.trend import show_trends
 from memd.client import Client
 from memd.errors import InvalidInput, Refused
 from memd.rubrics import evaluation
 from memd.wording import counted
 
-_REST = 0  # stands for every question that no other flag answers
 _COLOURS: dict[ItemResult, str] = {"pass": "green", "fail": "red", "skip": "dim"}
-_ANSWERS: dict[str, ItemResult] = {
-    "y": "pass",
-    "yes": "pass",
-    "n": "fail",
-    "no": "fail",
-    "s": "skip",
-    "skip": "skip",
-}
+_ANSWERS: dict[str, ItemResult] = {"yes": "pass", "no": "fail", "skip": "skip"}
 _TAIL_LINES = 15
 
 
@@ -68,7 +71,8 @@ def _evaluate(arguments: Namespace) -> int:
     items = dict(enumerate(rubric["items"], 1))
     if not items:
         raise InvalidInput(f"{rubric['id']} has no items. Write each as `- [ ] what must hold`.")
-    answers = _flagged(arguments, items)
+    flags = {result: getattr(arguments, result) for result in _COLOURS}
+    answers = evaluation.answers_from(flags, items)
     left = {number: item for number, item in items.items() if number not in answers}
     _require_answers({number: item for number, item in left.items() if not item["command"]})
     _require_approval(client, rubric["id"], left, arguments.approve)
@@ -103,7 +107,7 @@ def _numbers(text: str) -> list[int]:
     words = text.replace(",", " ").split()
     if not all(word == "rest" or (word.isdecimal() and int(word)) for word in words):
         raise ArgumentTypeError(f"{text!r} is not item numbers such as 2,3, nor `rest`")
-    return [_REST if word == "rest" else int(word) for word in words]
+    return [evaluation.REST if word == "rest" else int(word) for word in words]
 
 
 def _score(text: str) -> float:
@@ -111,22 +115,6 @@ def _score(text: str) -> float:
         if 0 <= float(text) <= 100:
             return float(text)
     raise ArgumentTypeError(f"{text!r} is not a score from 0 to 100")
-
-
-def _flagged(arguments: Namespace, items: dict[int, RubricItem]) -> dict[int, ItemResult]:
-    """The results that flags give, by the item's number."""
-    answers: dict[int, ItemResult] = {}
-    for result in _COLOURS:
-        for number in getattr(arguments, result):
-            if number > len(items):
-                raise InvalidInput(f"There is no item {number}: the rubric has {len(items)}.")
-            if answers.setdefault(number, result) != result:
-                raise InvalidInput(f"Two flags answer {number or 'the rest'}. Keep one.")
-            if number != _REST and items[number]["command"] and result != "skip":
-                raise InvalidInput(f"Item {number} is decided by its command. You can --skip it.")
-    if rest := answers.pop(_REST, None):
-        return {number: rest for number, item in items.items() if not item["command"]} | answers
-    return answers
 
 
 def _require_answers(questions: dict[int, RubricItem]) -> None:
@@ -155,12 +143,11 @@ def _require_approval(
 
 
 def _ask(text: str) -> ItemResult:
-    while True:
-        print(f"{one_line(text)} [y]es, [n]o or [s]kip? ", end="", file=sys.stderr, flush=True)
-        if not (typed := sys.stdin.readline()):
-            raise InvalidInput("The input ended before every item was answered. No score is kept.")
-        if answer := _ANSWERS.get(typed.strip().lower()):
-            return answer
+    while (typed := ask(f"{one_line(text)} [y]es, [n]o or [s]kip?")) is not None:
+        for word, result in _ANSWERS.items():
+            if typed in (word, word[0]):
+                return result
+    raise InvalidInput("The input ended before every item was answered. No score is kept.")
 
 
 def _show_rubrics(result: RubricListing) -> None:

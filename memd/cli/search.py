@@ -6,7 +6,7 @@ from typing import get_args
 from memd.api.records import Findings
 from memd.api.search import Mode, SearchResult
 from memd.cli import options
-from memd.cli.output import at_terminal, clean, emit, one_line, say, styled, table, warn
+from memd.cli.output import at_terminal, emit, one_line, say, styled, table, warn
 from memd.client import Client
 
 
@@ -62,8 +62,7 @@ def _show_hits(result: SearchResult) -> None:
             print("   ", styled(hit["staleness"], "yellow"))
     if not result["hits"] and at_terminal():
         warn("Nothing found.")
-    for note in result.get("notes", ()):
-        warn(note)
+    warn(*result.get("notes", ()))
 
 
 def _context(arguments: Namespace) -> None:
@@ -73,7 +72,8 @@ def _context(arguments: Namespace) -> None:
         exclude=arguments.exclude,
         **options.scope(arguments),
     )
-    emit(arguments, result, lambda found: found["text"] and print(clean(found["text"])))
+    if result["text"] or arguments.json:
+        emit(arguments, result, lambda _: say(result["text"]))
 
 
 def _tidy(arguments: Namespace) -> None:

@@ -56,8 +56,7 @@ def _add(arguments: Namespace) -> None:
 
     def show(store: StoreStatus) -> None:
         say(f"Added {store['name']}: {counted(store['records'], 'record')} in {store['path']}")
-        for problem in (*store["problems"], *store["sync"].get("warnings", ())):
-            warn(problem)
+        warn(*store["problems"], *store["sync"].get("warnings", ()))
 
     emit(arguments, _with_progress(add, client, path) if sys.stderr.isatty() else add(), show)
 

@@ -108,8 +108,7 @@ def _show_state(name: str, state: SyncState) -> None:
     style = {"synced": "green", "error": "red"}.get(state["state"], "yellow")
     unpushed = f", {counted(state['unpushed'], 'file')} not pushed" if state["unpushed"] else ""
     print(f"{clean(name)}: {styled(state['state'], style)}{unpushed}", flush=True)
-    for note in sync_notes(state):
-        warn(note)
+    warn(*sync_notes(state))
 
 
 def _conflicts(arguments: Namespace) -> None:

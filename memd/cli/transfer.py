@@ -48,19 +48,19 @@ def _export(arguments: Namespace) -> None:
 
 
 def _import(arguments: Namespace) -> None:
-    path = arguments.path or None
     if arguments.tool:
         if arguments.place:
             raise InvalidInput("--place is for archives from `memd export`. Leave it out.")
         brain = os.environ.get("BORING_BRAIN_PATH") or None
         report = Client().import_boring(
-            path=path, brain=brain, dry_run=arguments.dry_run, cwd=options.here()
+            path=arguments.path or None, brain=brain, dry_run=arguments.dry_run, cwd=options.here()
         )
     else:
-        if not path:
+        if not arguments.path:
             arguments.misuse("name an archive from `memd export`, or pass --from boring")
-        place = dict(arguments.place)
-        report = Client().import_(arguments.path, place=place, dry_run=arguments.dry_run)
+        report = Client().import_(
+            arguments.path, place=dict(arguments.place), dry_run=arguments.dry_run
+        )
 
     def show(report: TransferReport) -> None:
         for part in report["parts"]:
@@ -90,5 +90,4 @@ def _title(part: TransferPart) -> str:
 def _print_remarks(report: TransferReport) -> None:
     for skipped in report["skipped"]:
         say(f"Skipped {one_line(skipped)}")
-    for note in report["notes"]:
-        warn(one_line(note))
+    warn(*map(one_line, report["notes"]))

@@ -21,7 +21,9 @@ def show_trends(scores: list[ScoreEntry], with_project: bool) -> None:
         place = f" in {project}" if with_project and project else ""
         change = f" ({own[-1]['score'] - own[-2]['score']:+.4g})" if len(own) > 1 else ""
         title = one_line(f"{rubric}{place}: {own[-1]['score']:g}{change}")
-        print("\n" * bool(position) + styled(title, "bold"))
+        if position:
+            print()
+        print(styled(title, "bold"))
         _draw(own[-max(1, (shutil.get_terminal_size().columns - _AXIS_WIDTH) // 2) :])
         table(("when", "score", "commit", "failed", "note"), map(_row, own[-_LISTED:]))
     if not scores:
@@ -46,7 +48,7 @@ def _draw(scores: list[ScoreEntry]) -> None:
 
 
 def _row(score: ScoreEntry) -> tuple[str, ...]:
-    commit = (score["commit"] or "")[:8] + "*" * score["dirty"]
+    commit = (score["commit"] or "")[:8] + ("*" if score["dirty"] else "")
     failed = [item["text"] for item in score["items"] if item["result"] == "fail"]
     issues = "; ".join(failed) or str(score["issues"] or "")
     return score["time"], f"{score['score']:g}", commit, issues, score["note"]

@@ -10,9 +10,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from memd.api.rubrics import ItemResult
-from memd.errors import Refused
+from memd.api.rubrics import ItemResult, RubricItem
+from memd.errors import InvalidInput, Refused
 
+REST = 0  # stands for every question that no other flag answers
 _TAIL_BYTES = 4000
 
 
@@ -26,6 +27,24 @@ def checkout_at(cwd: str) -> Checkout:
     commit = _git(cwd, "rev-parse", "--verify", "--quiet", "HEAD")
     dirty = bool(commit and _git(cwd, "status", "--porcelain"))
     return Checkout(_git(cwd, "rev-parse", "--show-toplevel") or cwd, commit, dirty)
+
+
+def answers_from(
+    flags: Mapping[ItemResult, list[int]], items: Mapping[int, RubricItem]
+) -> dict[int, ItemResult]:
+    """The results that flags give, by the item's number."""
+    answers: dict[int, ItemResult] = {}
+    for result, numbers in flags.items():
+        for number in numbers:
+            if number > len(items):
+                raise InvalidInput(f"There is no item {number}: the rubric has {len(items)}.")
+            if answers.setdefault(number, result) != result:
+                raise InvalidInput(f"Two flags answer {number or 'the rest'}. Keep one.")
+            if number != REST and items[number]["command"] and result != "skip":
+                raise InvalidInput(f"Item {number} is decided by its command. You can --skip it.")
+    if rest := answers.pop(REST, None):
+        return {number: rest for number, item in items.items() if not item["command"]} | answers
+    return answers
 
 
 def approval_code(rubric: str, commands: Mapping[int, str]) -> str:

@@ -5,6 +5,7 @@ This runs in the client, so that nothing sent to the daemon can make it fetch.
 
 import base64
 import os
+import re
 import string
 from email.message import Message
 from typing import NamedTuple
@@ -30,6 +31,11 @@ class Document(NamedTuple):
     media_type: str = ""
     charset: str | None = None
     url: str = ""  # after redirects
+
+
+def document_at(typed: str, seconds: float) -> Document:
+    is_url = re.match(r"[a-zA-Z][\w+.-]*://", typed.strip())
+    return fetch(typed.strip(), seconds) if is_url else read(typed)
 
 
 def read(file: str) -> Document:

@@ -17,6 +17,7 @@ from memd.service.system import local_manager
 
 START_SECONDS = 30.0
 POLL_SECONDS = 0.02
+_LOST_THE_RACE = os.EX_TEMPFAIL
 
 Dial = Callable[[], socket.socket | None]
 
@@ -32,7 +33,7 @@ def start_daemon(paths: Paths, dial: Dial, timeout: float | None) -> socket.sock
                 raise Unavailable(f"No daemon came up at {paths.socket}. Try `memd doctor`.")
             starting = service_woken or (child is not None and child.returncode is None)
             if not starting and not is_running(paths):
-                if child is not None and child.returncode and not _lost_the_race(child):
+                if child is not None and child.returncode not in (0, _LOST_THE_RACE):
                     complaints.seek(0)
                     cause = complaints.read().decode(errors="replace").removeprefix("memd: ")
                     raise Unavailable(f"The daemon could not start. {cause.strip()[-2000:]}")
@@ -81,10 +82,6 @@ def _lock_holder(paths: Paths) -> bytes:
         return paths.lock.read_bytes()
     except OSError:
         return b""
-
-
-def _lost_the_race(child: subprocess.Popen[bytes]) -> bool:
-    return child.returncode == os.EX_TEMPFAIL
 
 
 def _spawn(paths: Paths, stderr: int) -> subprocess.Popen[bytes]:

@@ -1,11 +1,14 @@
 """memd's files and folders, as `Path`s."""
 
 import os
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
 from memd.environment import full_path, locations, xdg_base
 from memd.errors import InvalidInput
+
+MAX_SOCKET_BYTES = 103 if sys.platform == "darwin" else 107
 
 
 class Paths(NamedTuple):

@@ -131,8 +131,9 @@ def _exit_status(details: Json, output: str, agent: str) -> int:
     status = details.get("exitCode", details.get("exit_code"))
     if isinstance(status, int):
         return status
-    pattern = _STATUS_IN_TEXT.get(agent)
-    stated = pattern and re.search(pattern, clipped(output, MAX_TEXT), re.MULTILINE)
+    if agent not in _STATUS_IN_TEXT:
+        return 0
+    stated = re.search(_STATUS_IN_TEXT[agent], clipped(output, MAX_TEXT), re.MULTILINE)
     return int(stated[1]) if stated else 0
 
 

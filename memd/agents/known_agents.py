@@ -23,16 +23,9 @@ class Agent(NamedTuple):
     advice: str = ""  # what is left for the user to do
 
 
-def claude_folder() -> Path:
-    return _moved("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
-
-
-def claude_state_file() -> Path:
-    return (_moved("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
-
-
 def _claude_code() -> Agent:
-    folder, state = claude_folder(), claude_state_file()
+    moved = _moved("CLAUDE_CONFIG_DIR")
+    folder, state = moved or Path.home() / ".claude", (moved or Path.home()) / ".claude.json"
     tools = "Bash|Edit|MultiEdit|Write|NotebookEdit"
     matchers = {"PostToolUse": tools, "PostToolUseFailure": tools}
     events = ("SessionStart", "UserPromptSubmit", *matchers, "Stop", "SessionEnd")

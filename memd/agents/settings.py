@@ -47,8 +47,7 @@ class JsonServer(Settings):
     entry: Json
 
     def connected(self, text: str) -> str:
-        present = _replaceable(_document(text), self.key)
-        wanted = _merged(present, self.entry)
+        present, wanted = _present_and_wanted(_document(text), self.key, self.entry)
         return text if wanted == present else jsonc.put(text, [self.key, SERVER], wanted)
 
     def disconnected(self, text: str) -> str:
@@ -71,15 +70,15 @@ class TomlServer(Settings):
         import tomlkit
 
         before = tomllib.loads(text)
-        present = _replaceable(before, self.key)
-        wanted = _merged(present, self.entry)
+        present, wanted = _present_and_wanted(before, self.key, self.entry)
         if wanted == present:
             return text
         # At the end, because tomlkit would part the next table from the comment above it.
         table = with_newlines(tomlkit.dumps({self.key: {SERVER: wanted}}), newline_of(text))
-        gap = newline_of(text) * (0 if not text else 1 if text.endswith("\n") else 2)
+        if text:  # after an empty line
+            table = newline_of(text) * (1 if text.endswith("\n") else 2) + table
         with suppress(ValueError):  # ours is there already, or `key` is an inline table
-            return self._checked(text + gap + table, before, {SERVER: wanted})
+            return self._checked(text + table, before, {SERVER: wanted})
         document: Any = tomlkit.parse(text)
         if present:
             document[self.key][SERVER].update({key: wanted[key] for key in self.entry})
@@ -189,21 +188,17 @@ def _our_server(document: Json, key: str) -> Json:
     return entry if runs_memd else {}
 
 
-def _replaceable(document: Json, key: str) -> Json:
-    ours = _our_server(document, key)
-    if not ours and _section(_section(document, key), SERVER):
+def _present_and_wanted(document: Json, key: str, entry: Json) -> tuple[Json, Json]:
+    """What the user added to memd's entry stays: a time-out, say, or a variable."""
+    present = _our_server(document, key)
+    if not present and _section(_section(document, key), SERVER):
         raise ValueError(f"`{key}.{SERVER}` runs something else, and needs another name")
-    return ours
+    added = {k: v for k, v in _section(present, "env").items() if k not in LOCATION_VARIABLES}
+    return present, present | entry | {"env": added | entry["env"]}
 
 
 def _server_programs(document: Json, key: str) -> set[str]:
     return {ours["command"]} if (ours := _our_server(document, key)) else set()
-
-
-def _merged(present: Json, entry: Json) -> Json:
-    """What the user added to memd's entry stays: a time-out, say, or a variable."""
-    added = {k: v for k, v in _section(present, "env").items() if k not in LOCATION_VARIABLES}
-    return present | entry | {"env": added | entry["env"]}
 
 
 def _pruned(text: str, path: list[jsonc.Key]) -> str:

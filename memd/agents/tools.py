@@ -125,18 +125,14 @@ class Remember(Tool, kw_only=True):
 
     def _target(self, client: Client) -> tuple[str | None, str]:
         """The store and the name to write. A record to replace may go by its id or its title."""
-        store, name = self.store, self.name
         if self.revision:
             # Without a single match, it is the named store's or the project's.
             with suppress(InvalidInput, NotFound):
-                found = client.lookup(name, cwd=self.cwd)
-                if store in ("", found["store"]):
+                found = client.lookup(self.name, cwd=self.cwd)
+                if self.store in ("", found["store"]):
                     # The revision tells the folder.
-                    store, name = (
-                        found["store"],
-                        found["file"].rpartition("/")[2].removesuffix(".md"),
-                    )
-        return store or None, name
+                    return found["store"], found["file"].rpartition("/")[2].removesuffix(".md")
+        return self.store or None, self.name
 
 
 class Append(Tool, kw_only=True):
@@ -259,10 +255,12 @@ def _report(entry: Written, verb: str) -> str:
             f"The change to {entry['id']} is not made yet: it waits for the user to approve it "
             "with `memd review`. Tell them, and do not send it again."
         )
-    similar = ", ".join(entry.get("similar", ()))
-    advice = similar and f"It nearly repeats {similar}. If they say the same, forget one."
-    held = entry.get("held") and f"It is not shared with the team; tell the user. {entry['held']}"
-    return _lines(f"{verb} {entry['id']}", held, advice)
+    lines = [f"{verb} {entry['id']}"]
+    if held := entry.get("held"):
+        lines.append(f"It is not shared with the team; tell the user. {held}")
+    if similar := ", ".join(entry.get("similar", ())):
+        lines.append(f"It nearly repeats {similar}. If they say the same, forget one.")
+    return "\n".join(lines)
 
 
 def _lines(*lines: str | None) -> str:

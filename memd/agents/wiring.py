@@ -22,27 +22,26 @@ class SettingsChange(NamedTuple):
     new: bytes | None
 
 
-def plan_connection(agent: Agent) -> list[SettingsChange]:
+def plan(agent: Agent, paths: Paths, connect: bool) -> list[SettingsChange]:
+    by_file: dict[Path, list[Settings]] = {}
+    for part in agent.settings:
+        by_file.setdefault(part.path, []).append(part)
     changes = []
-    for path, parts in _by_file(agent).items():
+    for path, parts in by_file.items():
         old = _read(path)
-        changes.append(SettingsChange(path, old, _edited(old, parts, connect=True)))
-    return [change for change in changes if change.new != change.old]
-
-
-def plan_disconnection(agent: Agent, paths: Paths) -> list[SettingsChange]:
-    changes = []
-    for path, parts in _by_file(agent).items():
-        old = _read(path)
-        if (new := _edited(old, parts, connect=False)) != old:
+        new = _edited(old, parts, connect)
+        if new == old:
+            continue
+        if not connect:
             # If nothing else has changed since, the file goes back to the byte, or goes away.
-            earlier = [backup.read_bytes() for backup in _backups(path, paths)[-1:]]
-            untouched = (data for data in (*earlier, None) if _led_to(data, old, parts))
-            changes.append(SettingsChange(path, old, next(untouched, new)))
+            backups = sorted(_backup_folder(path, paths).glob("[0-9]*"))
+            latest = [backup.read_bytes() for backup in backups[-1:]]
+            new = next((data for data in (*latest, None) if _led_to(data, old, parts)), new)
+        changes.append(SettingsChange(path, old, new))
     return changes
 
 
-def apply(change: SettingsChange, paths: Paths) -> Path | None:
+def apply(change: SettingsChange, paths: Paths) -> str | None:
     """Returns where the old content is backed up."""
     backup = None
     if change.old is not None:
@@ -68,7 +67,7 @@ def apply(change: SettingsChange, paths: Paths) -> Path | None:
             f"Cannot write {target}: {error.strerror}. If another tool manages it, "
             "`--dry-run` shows the change to make there."
         ) from error
-    return backup
+    return str(backup) if backup else None
 
 
 def registered_programs(agent: Agent) -> list[set[str]]:
@@ -97,23 +96,11 @@ def _led_to(earlier: bytes | None, now: bytes | None, parts: Sequence[Settings])
     return unconnected and _edited(earlier, parts, connect=True) == now
 
 
-def _by_file(agent: Agent) -> dict[Path, list[Settings]]:
-    files: dict[Path, list[Settings]] = {}
-    for part in agent.settings:
-        files.setdefault(part.path, []).append(part)
-    return files
-
-
 def _read(path: Path) -> bytes | None:
     try:
         return path.read_bytes()
     except FileNotFoundError:
         return None
-
-
-def _backups(path: Path, paths: Paths) -> list[Path]:
-    """The oldest first."""
-    return sorted(_backup_folder(path, paths).glob("[0-9]*"))
 
 
 def _backup_folder(path: Path, paths: Paths) -> Path:

@@ -1,5 +1,6 @@
 """connect, disconnect, mcp and hook."""
 
+import json
 import os
 from argparse import ArgumentParser, Namespace
 
@@ -8,9 +9,10 @@ from memd.agents.hook import run_hook
 from memd.agents.known_agents import AGENTS
 from memd.api import Json
 from memd.cli import options
-from memd.cli.output import emit, say, show_diff, warn
+from memd.cli.output import say, show_diff, warn
+from memd.environment import full_path
 from memd.errors import MemdError, NotFound
-from memd.paths import Paths, absolute
+from memd.paths import Paths
 from memd.records.diffs import diff
 
 
@@ -67,14 +69,10 @@ def _rewire(arguments: Namespace, names: list[str], connect: bool) -> int:
         report: Json = {"agent": name, "files": [], "error": None}
         reports.append(report)
         try:
-            changes = (
-                wiring.plan_connection(agent)
-                if connect
-                else wiring.plan_disconnection(agent, paths)
-            )
+            changes = wiring.plan(agent, paths, connect)
             for change in changes:
                 backup = None if arguments.dry_run else wiring.apply(change, paths)
-                report["files"].append({"path": str(change.path), "backup": backup and str(backup)})
+                report["files"].append({"path": str(change.path), "backup": backup})
         except (MemdError, OSError) as error:
             report["error"] = str(error)
             warn(f"{name}: {error}")
@@ -83,9 +81,10 @@ def _rewire(arguments: Namespace, names: list[str], connect: bool) -> int:
             _show(report, changes, connect, arguments.dry_run)
             if connect and changes and agent.advice:
                 say(f"  {agent.advice}")
-    changed = any(report["files"] for report in reports) and not arguments.dry_run
-    result = {"agents": reports, "dry_run": arguments.dry_run}
-    emit(arguments, result, lambda _: changed and print("It takes effect when an agent restarts."))
+    if arguments.json:
+        print(json.dumps({"agents": reports, "dry_run": arguments.dry_run}))
+    elif not arguments.dry_run and any(report["files"] for report in reports):
+        say("It takes effect when an agent restarts.")
     return int(any(report["error"] for report in reports))
 
 
@@ -107,5 +106,5 @@ def _mcp(arguments: Namespace) -> None:
     from memd.agents.mcp_server import serve
 
     # Without a workspace, an editor passes its placeholder on as it is.
-    project = arguments.project and absolute(arguments.project)
-    serve(str(project) if project and os.path.isdir(project) else options.here())
+    project = full_path(arguments.project) if arguments.project else ""
+    serve(project if os.path.isdir(project) else options.here())

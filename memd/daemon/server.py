@@ -19,19 +19,19 @@ import structlog
 from memd.api import MAX_REQUEST_BYTES
 from memd.daemon import rpc
 from memd.errors import Refused, TooLarge, Unavailable
+from memd.paths import MAX_SOCKET_BYTES
 
 log = structlog.get_logger()
 
 MAX_CONNECTIONS = 512
 _SPARE_THREADS = 8
-_MAX_PATH_BYTES = 103 if sys.platform == "darwin" else 107
 
 
 def listen(path: Path) -> socket.socket:
     """Binds the socket for its owner alone. Call it with the daemon's lock held."""
-    if len(bytes(path)) > _MAX_PATH_BYTES:
+    if len(bytes(path)) > MAX_SOCKET_BYTES:
         raise Unavailable(
-            f"The socket's path, {path}, is over {_MAX_PATH_BYTES} bytes. "
+            f"The socket's path, {path}, is over {MAX_SOCKET_BYTES} bytes. "
             "Set MEMD_SOCKET to a shorter one."
         )
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

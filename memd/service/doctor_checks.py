@@ -44,7 +44,7 @@ def run_checks(paths: Paths) -> Iterator[Check]:
     except MemdError as error:
         yield Check("socket", "failure", str(error), _revival(paths))
     yield _service(paths)
-    yield from _agents()
+    yield from _agents(paths)
     if status is not None:
         yield _watches(status)
         yield _model(status["model"])
@@ -98,14 +98,14 @@ def _service(paths: Paths) -> Check:
     return Check("service", "ok", f"{service['manager']}, {state}")
 
 
-def _agents() -> Iterator[Check]:
+def _agents(paths: Paths) -> Iterator[Check]:
     agents = {name: agent for name, find in AGENTS.items() if (agent := find()).installed}
     if not agents:
         yield Check("agents", "ok", "none is installed")
     for name, agent in agents.items():
         label, connect = f"agent {name}", f"Run `memd connect {name}`."
         try:
-            files = " and ".join(str(change.path) for change in wiring.plan_connection(agent))
+            files = " and ".join(str(each.path) for each in wiring.plan(agent, paths, connect=True))
             parts = wiring.registered_programs(agent)
         except (MemdError, OSError) as error:
             yield Check(label, "failure", str(error), f"Correct the file. {connect}")
@@ -163,15 +163,14 @@ def _records(status: Status, paths: Paths) -> Iterator[Check]:
             yield Check("stores", "failure", problem, f"Check the stores in {paths.config}.")
     for store in status["stores"]:
         label = f"store {store['name']}"
-        problems = [
-            problem for problem in store["problems"] if problem != store.get("watch_problem")
-        ]
+        problems = [each for each in store["problems"] if each != store.get("watch_problem")]
         if not os.path.isdir(store["path"]) and problems:
             remedy = f"Bring the folder back, or run `memd store remove {store['name']}`."
             yield Check(label, "failure", problems[0], remedy)
         elif problems:
-            more = len(problems) - _SHOWN_PROBLEMS
-            shown = problems[:_SHOWN_PROBLEMS] + [f"… and {more} more."] * (more > 0)
+            shown = problems[:_SHOWN_PROBLEMS]
+            if more := len(problems) - len(shown):
+                shown.append(f"… and {more} more.")
             remedy = (
                 f"Correct these in {store['path']}, or make them readable; memd notices by itself. "
                 "`memd status` lists them all."

@@ -1,18 +1,15 @@
 """Installing, removing and inspecting the user service."""
 
-import sys
 from contextlib import suppress
 from typing import TypedDict
 
 from memd.autostart import is_running, wait_for_exit
 from memd.client import Client
 from memd.errors import MemdError, Unavailable
-from memd.paths import Paths
+from memd.paths import MAX_SOCKET_BYTES, Paths
 from memd.records.files import write_atomic
 from memd.service import ssh_agent
 from memd.service.manager import Manager
-
-_MAX_SOCKET_BYTES = 103 if sys.platform == "darwin" else 107
 
 
 class ServiceStatus(TypedDict):
@@ -25,7 +22,7 @@ class ServiceStatus(TypedDict):
 
 def install(manager: Manager, paths: Paths) -> ServiceStatus:
     """Installing again brings the files up to date."""
-    if len(bytes(paths.socket)) > _MAX_SOCKET_BYTES:
+    if len(bytes(paths.socket)) > MAX_SOCKET_BYTES:
         raise Unavailable(f"{paths.socket} is too long for a socket. Set MEMD_SOCKET.")
     files = manager.render(paths)
     try:

@@ -75,7 +75,9 @@ class Systemd(Manager):
         service, socket, *_ = (*answer.stdout.split(), "", "")
         if "failed" in (service, socket):
             return "failed"
-        return "running" if service == "active" else "waiting" if socket == "active" else "stopped"
+        if service == "active":
+            return "running"
+        return "waiting" if socket == "active" else "stopped"
 
     def _forgive(self) -> None:
         """systemd refuses to start a unit that has failed too often."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from memd.api.base import PlaceParams, ScopeParams
-from memd.api.fixes import FixParams, FixReportParams, LearnParams, Matches, PatternKind, Reported
+from memd.api.fixes import FixParams, FixReportParams, LearnParams, Matches, Reported
 from memd.api.records import Written
 from memd.config import BRAIN
 from memd.errors import InvalidInput, NotFound
@@ -17,6 +17,7 @@ from memd.fixes.matches import find_matches
 from memd.fixes.members import Member, this_member
 from memd.fixes.patterns import Problem, Tally
 from memd.paths import Paths
+from memd.records import foreign
 from memd.records.redaction import redact_typed
 from memd.search.model import Model
 from memd.search.priority import foreground
@@ -79,37 +80,28 @@ class Fixes:
         after = next((s for s in Found(store, record).solutions() if s.key == chosen.key), chosen)
         return {**entry, "confidence": round(after.confidence(now), 3)}
 
-    def identify(self, kind: PatternKind, error: str, solution: str) -> tuple[str, str]:
+    def identify(self, pattern: foreign.Pattern) -> tuple[str, str]:
         """The signature and the key under which a fix would be kept."""
-        return patterns.problem_of(kind, error).signature, patterns.key_of(solution)
+        problem = patterns.problem_of(pattern.kind, pattern.problem)
+        return problem.signature, patterns.key_of(pattern.solution)
 
-    def adopt(
-        self,
-        kind: PatternKind,
-        error: str,
-        solution: str,
-        *,
-        source: str,
-        occurrences: int = 1,
-        confidence: float | None = None,
-        last_used: float | None = None,
-    ) -> bool:
+    def adopt(self, pattern: foreign.Pattern, tool: str) -> bool:
         """Takes another tool's pattern into the brain, and says if that changed anything.
 
-        The counts from `source` are set, not added, so doing it twice changes nothing.
+        The counts from `tool` are set, not added, so doing it twice changes nothing.
         """
-        store, problem = self._stores.get(BRAIN), patterns.problem_of(kind, error)
-        rated = None if confidence is None else min(max(confidence, 0.0), 1.0)
-        file, member = self.file_for(store, problem), f"{self.member.key}-{source.lower()}"
+        store, problem = self._stores.get(BRAIN), patterns.problem_of(pattern.kind, pattern.problem)
+        rated = None if pattern.confidence is None else min(max(pattern.confidence, 0.0), 1.0)
+        file, member = self.file_for(store, problem), f"{self.member.key}-{tool.lower()}"
+        solution = redact_typed(pattern.solution)
         is_news = False
 
         def change(before: bytes | None) -> bytes:
             nonlocal is_news
-            data, known = patterns.with_solution(
-                file, before or patterns.blank(problem), redact_typed(solution), problem.example
-            )
-            last = last_used or known.tallies.get(member, Tally()).last or time.time()
-            tally = Tally(source, max(occurrences, 1), rated=rated, last=last)
+            data = before or patterns.blank(problem)
+            data, known = patterns.with_solution(file, data, solution, problem.example)
+            last = pattern.last_used or known.tallies.get(member, Tally()).last or time.time()
+            tally = Tally(tool, max(pattern.occurrences, 1), rated=rated, last=last)
             after = patterns.with_tally(data, known, member, tally)
             is_news = after != before
             return after

@@ -24,6 +24,7 @@ from memd.errors import MemdError
 from memd.records import header
 from memd.records.encoding import decode
 from memd.records.files import is_markdown, read_file
+from memd.records.foreign import Pattern
 from memd.records.scan import printable
 from memd.records.score import Score
 from memd.stores.policy import valid_glob
@@ -35,16 +36,6 @@ _TOP_SCORE = 5
 _GLOB_KEYS = {"auto_approve_patterns": "auto_approve", "always_block_patterns": "always_block"}
 _SPEAKERS_THAT_ASK = ("user", "human")
 _SESSION_FACTS = ("session_id", "id", "goal", "created_at", "updated_at")
-
-
-class Pattern(NamedTuple):
-    source: str
-    kind: PatternKind
-    problem: str
-    solution: str
-    occurrences: int
-    confidence: float | None
-    last_used: float | None
 
 
 class Rubric(NamedTuple):
@@ -226,7 +217,8 @@ class _Reader:
 def _pattern(source: str, row: Json, usual_type: str) -> Pattern:
     label = (_text(row, "pattern_type") or usual_type).lower()
     kind: PatternKind = "refactoring" if "refactor" in label else "code"
-    kind = "error" if "error" in label or "error" in row else kind
+    if "error" in label or "error" in row:
+        kind = "error"
     description = _text(row, "description")
     problem = _text(row, "error", "error_message", "context") or description
     error_type = _text(row, "error_type")
@@ -255,7 +247,8 @@ def _checklist(rubric: Json) -> str:
         words = ": ".join(filter(None, (_text(criterion, "name"), _text(criterion, "description"))))
         weight = _number(criterion.get("weight")) or 1
         weight = max(round(weight * 100 if weight < 1 else weight), 1)
-        lines.append(f"- [ ] {' '.join(words.split())}{f' (weight {weight})' * (weight > 1)}\n")
+        weighted = f" (weight {weight})" if weight > 1 else ""
+        lines.append(f"- [ ] {' '.join(words.split())}{weighted}\n")
     fields = {key: _text(rubric, key) or None for key in ("name", "description")}
     return header.patch("", fields, "".join(lines))
 

@@ -8,13 +8,15 @@ from memd.api.transfer import BoringParams
 from memd.config import BRAIN
 from memd.errors import MemdError, NotFound
 from memd.paths import require_absolute
+from memd.records.foreign import Pattern
 from memd.records.names import digest
 from memd.stores.layout import project_key, real
 from memd.stores.projects import project_of
 from memd.transfer import boring
-from memd.transfer.boring import Findings, Pattern, Session, Source
+from memd.transfer.boring import Findings, Session, Source
 from memd.transfer.importing import ImportRun
 from memd.transfer.neighbours import Conversations, Fixes
+from memd.transfer.writing import Writer
 
 _NAME = "Boring"
 
@@ -41,7 +43,7 @@ def take(found: Findings, run: ImportRun, fixes: Fixes, conversations: Conversat
     run.add_settings([{"policy": policy} for policy in found.policies])
     for (signature, _), pattern in _distinct(found.patterns, run, fixes).items():
         _take_pattern(signature, pattern, run, fixes)
-    writer = run.writer(BRAIN, run.stores.get(BRAIN).path, run.config.value.policy)
+    writer = Writer(run, BRAIN, run.stores.get(BRAIN).path, run.config.value.policy)
     for file, data, modified in found.rubrics:
         writer.put(file, data, modified, run.report.part("rubrics"))
     for session in found.sessions:
@@ -56,7 +58,7 @@ def _distinct(found: list[Pattern], run: ImportRun, fixes: Fixes) -> dict[tuple[
     distinct: dict[tuple[str, str], Pattern] = {}
     for pattern in found:
         try:
-            identity = fixes.identify(pattern.kind, pattern.problem, pattern.solution)
+            identity = fixes.identify(pattern)
         except MemdError as error:
             run.report.skipped.append(f"{pattern.source}: {error}")
             continue
@@ -75,15 +77,7 @@ def _take_pattern(signature: str, pattern: Pattern, run: ImportRun, fixes: Fixes
     is_new = not run.receipts.has(*receipt)
     if is_new and not run.dry_run:
         try:
-            is_new = fixes.adopt(
-                pattern.kind,
-                pattern.problem,
-                pattern.solution,
-                source=_NAME,
-                occurrences=pattern.occurrences,
-                confidence=pattern.confidence,
-                last_used=pattern.last_used,
-            )
+            is_new = fixes.adopt(pattern, _NAME)
         except MemdError as error:
             run.report.skipped.append(f"{pattern.source}: {error}")
             return

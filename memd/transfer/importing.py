@@ -2,19 +2,15 @@
 
 from collections.abc import MutableMapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from memd.api import Json
-from memd.config import PolicyConfig
 from memd.records.score import Score
 from memd.stores.config_file import ConfigFile
 from memd.stores.open_stores import OpenStores
-from memd.stores.policy import Policy
 from memd.transfer.neighbours import Scores
 from memd.transfer.report import Receipts, Report
 from memd.transfer.settings import add_settings, document_of
-from memd.transfer.writing import Writer
 
 
 @dataclass
@@ -25,18 +21,6 @@ class ImportRun:
     receipts: Receipts
     dry_run: bool
     report: Report = field(default_factory=Report)
-
-    def writer(self, name: str, root: Path, policy: PolicyConfig) -> Writer:
-        table = self.config.value.stores.get(name)
-        return Writer(
-            store=name,
-            files=self.stores.writer_of(name, root),
-            policy=Policy(policy, root),
-            is_synced=bool(table and table.sync.backend == "git" and table.sync.remote),
-            receipts=self.receipts,
-            report=self.report,
-            dry_run=self.dry_run,
-        )
 
     def add_scores(self, scores: list[Score]) -> None:
         if scores:

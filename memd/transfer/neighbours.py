@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
 from memd.api.conversations import TurnKind
-from memd.api.fixes import PatternKind
+from memd.records.foreign import Pattern
 from memd.records.score import Score
 
 
@@ -27,16 +27,6 @@ class Conversations(Protocol):
 
 
 class Fixes(Protocol):
-    def identify(self, kind: PatternKind, error: str, solution: str) -> tuple[str, str]: ...
+    def identify(self, pattern: Pattern) -> tuple[str, str]: ...
 
-    def adopt(
-        self,
-        kind: PatternKind,
-        error: str,
-        solution: str,
-        *,
-        source: str,
-        occurrences: int,
-        confidence: float | None,
-        last_used: float | None,
-    ) -> bool: ...
+    def adopt(self, pattern: Pattern, tool: str) -> bool: ...

@@ -12,7 +12,6 @@ from memd import config
 from memd.api.transfer import BoringParams, ExportParams, ImportParams, TransferReport
 from memd.errors import AlreadyExists, NotFound
 from memd.paths import Paths, require_absolute
-from memd.records.scan import covers
 from memd.stores import layout
 from memd.stores.config_file import ConfigFile
 from memd.stores.open_stores import OpenStores
@@ -69,15 +68,7 @@ class Transfer:
         places = (params.place or {}).items()
         chosen = {name: str(require_absolute(folder, "place")) for name, folder in places}
         with self._importing(params.dry_run) as run:
-            plan = Unpacking(path, self.paths, chosen, run.report)
-            catalogued = {} if params.dry_run else plan.catalogued()
-            self._note_arrivals(catalogued)  # in open stores, which index files as they land
-            plan.write_files(lambda place: run.writer(place.name, place.path, plan.policy))
-            run.add_scores(plan.scores())
-            run.add_settings([plan.settings])
-            self._note_arrivals(catalogued)  # in the new ones
-            if not params.dry_run:
-                plan.keep_config()
+            Unpacking(path, self.paths, chosen, run).carry_out()
         return run.report.result()
 
     def import_boring(self, params: BoringParams) -> TransferReport:
@@ -104,10 +95,3 @@ class Transfer:
                 if not dry_run:
                     receipts.save()
             self.stores.settle()
-
-    def _note_arrivals(self, files: dict[str, set[str]]) -> None:
-        """So that a line which the user took out of a `MEMORY.md` stays out."""
-        self.stores.refresh()
-        for name, store in self.stores.by_name.items():
-            if name in files:
-                store.catalogs.note_arrivals(f for f in files[name] if covers(store.rules, f))

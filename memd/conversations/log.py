@@ -147,14 +147,17 @@ class ConversationLog:
 
 
 def _redacted(turn: Turn) -> Turn:
-    command, file = (s and redacted_ends(s, _SUBJECT_CHARACTERS) for s in (turn.command, turn.file))
     text = redacted_ends(turn.text, _TEXT_CHARACTERS[turn.kind])
-    return turn._replace(text=text, command=command, file=file)
+    return turn._replace(text=text, command=_subject(turn.command), file=_subject(turn.file))
+
+
+def _subject(text: str | None) -> str | None:
+    return redacted_ends(text, _SUBJECT_CHARACTERS) if text else text
 
 
 def _insert(database: sqlite3.Connection, about: Conversation, turn: Turn, now: float) -> None:
     title = " ".join(turn.text.split())[:_TITLE_CHARACTERS] if turn.kind == "prompt" else ""
-    cwd = about.cwd and redacted_ends(about.cwd, _SUBJECT_CHARACTERS)
+    cwd = _subject(about.cwd)
     database.execute(
         """INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, 1, ?) ON CONFLICT (id) DO UPDATE
         SET updated = max(updated, excluded.updated), touched = excluded.touched,

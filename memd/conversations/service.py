@@ -68,7 +68,7 @@ class Conversations:
             text = error_lines
         elif event.kind == "tool_succeeded" and not event.command:
             text = ""  # a file's content, or a page
-        file = event.file and event.file.removeprefix(f"{event.cwd}/")
+        file = event.file.removeprefix(f"{event.cwd}/") if event.file else event.file
         about = Conversation(event.conversation, event.agent, event.cwd, _project(event.cwd))
         self._log.add(about, Turn(time.time(), event.kind, text, event.tool, event.command, file))
 

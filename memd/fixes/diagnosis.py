@@ -140,7 +140,8 @@ def diagnose(output: str) -> list[Diagnosis]:
 
 def _rank(lines: Sequence[Line], number: int) -> _Rank:
     text, indent, alarmed, calm = lines[number]
-    quoted = number and indent > lines[number - 1].indent and lines[number - 1].text[:6] == 'File "'
+    above = lines[number - 1]
+    quoted = number > 0 and indent > above.indent and above.text.startswith('File "')
     if calm or quoted or _NOISE.match(text):
         return _Rank.NOISE
     labelled = _LABELLED.match(text)
@@ -150,9 +151,9 @@ def _rank(lines: Sequence[Line], number: int) -> _Rank:
         return _Rank.ERROR
     if _LOCATED.match(text):
         return _Rank.ERROR if alarmed else _Rank.LOGGED
-    if text.startswith(("Cannot find module", "expect(")):  # test runners drop the `Error:`
+    if alarmed or text.startswith(("Cannot find module", "expect(")):  # test runners drop `Error:`
         return _Rank.LOGGED
-    return _Rank.LOGGED if alarmed else _Rank.TROUBLE if _TROUBLE.search(text) else _Rank.TEXT
+    return _Rank.TROUBLE if _TROUBLE.search(text) else _Rank.TEXT
 
 
 def _is_outcome(text: str) -> bool:

@@ -127,8 +127,7 @@ class Learner:
 
     def _said(self, event: Event) -> list[Lesson]:
         failure = self._unexplained
-        statement = failure and statement_in(event.text)
-        if not failure or not statement:
+        if not failure or not (statement := statement_in(event.text)):
             return []
         self._unexplained = None
         return [Lesson(failure.problem, statement, (), True, failure.cwd, event.time)]

@@ -120,8 +120,8 @@ def _is_pattern(record: IndexedRecord) -> bool:
 
 def _add(files: dict[str, tuple[str, ...]], records: Iterable[IndexedRecord]) -> None:
     for record in records:
-        signature = (
-            record.meta.get("signature") if record.file.startswith(patterns.FOLDER) else None
-        )
+        if not record.file.startswith(patterns.FOLDER):
+            continue
+        signature = record.meta.get("signature")
         if isinstance(signature, str) and record.file not in files.get(signature, ()):
             files[signature] = (*files.get(signature, ()), record.file)

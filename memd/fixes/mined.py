@@ -38,7 +38,7 @@ class MinedPatterns:
         self._stores, self._fixes = stores, fixes
         self._drafting = threading.Lock()  # a draft's counts must not change while they are moved
 
-    def keep(self, lesson: Lesson, store_dir: str | None = None) -> Written | None:
+    def keep(self, lesson: Lesson, store_dir: str | None) -> Written | None:
         """A solution that is known gets a count. Only a new one has to be reviewed."""
         problem, text = lesson.problem, lesson.solution
         tally = Tally(observed=1, last=lesson.time)
@@ -65,23 +65,16 @@ class MinedPatterns:
         return [item for item, _, _ in self._drafts()]
 
     def decide(self, keys: Sequence[str], approved: bool) -> dict[str, str]:
-        return decide_each(keys, self._approve if approved else self._reject)
+        return decide_each(keys, lambda key: self._decide(key, approved))
 
-    def _approve(self, key: str) -> None:
+    def _decide(self, key: str, approved: bool) -> None:
         with self._drafting:
             item, draft, data = self._find(key)
-            store = self._stores.get(item.store)
-            store.edit(item.file, lambda old: _joined(item.file, old, draft, data), by_person=True)
-            self._discard(draft, data)
-
-    def _reject(self, key: str) -> None:
-        with self._drafting:
-            _, draft, data = self._find(key)
-            self._discard(draft, data)
-
-    def _discard(self, draft: Found, data: bytes) -> None:
-        file = draft.record.file
-        draft.store.edit(file, replacing(data, None, file), by_person=True)
+            if approved:
+                store, file = self._stores.get(item.store), item.file
+                store.edit(file, lambda old: _joined(file, old, draft, data), by_person=True)
+            file = draft.record.file
+            draft.store.edit(file, replacing(data, None, file), by_person=True)
 
     def _draft(
         self, problem: Problem, text: str, tally: Tally, destination: Store
@@ -98,11 +91,7 @@ class MinedPatterns:
             return None
         fields = {"priority": 1, "private": True, "destination": destination.name}
         blank = header.patch(patterns.blank(problem).decode(), fields).encode()
-
-        def change(old: bytes | None) -> bytes:
-            return self._fixes.counted(file, old or blank, problem, text, tally)
-
-        return brain.edit(file, change)
+        return self._fixes.add(brain, file, problem, text, tally, blank=blank)
 
     def _find(self, key: str) -> tuple[ReviewItem, Found, bytes]:
         for item, draft, data in self._drafts(key.rpartition("@")[0]):

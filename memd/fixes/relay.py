@@ -1,7 +1,7 @@
 """Runs a command as if memd were not there, and keeps a copy of what it prints."""
 
 import os
-import selectors
+import select
 import signal
 import subprocess
 import termios
@@ -83,22 +83,21 @@ def _is_in_foreground() -> bool:
 def _pump(sources: dict[int, int], process: "subprocess.Popen[bytes]") -> bytearray:
     """Ends with the output, or with the command if it leaves a quiet child holding the channel."""
     kept = bytearray()
-    with selectors.SelectSelector() as selector:  # kqueue and poll refuse macOS's terminals
-        for source in sources:
-            selector.register(source, selectors.EVENT_READ)
-        while selector.get_map():
-            has_ended = process.poll() is not None
-            ready = selector.select(_PATIENCE_SECONDS)
-            if has_ended and not ready:
-                break
-            for key, _ in ready:
-                chunk = _pass_on(key.fd, sources[key.fd])
-                kept += chunk
-                if not chunk:
-                    selector.unregister(key.fd)
-                    os.close(key.fd)
-            if len(kept) > 2 * _KEPT_BYTES:
-                del kept[_KEPT_BYTES // 2 : -_KEPT_BYTES // 2]
+    unclosed = list(sources)
+    while unclosed:
+        has_ended = process.poll() is not None
+        # kqueue and poll refuse macOS's terminals.
+        ready, _, _ = select.select(unclosed, [], [], _PATIENCE_SECONDS)
+        if has_ended and not ready:
+            break
+        for source in ready:
+            chunk = _pass_on(source, sources[source])
+            kept += chunk
+            if not chunk:
+                unclosed.remove(source)
+                os.close(source)
+        if len(kept) > 2 * _KEPT_BYTES:
+            del kept[_KEPT_BYTES // 2 : -_KEPT_BYTES // 2]
     return kept
 
 
@@ -110,9 +109,7 @@ def _pass_on(source: int, target: int) -> bytes:
             try:
                 rest = rest[os.write(target, rest) :]
             except BlockingIOError:
-                with selectors.SelectSelector() as selector:
-                    selector.register(target, selectors.EVENT_WRITE)
-                    selector.select()
+                select.select([], [target], [])
     except OSError:
         return b""
     return chunk

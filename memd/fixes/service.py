@@ -46,8 +46,7 @@ class Fixes:
         else:
             store = self.home_of(params)
             if store.name == BRAIN:  # rather than a second record, one more count where it is
-                holders = self._holders(stores, problem, solution)
-                store = holders[0].store if holders else store
+                store = self._holder(stores, problem, solution) or store
         file = self.file_for(store, problem)
         tally = Tally(learned=1, last=time.time())
         return self.add(store, file, problem, solution, tally, params.by_person)
@@ -123,14 +122,15 @@ class Fixes:
         known = [found.record.file for found in self.same([store], problem)]
         return file if file in known or not known else min(known, key=len)
 
-    def _holders(self, stores: Sequence[Store], problem: Problem, solution: str) -> list[Found]:
-        """The patterns that have this very solution for this problem."""
-        key = patterns.key_of(solution)
-        return [
-            found
-            for found in self.same(stores, problem)
-            if any(patterns.key_of(known.text) == key for known in found.solutions())
-        ]
+    def _holder(self, stores: Sequence[Store], problem: Problem, solution: str) -> Store | None:
+        """The first store that has this very solution for this problem."""
+        for found in self.same(stores, problem):
+            if any(
+                patterns.key_of(known.text) == patterns.key_of(solution)
+                for known in found.solutions()
+            ):
+                return found.store
+        return None
 
     def add(
         self,
@@ -140,19 +140,18 @@ class Fixes:
         solution: str,
         tally: Tally,
         by_person: bool = False,
+        blank: bytes | None = None,
     ) -> Written:
         """Adds to this member's counts of a solution, and makes whatever is missing for that."""
 
         def change(old: bytes | None) -> bytes:
-            return self.counted(file, old or patterns.blank(problem), problem, solution, tally)
+            data = old or blank or patterns.blank(problem)
+            data, known = patterns.with_solution(file, data, solution, problem.example)
+            own = known.tallies.get(self.member.key, Tally())
+            total = own.plus(replace(tally, by=self.member.name))
+            return patterns.with_tally(data, known, self.member.key, total)
 
         return store.edit(file, change, by_person)
-
-    def counted(self, file: str, data: bytes, problem: Problem, text: str, tally: Tally) -> bytes:
-        data, solution = patterns.with_solution(file, data, text, problem.example)
-        own = solution.tallies.get(self.member.key, Tally())
-        total = own.plus(replace(tally, by=self.member.name))
-        return patterns.with_tally(data, solution, self.member.key, total)
 
     def same(self, stores: Sequence[Store], problem: Problem) -> list[Found]:
         """Mined patterns that await review are apart: what is added to one stays unshared."""

@@ -98,9 +98,8 @@ def message_of(line: str) -> str:
     text = " ".join(line.split())
     while (lead := _LEAD.match(text)) and lead.end() < len(text):
         text = text[lead.end() :]
-    for inner in reversed([*_INNER_EXCEPTION.finditer(text)]):
-        text = text[inner.start() :]
-        break
+    if inner := list(_INNER_EXCEPTION.finditer(text)):
+        text = text[inner[-1].start() :]
     if ruby := re.fullmatch(rf"(.*) \(({EXCEPTION})\)", text):
         text = f"{ruby[2]}: {ruby[1]}"
     text = text.translate(_QUOTES)

@@ -63,59 +63,51 @@ class AgentWrites:
         for write in sorted(filter(None, writes), key=lambda write: write.time_ns):
             file, old, new = write.file, write.old, write.new
             with suppress(MemdError, OSError):  # approving it will name the cause
-                _, file, old, new = self._edit(write)
+                file, old, new = self._as_of_now(write)
             items.append(_item(write, file, old, new))
         return items
 
     def decide(self, keys: Sequence[str], approved: bool) -> dict[str, str]:
-        return decide_each(keys, self._approve if approved else self._reject)
+        return decide_each(keys, lambda key: self._decide(key, approved))
 
-    def _approve(self, key: str) -> None:
+    def _decide(self, key: str, approved: bool) -> None:
         with self._deciding:
-            write = self._find(key)
-            store, copies = self._stores.get(write.store), {}
-
-            def change(current: bytes | None) -> bytes | None:
-                if _key(write, current) != key:
-                    raise StaleRevision(f"{write.file} has changed. Review its deletion again.")
-                file, new = rebased(write.file, write.old, write.new, current)
-                if file == write.file:
-                    return new
-                copies[file] = new
-                return current
-
-            store.edit(write.file, change, by_person=True)
-            for file, copy in copies.items():
-                store.edit(file, holding(copy), by_person=True)
-            self._remove(write)
-
-    def _reject(self, key: str) -> None:
-        with self._deciding:
-            write = self._find(key)
-            if write.new is not None:
+            write = state.load(self._path(key.partition("-")[0]), _VERSION, WaitingWrite)
+            if write is None:
+                raise NotFound("That write is no longer waiting.")
+            if approved:
+                self._apply(write, key)
+            elif write.new is not None:
                 trash = Trash(self._paths.trash(write.store))  # the store may be gone
                 trash.keep(write.file, write.new, "rejected")
-            self._remove(write)
+            self._path(write.key).unlink(missing_ok=True)
+            sync_folder(self._folder)
 
-    def _find(self, key: str) -> WaitingWrite:
-        write = state.load(self._path(key.partition("-")[0]), _VERSION, WaitingWrite)
-        if write is None:
-            raise NotFound("That write is no longer waiting.")
-        return write
+    def _apply(self, write: WaitingWrite, key: str) -> None:
+        store, copies = self._stores.get(write.store), {}
 
-    def _remove(self, write: WaitingWrite) -> None:
-        self._path(write.key).unlink(missing_ok=True)
-        sync_folder(self._folder)
+        def change(current: bytes | None) -> bytes | None:
+            if _key(write, current) != key:
+                raise StaleRevision(f"{write.file} has changed. Review its deletion again.")
+            file, new = rebased(write.file, write.old, write.new, current)
+            if file == write.file:
+                return new
+            copies[file] = new
+            return current
+
+        store.edit(write.file, change, by_person=True)
+        for file, copy in copies.items():
+            store.edit(file, holding(copy), by_person=True)
 
     def _path(self, key: str) -> Path:
         return self._folder / f"{key}.json"
 
-    def _edit(self, write: WaitingWrite) -> Edit:
+    def _as_of_now(self, write: WaitingWrite) -> tuple[str, bytes | None, bytes | None]:
         store = self._stores.get(write.store)
         current = store.bytes_of(write.file)
         file, new = rebased(write.file, write.old, write.new, current)
         old = current if file == write.file else store.bytes_of(file)
-        return Edit(store, file, old, new)
+        return file, old, new
 
 
 def _item(write: WaitingWrite, file: str, old: bytes | None, new: bytes | None) -> ReviewItem:

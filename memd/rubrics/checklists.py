@@ -1,17 +1,11 @@
 """Rubrics: markdown checklists whose items may name a command. Nothing here runs one."""
 
-import hashlib
 import re
-import threading
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 from typing import NamedTuple
-
-from memd.records import state
 
 FOLDER = "rubrics"
 
-_APPROVALS_VERSION = 1
 _COMMENT = re.compile(r"`[^`\n]*`|(<!--.*?(?:-->|\Z))", re.DOTALL)
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
 _BOX = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+\[[ xX]?\]\s+(\S.*)")
@@ -67,27 +61,3 @@ def _item(text: str) -> Item:
         command = code.removeprefix("$ ").strip()
         return Item(_LEAD_IN.sub("", before).rstrip(" :：—–-") or command, command, weight)
     return Item(_WEIGHT.sub("", text[:start]) + text[start:end] + after, None, weight)
-
-
-class Approvals:
-    """The commands that the user lets each rubric run. They hold on this machine only."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._lock = threading.Lock()
-
-    def among(self, rubric: str, commands: Iterable[str]) -> set[str]:
-        known = self._load()
-        return {command for command in commands if _fingerprint(rubric, command) in known}
-
-    def add(self, rubric: str, commands: Iterable[str]) -> None:
-        with self._lock:
-            known = self._load() | {_fingerprint(rubric, command) for command in commands}
-            state.save(self._path, _APPROVALS_VERSION, sorted(known))
-
-    def _load(self) -> set[str]:
-        return state.load(self._path, _APPROVALS_VERSION, set[str]) or set()
-
-
-def _fingerprint(rubric: str, command: str) -> str:
-    return hashlib.sha256(f"{rubric}\0{command}".encode()).hexdigest()

@@ -1,5 +1,7 @@
 """Finding rubrics, and approving their commands. The client runs a rubric's commands."""
 
+import hashlib
+import threading
 from contextlib import suppress
 
 from memd.api.base import ScopeParams
@@ -7,6 +9,7 @@ from memd.api.records import NameParams
 from memd.api.rubrics import Rubric, RubricApproveParams, RubricItem, RubricListing
 from memd.errors import InvalidInput, MemdError, NotFound
 from memd.paths import Paths
+from memd.records import state
 from memd.records.files import is_record
 from memd.records.names import fold, is_conflict_copy
 from memd.records.record import stem_of
@@ -15,11 +18,14 @@ from memd.rubrics import checklists
 from memd.stores.open_stores import OpenStores
 from memd.stores.store import Store
 
+_APPROVALS_VERSION = 1
+
 
 class Rubrics:
     def __init__(self, paths: Paths, stores: OpenStores) -> None:
         self._stores = stores
-        self._approvals = checklists.Approvals(paths.state / "approved-commands.json")
+        self._approvals = paths.state / "approved-commands.json"
+        self._approving = threading.Lock()
 
     def list_rubrics(self, params: ScopeParams) -> RubricListing:
         return {"rubrics": [rubric for _, _, rubric in self._rubrics(params)]}
@@ -44,7 +50,13 @@ class Rubrics:
         return found[0]
 
     def approve(self, params: RubricApproveParams) -> None:
-        self._approvals.add(params.id, params.commands)
+        """Lets a rubric run these commands, on this machine only."""
+        with self._approving:
+            new = {_fingerprint(params.id, command) for command in params.commands}
+            state.save(self._approvals, _APPROVALS_VERSION, sorted(self._approved() | new))
+
+    def _approved(self) -> set[str]:
+        return state.load(self._approvals, _APPROVALS_VERSION, set[str]) or set()
 
     def _rubrics(self, params: ScopeParams) -> list[tuple[Store, str, Rubric]]:
         """From the disk, so that a rubric saved a moment ago is among them."""
@@ -60,18 +72,21 @@ class Rubrics:
         record, id = store.load(file)[1], store.index.id_of(file)
         if file in store.index.withheld:
             raise NotFound(f"The team has taken {id} back. `memd status` says more.")
-        items = checklists.items_in(record.body)
-        approved = self._approvals.among(id, (item.command for item in items if item.command))
-        described: list[RubricItem] = [
-            {"text": text, "command": command, "weight": weight, "approved": command in approved}
-            for text, command, weight in items
-        ]
+        known = self._approved()
+        items: list[RubricItem] = []
+        for text, command, weight in checklists.items_in(record.body):
+            approved = command is not None and _fingerprint(id, command) in known
+            items.append({"text": text, "command": command, "weight": weight, "approved": approved})
         return {
             "id": id,
             "name": record.header.name,
             "description": record.header.description,
-            "items": described,
+            "items": items,
         }
+
+
+def _fingerprint(rubric: str, command: str) -> str:
+    return hashlib.sha256(f"{rubric}\0{command}".encode()).hexdigest()
 
 
 def _spellings(file: str) -> tuple[str, ...]:

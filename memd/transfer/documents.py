@@ -26,10 +26,6 @@ def names_for(source: str) -> Iterator[str]:
     return (f"{slug}-{digest[:length]}" for length in (6, 12, 24))
 
 
-def is_from(header: Header, source: str) -> bool:
-    return header.get("source") == source
-
-
 def ingested(old: bytes | None, name: str, source: str, title: str, text: str, date: str) -> bytes:
     """The record with this text. What a person added to its header, or changed there, stays."""
     own, body, _ = record.parse(f"{name}.md", text.encode())  # it may have a header of its own

@@ -39,7 +39,7 @@ def ingest(stores: OpenStores, params: IngestParams) -> Ingested:
 def _place(store: Store, source: str, name: str | None) -> str:
     """The source's record, wherever it has been moved, else a new file. The disk decides."""
     known = sorted(
-        (each.file for each in store.index.documents() if documents.is_from(each.meta, source)),
+        (each.file for each in store.index.documents() if each.meta.get("source") == source),
         key=lambda file: (is_conflict_copy(file), file),
     )
     fresh = [f"{stem}.md" for stem in ([name] if name else documents.names_for(source))]
@@ -53,7 +53,7 @@ def _place(store: Store, source: str, name: str | None) -> str:
 
 
 def _is_from(source: str, file: str, data: bytes) -> bool:
-    return documents.is_from(record.parse(file, data).header, source)
+    return record.parse(file, data).header.get("source") == source
 
 
 def _taken(store: Store, file: str) -> AlreadyExists:

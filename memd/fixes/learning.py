@@ -99,9 +99,10 @@ class Learner:
         self._open = [failure for failure in self._open if failure not in ended]
         for failure in ended:
             failure.note_new(before)
-        # Another check that passes again is a result, not a remedy.
-        fresh = [step for step in before if not any(step in f.preamble for f in ended)]
-        for step in fresh if ended else [_shown(event.subject)]:
+        steps = [_shown(event.subject)]
+        if ended:  # another check that passes again is a result, not a remedy
+            steps = [step for step in before if not any(step in f.preamble for f in ended)]
+        for step in steps:
             if not _only_looks(step):
                 self._step(f"Ran {_code(step)}", step)
         return [_lesson(failure, event) for failure in ended if failure.steps]

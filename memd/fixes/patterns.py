@@ -143,18 +143,17 @@ def key_of(solution: str) -> str:
 def solutions_in(file: str, data: bytes) -> list[Solution]:
     parsed = record.parse(file, data)
     _check_format(file, parsed.header)
-    sections = list(_sections(parsed.body))
-    texts = [(key, text) for title, key, text in sections if title == "Solution"]
+    sections = list(_sections(parsed.body)) or [("Solution", "", parsed.body.strip())]
     solutions: dict[str, Solution] = {}
-    for key, text in texts if sections else [("", parsed.body.strip())]:
-        key = key or key_of(text)
-        if text:
+    for title, key, text in sections:
+        if title == "Solution" and text:
+            key = key or key_of(text)
             solutions.setdefault(key, Solution(key, text))
-    counts = parsed.header.get("counts")
-    for name, value in counts.items() if isinstance(counts, dict) else ():
-        key, _, member = name.partition("-")
-        if key in solutions and isinstance(value, dict):
-            solutions[key].tallies[member] = _tally(value)
+    if isinstance(counts := parsed.header.get("counts"), dict):
+        for name, value in counts.items():
+            key, _, member = name.partition("-")
+            if key in solutions and isinstance(value, dict):
+                solutions[key].tallies[member] = _tally(value)
     return list(solutions.values())
 
 

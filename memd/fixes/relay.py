@@ -17,10 +17,11 @@ def relayed(command: Sequence[str], warn: Callable[[str], None]) -> tuple[int, s
     """The command's exit status, negative for a signal, and its output on both streams."""
     # Two streams that go to one place stay in order only if they share a channel.
     merged = os.path.sameopenfile(1, 2)
-    channels = {target: _channel(target) for target in ([1] if merged else [1, 2])}
+    targets = [1] if merged else [1, 2]
+    channels = {target: _channel(target) for target in targets}
     try:
         process = subprocess.Popen(
-            command, stdout=channels[1][1], stderr=channels[1 if merged else 2][1], close_fds=False
+            command, stdout=channels[1][1], stderr=channels[targets[-1]][1], close_fds=False
         )
     except OSError as error:
         is_missing = isinstance(error, FileNotFoundError)

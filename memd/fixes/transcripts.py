@@ -77,7 +77,9 @@ class Transcript:
         self._locate(entry.get("sessionId"), entry.get("cwd"))
         content = entry["message"]["content"]
         is_agent = "assistant" in (entry.get("type"), entry["message"].get("role"))
-        for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
+        if isinstance(content, str):
+            content = [{"type": "text", "text": content}]
+        for block in content:
             kind = block.get("type")
             if kind == "text" and is_agent:
                 yield self._event("said", "", _text(block["text"]))

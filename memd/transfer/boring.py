@@ -183,7 +183,9 @@ class _Reader:
                 policy["level"] = msgspec.convert({"level": level}, PolicyConfig).level
         for theirs, ours in _GLOB_KEYS.items():
             globs = content.get(theirs) or []
-            for glob in [globs] if isinstance(globs, str) else _list(globs):
+            if isinstance(globs, str):
+                globs = [globs]
+            for glob in _list(globs):
                 with self._skipping(f"{path}, {theirs}"):
                     policy.setdefault(ours, []).append(valid_glob(msgspec.convert(glob, str)))
         self.found.policies.append(policy)

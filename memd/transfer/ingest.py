@@ -42,7 +42,8 @@ def _place(store: Store, source: str, name: str | None) -> str:
         (each.file for each in store.index.documents() if each.meta.get("source") == source),
         key=lambda file: (is_conflict_copy(file), file),
     )
-    fresh = [f"{stem}.md" for stem in ([name] if name else documents.names_for(source))]
+    stems = [name] if name else documents.names_for(source)
+    fresh = [f"{stem}.md" for stem in stems]
     for file in [*known, *fresh]:
         old = store.bytes_of(file)
         if old is None and file in fresh:

@@ -16,33 +16,24 @@ _PREVIEW_WIDTH = 160
 
 
 def define_code(parser: ArgumentParser) -> None:
-    actions = parser.add_subparsers(metavar="ACTION", required=True)
-
-    def action(name: str, summary: str, example: str) -> ArgumentParser:
-        epilog = f"example: memd code {name} {example}"
-        return actions.add_parser(name, help=summary, description=f"{summary}.", epilog=epilog)
-
-    index = action("index", "Index a folder, and keep it current", "~/src/shop")
+    action = options.actions_of(parser)
+    index = action("index", _index, "Index a folder, and keep it current", "~/src/shop")
     index.add_argument("root", nargs="?", metavar="DIR", help=_ROOT_HELP)
-    options.runs(index, _index)
 
-    search = action("search", "Find code", "'where are retries handled' --expand")
+    search = action("search", _search, "Find code", "'where are retries handled' --expand")
     search.add_argument("query", nargs="+", help="a question, some words or a symbol")
     search.add_argument("-n", "--limit", type=options.count, default=10, help="at most so many")
     search.add_argument("--expand", action="store_true", help="add files related by imports")
     search.add_argument("--root", metavar="DIR", help=_ROOT_HELP)
-    options.runs(search, _search)
 
-    reload = action("reload", "Look for changes now", "--force")
+    reload = action("reload", _reload, "Look for changes now", "--force")
     reload.add_argument("root", nargs="?", metavar="DIR", help=_ROOT_HELP)
     reload.add_argument("--force", action="store_true", help="build the index again")
-    options.runs(reload, _reload)
 
 
 def _index(arguments: Namespace) -> int:
-    return _report(
-        arguments, Client().code_index(arguments.root or None, wait=True, cwd=options.here())
-    )
+    root = Client().code_index(arguments.root or None, wait=True, cwd=options.here())
+    return _report(arguments, root)
 
 
 def _reload(arguments: Namespace) -> int:
@@ -53,9 +44,8 @@ def _reload(arguments: Namespace) -> int:
 def _report(arguments: Namespace, root: CodeRootStatus) -> int:
     files = counted(root["files"], "file")
     emit(arguments, root, lambda _: say(f"Indexed {files} in {root['root']}"))
-    for problem in root["problems"]:
-        warn(problem)
-    return int(bool(root["problems"]) and not root["files"])
+    warn(*root["problems"])
+    return 1 if root["problems"] and not root["files"] else 0
 
 
 def _search(arguments: Namespace) -> None:
@@ -86,8 +76,7 @@ def _show_result(result: CodeResult) -> None:
             print(f"    {shown(each['file'])}", styled(one_line(each["reason"]), "dim"), sep="  ")
     if not result["hits"] and at_terminal():
         warn(f"Nothing found in {result['root']}.")
-    for note in result.get("notes", ()):
-        warn(note)
+    warn(*result.get("notes", ()))
 
 
 def _preview(hit: CodeHit) -> str:

@@ -34,7 +34,7 @@ def define_learn(parser: ArgumentParser) -> None:
     parser.add_argument("--store", metavar="NAME", help="unless given: the project's, or the brain")
     parser.add_argument("--from", dest="source", metavar="PATH", help="mine transcripts instead")
     parser.add_argument("--topics", metavar="A,B", help="mine only fixes with one of these words")
-    parser.set_defaults(intermixed=True, misuse=parser.error)
+    parser.set_defaults(intermixed=True)
     options.runs(parser, _learn)
 
 
@@ -44,13 +44,11 @@ def define_fix(parser: ArgumentParser) -> None:
     verdict.add_argument("--worked", metavar="ID", help="say that this pattern's fix worked")
     verdict.add_argument("--failed", metavar="ID", help="say that it did not")
     parser.add_argument("--solution", metavar="KEY", help="which solution, if not the first")
-    parser.set_defaults(misuse=parser.error)
     options.runs(parser, _fix)
 
 
 def define_run(parser: ArgumentParser) -> None:
     parser.add_argument("command", nargs=argparse.REMAINDER, help="a program and its arguments")
-    parser.set_defaults(misuse=parser.error)
     options.runs(parser, _run, json=False)
 
 
@@ -87,8 +85,7 @@ def _show_mined(result: Mined) -> None:
     )
     if result["learned"]:
         say("New solutions stay private until you approve them in `memd review`.")
-    for problem in result["problems"]:
-        warn(problem)
+    warn(*result["problems"])
 
 
 def _fix(arguments: Namespace) -> None:
@@ -120,8 +117,7 @@ def _show_matches(result: Matches) -> None:
             say("\nThese are near, but may not apply:")
         for match in result["matches"]:
             say(f"\n{_described(match)}")
-    for note in result.get("notes", ()):
-        warn(note)
+    warn(*result.get("notes", ()))
 
 
 def _offer(matches: list[Match]) -> str:
@@ -145,7 +141,9 @@ def _described(match: Match) -> str:
 def _run(arguments: Namespace) -> int:
     from memd.fixes.relay import end_like, relayed
 
-    command = arguments.command[arguments.command[:1] == ["--"] :]
+    command = arguments.command
+    if command[:1] == ["--"]:
+        command = command[1:]
     if not command:
         arguments.misuse("give a command, as in: memd run -- make test")
     started = time.time()
@@ -162,20 +160,12 @@ def _run(arguments: Namespace) -> int:
 def _report_run(command: str, status: int, output: str, started: float) -> None:
     client = Client(timeout=_RUN_TIMEOUT)
     sent = _sendable(output) if status else output[-4000:]
-    result = client.learn_ran(
-        command=command,
-        status=status,
-        output=sent,
-        started=started,
-        cwd=options.here(),
-    )
+    result = client.learn_ran(command, status, started, options.here(), output=sent)
     if result["matches"]:
         print(clean(f"\nmemd: {_offer(result['matches'])}"), file=sys.stderr)
     for each in result["learned"]:
-        warn(
-            f"Learned {each}"
-            + (". It waits in `memd review`." if each in result["unreviewed"] else "")
-        )
+        waits = ". It waits in `memd review`." if each in result["unreviewed"] else ""
+        warn(f"Learned {each}{waits}")
 
 
 def _sendable(output: str) -> str:

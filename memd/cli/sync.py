@@ -11,8 +11,6 @@ from memd.client import Client
 from memd.errors import InvalidInput, NotFound
 from memd.wording import counted, sync_notes
 
-_ID_HELP = "a record's id, or its name"
-
 
 def define_share(parser: ArgumentParser) -> None:
     parser.add_argument("--store", metavar="NAME", help="this project's store, unless given")
@@ -52,7 +50,7 @@ def define_resolve(parser: ArgumentParser) -> None:
 
 
 def define_history(parser: ArgumentParser) -> None:
-    parser.add_argument("id", help=_ID_HELP)
+    parser.add_argument("id", help=options.ID_HELP)
     parser.add_argument("-p", "--diff", action="store_true", help="show each change")
     parser.add_argument("-n", "--limit", type=options.count, help="50, unless given")
     options.runs(parser, _history)
@@ -110,8 +108,7 @@ def _show_state(name: str, state: SyncState) -> None:
     style = {"synced": "green", "error": "red"}.get(state["state"], "yellow")
     unpushed = f", {counted(state['unpushed'], 'file')} not pushed" if state["unpushed"] else ""
     print(f"{clean(name)}: {styled(state['state'], style)}{unpushed}", flush=True)
-    for note in sync_notes(state):
-        warn(note)
+    warn(*sync_notes(state))
 
 
 def _conflicts(arguments: Namespace) -> None:

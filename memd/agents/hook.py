@@ -9,6 +9,7 @@ import os
 import signal
 import sys
 import time
+import warnings
 from contextlib import suppress
 
 from memd.agents import events
@@ -23,6 +24,7 @@ def run_hook() -> int:
     signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
     signal.setitimer(signal.ITIMER_REAL, _PATIENCE_SECONDS)
     deadline = time.time() + _PATIENCE_SECONDS - _DELIVERY_SECONDS
+    warnings.simplefilter("ignore")
     with suppress(Exception, KeyboardInterrupt):
         answer = _answer(sys.stdin.buffer.read(), _agent(sys.argv[2:]), deadline)
         signal.setitimer(signal.ITIMER_REAL, 0)  # half a reply would show as an error

@@ -123,12 +123,7 @@ class AppendParams(TargetParams):
     text: str
 
 
-APPEND = Method(
-    "append",
-    AppendParams,
-    Written,
-    "Adds text to the end of a record, on a new line.",
-)
+APPEND = Method("append", AppendParams, Written, "Adds text to the end of a record, on a new line.")
 DELETE = Method("delete", TargetParams, Written, "Moves a record to the trash.")
 RESTORE = Method(
     "restore",

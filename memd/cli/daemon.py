@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import time
+import warnings
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -90,6 +91,7 @@ def _stop(arguments: Namespace) -> None:
     paths = Paths.from_environment()
     running = is_running(paths)  # and not a connection, which would wake a socket-activated one
     if running:
+        warnings.simplefilter("ignore")  # of an older daemon, which is about to end
         try:
             Client(autostart=False, timeout=10).stop()
         except Unavailable as error:

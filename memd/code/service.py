@@ -70,6 +70,22 @@ class CodeSearch:
             for root in self._open.values():
                 root.configure(Policy(self._config.value.policy, root.path))
 
+    def resume(self) -> None:
+        """Opens the roots of the last run. One whose folder is away waits for its next use."""
+        self._drop_unused()
+        for path in list(self._last_used):
+            try:
+                with self._lock:
+                    if path in self._last_used and path.is_dir():
+                        self._opened(path)
+            except (OSError, MemdError) as error:
+                log.warning("cannot open a code root", root=str(path), error=str(error))
+
+    def keep_up(self) -> None:
+        self._drop_unused()
+        if self._workers:
+            self._workers.end_idle(_WORKER_IDLE_SECONDS, _WORKER_IDLE_SECONDS)
+
     def settle(self) -> None:
         self.resume()
         for root in self._open.values():
@@ -114,12 +130,8 @@ class CodeSearch:
         notes = [root.indexer.error] if root.indexer.error else []
         if root.indexer.backlog > 1:
             notes.append("Changed files are still being indexed.")
-        vectors = root.index.vectors
-        if (
-            self._model.embedder.config.embeddings
-            and len(vectors or ()) < len(root.index.by_id) * 0.9
-        ):
-            model = self._model.embedder.status()["state"]
+        model = self._model.embedder.status()["state"]
+        if model != "off" and len(root.index.vectors or ()) < len(root.index.by_id) * 0.9:
             cause = "Vectors are still being made" if model == "ready" else f"The model is: {model}"
             notes.append(f"Searched mostly by keywords. {cause}.")
         return notes
@@ -142,10 +154,8 @@ class CodeSearch:
             root = self._opened(path)
             now = self._last_used[path] = time.time()
             # A use is noted on disk only now and then, to keep searches quick.
-            if (
-                now - self._saved.get(str(path), 0)
-                > self._config.value.code.unused_days * DAY / 100
-            ):
+            kept_seconds = self._config.value.code.unused_days * DAY
+            if now - self._saved.get(str(path), 0) > kept_seconds / 100:
                 self._save()
         return root
 
@@ -169,22 +179,6 @@ class CodeSearch:
         if root := self._open.get(path):
             self._open = {other: kept for other, kept in self._open.items() if other != path}
             root.close()
-
-    def resume(self) -> None:
-        """Opens the roots of the last run. One whose folder is away waits for its next use."""
-        self._drop_unused()
-        for path in list(self._last_used):
-            try:
-                with self._lock:
-                    if path in self._last_used and path.is_dir():
-                        self._opened(path)
-            except (OSError, MemdError) as error:
-                log.warning("cannot open a code root", root=str(path), error=str(error))
-
-    def keep_up(self) -> None:
-        self._drop_unused()
-        if self._workers:
-            self._workers.end_idle(_WORKER_IDLE_SECONDS, _WORKER_IDLE_SECONDS)
 
     def _drop_unused(self) -> None:
         with self._lock:

@@ -184,12 +184,8 @@ def _location(store: Store, file: str) -> Location:
 
 
 def _spellings(store: Store, record: IndexedRecord) -> tuple[str, ...]:
-    return (
-        record.meta.name,
-        record.file,
-        record.file.rpartition(".")[0],
-        f"{store.path}/{record.file}",
-    )
+    file = record.file
+    return record.meta.name, file, file.rpartition(".")[0], f"{store.path}/{file}"
 
 
 def _file_at(store: Store, name: str, revision: str | None) -> str | None:

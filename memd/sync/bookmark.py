@@ -34,11 +34,7 @@ class Bookmark(Stored):
         return self.serial > ledger.serial and bool(ledger.serial or not ledger.tip)
 
     def mend(
-        self,
-        ledger: Ledger,
-        ours: Mapping[str, Id],
-        absent: Container[str],
-        history: HistoryIndex,
+        self, ledger: Ledger, ours: Mapping[str, Id], absent: Container[str], history: HistoryIndex
     ) -> None:
         """Brings a lost or old ledger up to date. As at a first join, nothing is taken back."""
         ledger.serial, ledger.remote, ledger.tip = self.serial, self.remote, self.tip

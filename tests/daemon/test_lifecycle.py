@@ -2,6 +2,8 @@ import json
 import shutil
 import signal
 import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -50,6 +52,21 @@ def test_a_newer_client_replaces_the_daemon_or_warns(memd, monkeypatch):
         assert memd.client.status()["pid"] == memd.process.pid
     assert Client().status()["pid"] != memd.process.pid
     assert memd.process.wait(20) == 0
+
+
+def test_with_an_older_daemon_commands_say_so_plainly_and_hooks_and_stop_not_at_all(memd):
+    newer = "import memd.api, memd.cli.main; memd.api.VERSION = '99'; exit(memd.cli.main.main())"
+
+    def complaints(*words, input=""):
+        env, command = memd.env | {"MEMD_AUTOSTART": "0"}, [sys.executable, "-c", newer, *words]
+        done = subprocess.run(command, env=env, input=input, capture_output=True, text=True)
+        assert done.returncode == 0
+        return done.stderr.splitlines()
+
+    [notice] = complaints("list")
+    assert notice.startswith("memd: The daemon is") and "memd stop" in notice
+    assert complaints("hook", input='{"hook_event_name": "SessionEnd"}') == []
+    assert complaints("stop") == []
 
 
 def test_config_edits_apply_by_themselves_and_a_bad_one_changes_nothing(memd, root):

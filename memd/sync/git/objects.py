@@ -22,13 +22,7 @@ from dulwich.errors import ApplyDeltaError, FileFormatException
 from dulwich.file import adjust_shared_perm
 from dulwich.object_store import DiskObjectStore
 from dulwich.objects import Commit, ObjectID
-from dulwich.pack import (
-    OFS_DELTA,
-    Pack,
-    pack_header_chunks,
-    pack_object_chunks,
-    write_pack_index,
-)
+from dulwich.pack import OFS_DELTA, Pack, pack_header_chunks, pack_object_chunks, write_pack_index
 
 from memd.records.files import sync_folder
 from memd.sync.contents import Damaged

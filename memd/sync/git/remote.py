@@ -9,12 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
 
-from dulwich.client import (
-    GitClient,
-    HTTPUnauthorized,
-    SubprocessGitClient,
-    get_transport_and_path,
-)
+from dulwich.client import GitClient, HTTPUnauthorized, SubprocessGitClient, get_transport_and_path
 from dulwich.file import FileLocked
 from dulwich.object_store import ObjectStoreGraphWalker
 from dulwich.objects import ZERO_SHA, ObjectID

@@ -34,30 +34,33 @@ class ConfigFile:
     def reload(self) -> bool:
         """Says whether the config changed. If so, the change is in force on return."""
         with self.lock:
-            stamp = self._current_stamp()
-            if stamp != UNSURE and stamp == self._stamp:
-                return False
-            self._stamp, before = stamp, self.value
-            try:
-                self._load()
-            except ConfigError as error:
-                self._report(error)
-            if self.value == before:
-                return False
-            for listener in self.listeners:
-                listener()
-            return True
+            return self._reload_at(self._current_stamp())
 
     def poll(self) -> None:
         """`reload`, unless the file changed just now, and so may be half saved."""
         with self.lock:
-            if self._current_stamp() != UNSURE:
-                self.reload()
+            stamp = self._current_stamp()
+            if stamp != UNSURE:
+                self._reload_at(stamp)
 
     def edit(self, change: config.ConfigEdit) -> None:
         with self.lock:
             config.edit(self.path, change)
             self.reload()
+
+    def _reload_at(self, stamp: int | None) -> bool:
+        if stamp != UNSURE and stamp == self._stamp:
+            return False
+        self._stamp, before = stamp, self.value
+        try:
+            self._load()
+        except ConfigError as error:
+            self._report(error)
+        if self.value == before:
+            return False
+        for listener in self.listeners:
+            listener()
+        return True
 
     def _load(self) -> None:
         text = config.read_text(self.path)

@@ -52,6 +52,10 @@ class SyncConfig(_Section, frozen=True):
     share_personal: bool | None = None  # unset: true for the brain alone
     commit_message: str = "memd: {summary}"
 
+    @property
+    def is_on(self) -> bool:
+        return self.backend == "git" and bool(self.remote)
+
 
 class StoreConfig(_Section, frozen=True):
     path: str | None = None  # only the brain may leave it out

@@ -165,5 +165,4 @@ class Fixes:
 
 
 def _is_shared(store: Store) -> bool:
-    sync = store.spec.sync
-    return is_in_repository(store.path) or (sync.backend == "git" and bool(sync.remote))
+    return is_in_repository(store.path) or store.spec.sync.is_on

@@ -25,8 +25,7 @@ class Writer:
         self._run, self._store = run, store
         self._files = run.stores.writer_of(store, root)
         self._policy = Policy(policy, root)
-        sync = run.config.value.stores.get(store, StoreConfig()).sync
-        self._is_synced = sync.backend == "git" and bool(sync.remote)
+        self._is_synced = run.config.value.stores.get(store, StoreConfig()).sync.is_on
 
     def put(self, file: str, data: bytes, modified: float, part: TransferPart) -> None:
         try:

@@ -1,6 +1,5 @@
 """connect, disconnect, mcp and hook."""
 
-import json
 import os
 from argparse import ArgumentParser, Namespace
 
@@ -9,7 +8,7 @@ from memd.agents.hook import run_hook
 from memd.agents.known_agents import AGENTS
 from memd.api import Json
 from memd.cli import options
-from memd.cli.output import say, show_diff, warn
+from memd.cli.output import emit, say, show_diff, warn
 from memd.environment import full_path
 from memd.errors import MemdError, NotFound
 from memd.paths import Paths
@@ -81,11 +80,13 @@ def _rewire(arguments: Namespace, names: list[str], connect: bool) -> int:
             _show(report, changes, connect, arguments.dry_run)
             if connect and changes and agent.advice:
                 say(f"  {agent.advice}")
-    if arguments.json:
-        print(json.dumps({"agents": reports, "dry_run": arguments.dry_run}))
-    elif not arguments.dry_run and any(report["files"] for report in reports):
-        say("It takes effect when an agent restarts.")
+    emit(arguments, {"agents": reports, "dry_run": arguments.dry_run}, _advise_restart)
     return int(any(report["error"] for report in reports))
+
+
+def _advise_restart(result: Json) -> None:
+    if not result["dry_run"] and any(report["files"] for report in result["agents"]):
+        say("It takes effect when an agent restarts.")
 
 
 def _show(report: Json, changes: list[wiring.SettingsChange], connect: bool, dry_run: bool) -> None:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from memd.api.transfer import BoringParams
 from memd.config import BRAIN
 from memd.errors import MemdError, NotFound
-from memd.paths import require_absolute
+from memd.paths import optional_absolute
 from memd.records.foreign import Pattern
 from memd.records.names import digest
 from memd.stores.layout import project_key, real
@@ -23,10 +23,9 @@ _NAME = "Boring"
 
 def sources_of(params: BoringParams) -> list[Source]:
     home = real(Path.home())
-    path, brain, cwd = (
-        real(require_absolute(typed, name)) if typed else None
-        for name, typed in (("path", params.path), ("brain", params.brain), ("cwd", params.cwd))
-    )
+    path = _real_folder(params.path, "path")
+    brain = _real_folder(params.brain, "brain")
+    cwd = _real_folder(params.cwd, "cwd")
     if path:
         sources = boring.sources_at(path, home)
     else:
@@ -51,6 +50,11 @@ def take(found: Findings, run: ImportRun, fixes: Fixes, conversations: Conversat
     run.add_scores(
         [replace(s, project=project_key(str(at)) if at else None) for at, s in found.scores]
     )
+
+
+def _real_folder(typed: str | None, parameter: str) -> Path | None:
+    path = optional_absolute(typed, parameter)
+    return real(path) if path else None
 
 
 def _distinct(found: list[Pattern], run: ImportRun, fixes: Fixes) -> dict[tuple[str, str], Pattern]:

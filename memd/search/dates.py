@@ -57,9 +57,8 @@ def periods_in(text: str, now: float) -> list[Period]:
 def moments_of(record: IndexedRecord, edited: float) -> list[float]:
     """The days in a record's header and file name or, without any, its last edit."""
     dated = (text for key in _DATE_KEYS for text in strings_in(record.meta.get(key)))
-    return _days_in(
-        "\n".join((record.file, record.meta.name, record.meta.description, *dated))
-    ) or [edited]
+    text = "\n".join((record.file, record.meta.name, record.meta.description, *dated))
+    return _days_in(text) or [edited]
 
 
 @functools.lru_cache(maxsize=1024)

@@ -31,7 +31,7 @@ def superseded_by(record: IndexedRecord) -> list[str]:
 
 
 class Graph:
-    """Kept up note by note. Callers hold the collection's lock."""
+    """Kept up record by record. Callers hold the collection's lock."""
 
     def __init__(self, records: Iterable[IndexedRecord]) -> None:
         self._named: dict[str, list[IndexedRecord]] = {}

@@ -326,7 +326,9 @@ class Calls:
 
     def agent_event(
         self,
-        kind: Literal["start", "prompt", "reply", "tool_succeeded", "tool_failed", "end"],
+        kind: Literal[
+            "start", "prompt", "reply", "tool_succeeded", "tool_failed", "tool_started", "end"
+        ],
         conversation: str,
         *,
         agent: str | None = "",
@@ -336,6 +338,12 @@ class Calls:
         command: str | None = None,
         file: str | None = None,
         interrupted: bool | None = False,
+        files: Sequence[str] | None = None,
+        change: str | None = "",
+        parent: str | None = "",
+        subagent: str | None = "",
+        subagent_type: str | None = "",
+        task: str | None = "",
         deadline: float | None = None,
         cwd: Folder | None = None,
         store_dir: str | None = None,

@@ -9,7 +9,8 @@ TurnKind = Literal["prompt", "reply", "tool_succeeded", "tool_failed"]
 
 
 class AgentEventParams(PlaceParams):
-    kind: Literal["start", TurnKind, "end"]
+    # `tool_started` is a call whose outcome is not known: before it runs, or in the background.
+    kind: Literal["start", TurnKind, "tool_started", "end"]
     conversation: str
     agent: str = ""
     source: str = ""  # of a start: startup, resume, clear, compact or fork
@@ -18,6 +19,12 @@ class AgentEventParams(PlaceParams):
     command: str | None = None  # of a shell tool
     file: str | None = None  # of a tool that edits a file
     interrupted: bool = False
+    files: list[str] | None = None  # all that a tool reads or edits; `command` need not be repeated
+    change: str = ""  # of an edit: the lines of a unified diff, without the files' names
+    parent: str = ""  # of a fork's start: the conversation that it goes on from
+    subagent: str = ""  # the id of the subagent that starts, or whose event this is
+    subagent_type: str = ""  # of a subagent's start, and of the call that spawns it
+    task: str = ""  # of the call that spawns a subagent
     deadline: float | None = None
 
 

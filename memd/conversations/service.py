@@ -59,7 +59,7 @@ class Conversations:
 
     def log(self, event: AgentEventParams, error_lines: str) -> None:
         """Of a tool that failed, only `error_lines` are kept."""
-        if event.kind == "start" or event.kind == "end":
+        if event.kind == "start" or event.kind == "tool_started" or event.kind == "end":
             return
         if not event.conversation or not self.captures(event.cwd):
             return

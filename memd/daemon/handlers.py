@@ -24,7 +24,7 @@ from memd.api import (
 from memd.daemon.app import App
 from memd.daemon.rpc import Dispatcher
 from memd.errors import MemdError
-from memd.fixes.diagnosis import diagnose
+from memd.fixes.failures import errors_in
 from memd.search import service as searching
 from memd.stores.store import Store
 from memd.stores.tidy import tidy
@@ -162,7 +162,9 @@ def _context(app: App, params: search.ContextParams) -> search.Context:
 
 
 def _agent_event(app: App, event: conversations.AgentEventParams) -> conversations.AgentAnswer:
-    errors = diagnose(event.text) if event.kind == "tool_failed" else []
+    errors = errors_in(event)
+    if errors:
+        event.kind = "tool_failed"  # whatever the status that a pipe ended with
     error_lines = "\n".join(error.excerpt for error in errors)
     _unless_it_fails(lambda: app.conversations.log(event, error_lines))
     known_fix = _unless_it_fails(lambda: app.observer.see_event(event, errors))

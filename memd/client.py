@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, cast
 from memd import api
 from memd.api.calls import Calls, Folder
 from memd.environment import full_path, locations
-from memd.errors import MemdError, OutdatedDaemon, Stopping, TooLarge, Unavailable
+from memd.errors import MemdError, OutdatedDaemon, SocketDenied, Stopping, TooLarge, Unavailable
 
 if TYPE_CHECKING:
     from memd.paths import Paths
@@ -120,19 +120,33 @@ class Client(Calls):
         return start_daemon(self._paths, self._dial, self._timeout)
 
     def _dial(self) -> socket.socket | None:
-        link = socket.socket(socket.AF_UNIX)
-        link.settimeout(self._timeout)
         try:
-            link.connect(self._socket)
+            return _connected(self._socket, self._timeout)
+        except (FileNotFoundError, ConnectionRefusedError):
+            return None
+        except PermissionError as error:
+            raise SocketDenied(
+                f"This process may not use the socket {self._socket} ({error.strerror}). "
+                "The likely cause is an agent's sandbox. From there, use memd's MCP tools, such as "
+                "`search`, `remember` and `fix_outcome`. Otherwise, check who owns the socket "
+                "and its folder."
+            ) from error
         except OSError as error:
-            link.close()
-            if isinstance(error, FileNotFoundError | ConnectionRefusedError):
-                return None
             raise Unavailable(
                 f"Cannot use the socket {self._socket} ({error}). "
                 "MEMD_SOCKET can name another path, of at most 103 bytes."
             ) from error
-        return link
+
+
+def _connected(path: str, timeout: float | None) -> socket.socket:
+    link = socket.socket(socket.AF_UNIX)
+    link.settimeout(timeout)
+    try:
+        link.connect(path)
+    except OSError:
+        link.close()
+        raise
+    return link
 
 
 def _plain(value: Any) -> str | list[object]:

@@ -70,6 +70,10 @@ class Unavailable(MemdError):
     code = -32008
 
 
+class SocketDenied(Unavailable):
+    """This process may not use the socket, though a daemon may well answer there."""
+
+
 class OutdatedDaemon(MemdError):
     """The client is newer than the daemon, which has done nothing with the request."""
 

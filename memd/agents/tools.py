@@ -177,6 +177,17 @@ class Fix(Tool, kw_only=True):
         return "\n\n".join(blocks)
 
 
+class FixOutcome(Tool, kw_only=True):
+    """Say whether a known fix worked, once you have tried it. That ranks it for the next time."""
+
+    id: Annotated[str, Meta(description="The id that came with the fix")]
+    worked: bool
+
+    def run(self, client: Client) -> str:
+        entry = client.fix_report(_id(client, self.id, self.cwd), self.worked)
+        return _report(entry, f"Confidence is now {entry['confidence']:.2f} for")
+
+
 class Learn(Tool, kw_only=True):
     """Record the solution of an error once it has been seen to work, so that `fix` finds it. For
     the kinds `code` and `refactoring`, `error` describes the situation that a pattern suits."""
@@ -218,7 +229,7 @@ class CodeSearch(Tool, kw_only=True):
 
 TOOLS: dict[str, type[Tool]] = {
     re.sub(r"\B(?=[A-Z])", "_", tool.__name__).lower(): tool
-    for tool in (Search, Get, Remember, Append, Forget, Fix, Learn, CodeSearch)
+    for tool in (Search, Get, Remember, Append, Forget, Fix, FixOutcome, Learn, CodeSearch)
 }
 
 

@@ -30,6 +30,8 @@ def test_the_sdks_client_uses_every_tool_across_restarts_of_the_daemon(home):
             assert "No fix" in await use(client, "fix", error=TRACE)
             await use(client, "learn", error=TRACE, solution="pip install pyyaml")
             assert "pip install pyyaml" in await use(client, "fix", error=TRACE)
+            pattern = (await use(client, "fix", error=TRACE)).split()[0]
+            assert pattern in await use(client, "fix_outcome", id=pattern, worked=True)
             assert "net.py:1-2" in await use(client, "code_search", query="retry upload")
 
     asyncio.run(converse())
@@ -41,7 +43,7 @@ def test_the_tools_are_few_and_small_also_for_an_older_client(home):
             return await client.list_tools()
 
     listing = asyncio.run(listed())
-    assert len(listing.tools) <= 8 and all(tool.description for tool in listing.tools)
+    assert len(listing.tools) <= 9 and all(tool.description for tool in listing.tools)
     assert len(listing.model_dump_json(by_alias=True, exclude_none=True).encode()) < 7000
     assert not home.socket.exists()
 
@@ -93,6 +95,23 @@ def test_a_near_fix_is_not_passed_off_as_known(call):
     answer = call("fix", error=TRACE.replace("yaml", "toml"))
     assert answer.startswith("No fix is known") and "only a similar error" in answer
     assert "No fix" not in call("fix", error=TRACE)
+
+
+def test_the_outcome_of_a_fix_moves_its_confidence(memd, call):
+    pattern = call("learn", error=TRACE, solution="pip install pyyaml").split()[1]
+
+    def confidence():
+        return memd.client.fix(TRACE)["matches"][0]["confidence"]
+
+    before = confidence()
+    answer = call("fix_outcome", id=pattern, worked="false")
+    lowered = confidence()
+    assert lowered < before and answer == f"Confidence is now {lowered:.2f} for {pattern}"
+    call("fix_outcome", id=pattern, worked=True)
+    assert confidence() > lowered
+    call("remember", name="plain", description="No fix", body="Text.")
+    with pytest.raises(InvalidInput, match="no pattern"):
+        call("fix_outcome", id="plain", worked=True)
 
 
 def test_the_agent_hears_of_duplicates_and_of_review(memd, call):

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from memd.agents import jsonc
 from memd.api import Json
@@ -120,43 +120,77 @@ class JsonHooks(Settings):
         document = _document(text)
         for key in self.required.keys() - document.keys():
             text = jsonc.put(text, [key], self.required[key])
-        present = _section(document, "hooks")
-        ours = [path[1] for path in _our_hooks(document)]
-        right = {e for e, hook in self.hooks.items() if hook in _entries(present, e)}
-        right = {event for event in right if ours.count(event) == 1}
-        text = self._without(text, keep=right)
+        # An older entry is replaced where it stands, so that the user's hooks keep their places.
+        text = _without_hooks(text, keep=[*self._own_entries(document).values()])
+        document = _document(text)
+        own_entries = self._own_entries(document)
         for event, hook in self.hooks.items():
-            if event not in right:
-                end = len(_entries(_section(_document(text), "hooks"), event))
-                text = jsonc.put(text, ["hooks", event, end], hook)
+            entries = _entries(section(document, "hooks"), event)
+            if hook not in entries:
+                text = jsonc.put(text, own_entries.get(event, ["hooks", event, len(entries)]), hook)
         return text
 
     def disconnected(self, text: str) -> str:
-        return self._without(text, keep=set())
+        return _without_hooks(text, keep=[])
 
     def programs(self, text: str) -> set[str]:
-        document = _document(text)
-        entries = (document["hooks"][event][place] for _, event, place, *_ in _our_hooks(document))
-        return {*filter(None, (_our_program(h) for entry in entries for h in _handlers(entry)))}
+        return {program for hook in hooks_in(text) if (program := _our_program(hook.handler))}
 
-    def _without(self, text: str, keep: set[str]) -> str:
-        for path in reversed([*_our_hooks(_document(text))]):
-            if path[1] not in keep:
-                text = _pruned(text, path)
-        return text
+    def _own_entries(self, document: Json) -> dict[jsonc.Key, list[jsonc.Key]]:
+        """For each event that is wanted, the path of the first entry that is memd's alone."""
+        first: dict[jsonc.Key, list[jsonc.Key]] = {}
+        for path in _our_hooks(document):
+            _, event, _, *inside_group = path
+            if event in self.hooks and not inside_group:
+                first.setdefault(event, path)
+        return first
+
+
+class Hook(NamedTuple):
+    """A handler, with its place among an event's groups and in its group."""
+
+    event: str
+    group: int
+    position: int
+    matcher: Any
+    handler: Any
+
+    @property
+    def is_ours(self) -> bool:
+        return _our_program(self.handler) is not None
+
+
+def hooks_in(text: str) -> Iterator[Hook]:
+    """Every hook in a file, also the user's own."""
+    for event, group, entry in _all_entries(_document(jsonc.begun(text))):
+        matcher = entry.get("matcher") if isinstance(entry, dict) else None
+        for position, handler in enumerate(_handlers(entry)):
+            yield Hook(event, group, position, matcher, handler)
+
+
+def _all_entries(document: Json) -> Iterator[tuple[str, int, object]]:
+    for event, entries in section(document, "hooks").items():
+        for place, entry in enumerate(entries if isinstance(entries, list) else ()):
+            yield event, place, entry
+
+
+def _without_hooks(text: str, keep: list[list[jsonc.Key]]) -> str:
+    for path in reversed([*_our_hooks(_document(text))]):
+        if path not in keep:
+            text = _pruned(text, path)
+    return text
 
 
 def _our_hooks(document: Json) -> Iterator[list[jsonc.Key]]:
     """The path of each handler that runs `memd hook`, or of its group if it is alone there."""
-    for event, entries in _section(document, "hooks").items():
-        for place, entry in enumerate(entries if isinstance(entries, list) else ()):
-            handlers = _handlers(entry)
-            ours = [index for index, handler in enumerate(handlers) if _our_program(handler)]
-            if ours and len(ours) == len(handlers):
-                yield ["hooks", event, place]
-            else:
-                for index in ours:
-                    yield ["hooks", event, place, "hooks", index]
+    for event, place, entry in _all_entries(document):
+        handlers = _handlers(entry)
+        ours = [index for index, handler in enumerate(handlers) if _our_program(handler)]
+        if ours and len(ours) == len(handlers):
+            yield ["hooks", event, place]
+        else:
+            for index in ours:
+                yield ["hooks", event, place, "hooks", index]
 
 
 def _handlers(entry: object) -> list[object]:
@@ -180,7 +214,7 @@ def _our_program(handler: object) -> str | None:
 
 def _our_server(document: Json, key: str) -> Json:
     """The entry named memd, unless it is another program's or a wrapper of the user's."""
-    entry = _section(_section(document, key), SERVER)
+    entry = section(section(document, key), SERVER)
     command, arguments = entry.get("command"), entry.get("args", [])
     if not (isinstance(command, str) and isinstance(arguments, list)):
         return {}
@@ -191,9 +225,9 @@ def _our_server(document: Json, key: str) -> Json:
 def _present_and_wanted(document: Json, key: str, entry: Json) -> tuple[Json, Json]:
     """What the user added to memd's entry stays: a time-out, say, or a variable."""
     present = _our_server(document, key)
-    if not present and _section(_section(document, key), SERVER):
+    if not present and section(section(document, key), SERVER):
         raise ValueError(f"`{key}.{SERVER}` runs something else, and needs another name")
-    added = {k: v for k, v in _section(present, "env").items() if k not in LOCATION_VARIABLES}
+    added = {k: v for k, v in section(present, "env").items() if k not in LOCATION_VARIABLES}
     return present, present | entry | {"env": added | entry["env"]}
 
 
@@ -221,7 +255,7 @@ def _document(text: str) -> Json:
     return document
 
 
-def _section(document: Json, key: str) -> Json:
+def section(document: Json, key: str) -> Json:
     section = document.get(key, {})
     if not isinstance(section, dict):
         raise ValueError(f"`{key}` should hold names with their settings")

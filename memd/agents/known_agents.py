@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from memd.agents.codex_trust import CodexTrust
 from memd.agents.events import HOOK_FILES
 from memd.agents.settings import JsonHooks, JsonServer, Settings, TomlServer
 from memd.api import Json
@@ -21,6 +22,7 @@ class Agent(NamedTuple):
     installed: bool
     settings: list[Settings]
     advice: str = ""  # what is left for the user to do
+    trust: CodexTrust | None = None
 
 
 def _claude_code() -> Agent:
@@ -49,6 +51,7 @@ def _codex() -> Agent:
             JsonHooks(folder / "hooks.json", _grouped("codex", events, matchers)),
         ],
         "Codex runs new hooks only once you have trusted them: type /hooks there.",
+        trust=CodexTrust(folder / "hooks.json", folder / "config.toml"),
     )
 
 

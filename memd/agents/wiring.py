@@ -2,10 +2,12 @@
 
 import hashlib
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from memd.agents.codex_trust import CodexTrust
 from memd.agents.known_agents import Agent
 from memd.agents.settings import Settings
 from memd.errors import InvalidInput, StaleRevision, StorageError
@@ -33,12 +35,9 @@ def plan(agent: Agent, paths: Paths, connect: bool) -> list[SettingsChange]:
         if new == old:
             continue
         if not connect:
-            # If nothing else has changed since, the file goes back to the byte, or goes away.
-            backups = sorted(_backup_folder(path, paths).glob("[0-9]*"))
-            latest = [backup.read_bytes() for backup in backups[-1:]]
-            new = next((data for data in (*latest, None) if _led_to(data, old, parts)), new)
+            new = _restored(new, parts, paths)
         changes.append(SettingsChange(path, old, new))
-    return changes
+    return _with_trust_moved(changes, agent.trust) if agent.trust else changes
 
 
 def apply(change: SettingsChange, paths: Paths) -> str | None:
@@ -72,28 +71,76 @@ def apply(change: SettingsChange, paths: Paths) -> str | None:
 
 def registered_programs(agent: Agent) -> list[set[str]]:
     """What each part of the wiring runs. Call it once a plan has shown that the files parse."""
-    return [p.programs(p.begun(decode(_read(p.path) or b"").text)) for p in agent.settings]
+    return [part.programs(part.begun(_text(_read(part.path)))) for part in agent.settings]
+
+
+def obstacle(agent: Agent, changes: Sequence[SettingsChange] = ()) -> str | None:
+    """Why the agent does not run memd's hooks, with `changes` made. Call it after a plan, too."""
+    if agent.trust is None:
+        return None
+    hooks, config = _change_to(agent.trust.hooks, changes), _change_to(agent.trust.config, changes)
+    with _understanding(config.path):
+        return agent.trust.obstacle(_text(hooks.new), _text(config.new))
 
 
 def _edited(data: bytes | None, parts: Sequence[Settings], connect: bool) -> bytes | None:
     source = decode(data or b"")
     text = start = parts[0].begun(source.text)
-    try:
+    with _understanding(parts[0].path):
         if source.encode(source.text) != (data or b""):
             raise ValueError("its encoding is damaged")
         for part in parts:
             text = part.connected(text) if connect else part.disconnected(text)
-    except (ValueError, RecursionError) as error:
-        raise InvalidInput(
-            f"{parts[0].path} was left alone: {error}. Mend the file, and run this again."
-        ) from error
     return data if text == start else source.encode(text)
 
 
-def _led_to(earlier: bytes | None, now: bytes | None, parts: Sequence[Settings]) -> bool:
-    """Whether `now` is just what connecting makes of an unconnected `earlier`."""
-    unconnected = _edited(earlier, parts, connect=False) == earlier
-    return unconnected and _edited(earlier, parts, connect=True) == now
+def _restored(disconnected: bytes | None, parts: Sequence[Settings], paths: Paths) -> bytes | None:
+    """If only memd's entries have changed since, a file goes back to the byte, or goes away.
+
+    The entries are left out of the comparison, since another version of memd may have written them.
+    """
+    backups = sorted(_backup_folder(parts[0].path, paths).glob("[0-9]*"), reverse=True)
+    contents = (backup.read_bytes() for backup in backups)
+    unconnected = (data for data in contents if _edited(data, parts, connect=False) == data)
+    for earlier in (next(unconnected, None), None):
+        if _edited(_edited(earlier, parts, connect=True), parts, connect=False) == disconnected:
+            return earlier
+    return disconnected
+
+
+def _with_trust_moved(changes: list[SettingsChange], trust: CodexTrust) -> list[SettingsChange]:
+    hooks, config = _change_to(trust.hooks, changes), _change_to(trust.config, changes)
+    source = decode(config.new or b"")
+    with _understanding(config.path):
+        moved = trust.moved(source.text, _text(hooks.old), _text(hooks.new))
+    if moved == source.text:
+        return changes
+    # Last, so that no entry moves if the hooks cannot be written.
+    others = [change for change in changes if change.path != config.path]
+    return [*others, config._replace(new=source.encode(moved))]
+
+
+def _change_to(path: Path, changes: Sequence[SettingsChange]) -> SettingsChange:
+    """The planned change, or one that leaves the file as it is."""
+    for change in changes:
+        if change.path == path:
+            return change
+    data = _read(path)
+    return SettingsChange(path, data, data)
+
+
+@contextmanager
+def _understanding(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(
+            f"{path} was left alone: {error}. Mend the file, and run this again."
+        ) from error
+
+
+def _text(data: bytes | None) -> str:
+    return decode(data or b"").text
 
 
 def _read(path: Path) -> bytes | None:

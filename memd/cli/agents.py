@@ -26,7 +26,8 @@ def define_disconnect(parser: ArgumentParser) -> None:
 
 
 def define_mcp(parser: ArgumentParser) -> None:
-    parser.add_argument("--project", metavar="DIR", help="the working folder, unless given")
+    help = "unless given: the working folder or, outside a project, the client's"
+    parser.add_argument("--project", nargs="?", metavar="DIR", help=help)
     options.runs(parser, _mcp, json=False)
 
 
@@ -65,10 +66,13 @@ def _rewire(arguments: Namespace, names: list[str], connect: bool) -> int:
     reports = []
     for name in dict.fromkeys(names):
         agent = AGENTS[name]()
-        report: Json = {"agent": name, "files": [], "error": None}
+        report: Json = {"agent": name, "files": [], "error": None, "advice": None}
         reports.append(report)
         try:
             changes = wiring.plan(agent, paths, connect)
+            if connect:
+                left_to_do = (wiring.obstacle(agent, changes), agent.advice)
+                report["advice"] = " ".join(filter(None, left_to_do)) or None
             for change in changes:
                 backup = None if arguments.dry_run else wiring.apply(change, paths)
                 report["files"].append({"path": str(change.path), "backup": backup})
@@ -78,8 +82,8 @@ def _rewire(arguments: Namespace, names: list[str], connect: bool) -> int:
             continue
         if not arguments.json:
             _show(report, changes, connect, arguments.dry_run)
-            if connect and changes and agent.advice:
-                say(f"  {agent.advice}")
+            if report["advice"]:
+                say(f"  {report['advice']}")
     emit(arguments, {"agents": reports, "dry_run": arguments.dry_run}, _advise_restart)
     return int(any(report["error"] for report in reports))
 
@@ -105,7 +109,11 @@ def _show(report: Json, changes: list[wiring.SettingsChange], connect: bool, dry
 
 def _mcp(arguments: Namespace) -> None:
     from memd.agents.mcp_server import serve
+    from memd.agents.roots import is_project
 
-    # Without a workspace, an editor passes its placeholder on as it is.
+    # Without a workspace, an editor passes its placeholder on as it is, or empty, or not at all.
     project = full_path(arguments.project) if arguments.project else ""
-    serve(project if os.path.isdir(project) else options.here())
+    if os.path.isdir(project):
+        serve(project, follow_roots=False)
+    else:
+        serve(options.here(), follow_roots=not is_project(options.here()))

@@ -6,7 +6,8 @@ from argparse import ArgumentParser, Namespace
 from memd.cli import options
 from memd.cli.output import clean, say, styled
 from memd.paths import Paths
-from memd.service.doctor_checks import Check, run_checks
+from memd.service.check import Check
+from memd.service.doctor_checks import run_checks
 
 _STYLES = {"ok": "green", "warning": "yellow", "failure": "red"}
 _MARGIN = 8

@@ -2,36 +2,27 @@
 
 import os
 import shlex
-import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 from memd import config
-from memd.agents import wiring
-from memd.agents.known_agents import AGENTS
 from memd.api import VERSION
 from memd.api.daemon import ModelStatus, Status
 from memd.autostart import is_running
 from memd.client import Client
-from memd.errors import MemdError
+from memd.errors import MemdError, SocketDenied
 from memd.paths import Paths
 from memd.service import installer, ssh_agent
+from memd.service.agent_checks import check_agents
+from memd.service.check import Check
 from memd.service.system import local_manager
 from memd.wording import counted, sync_notes
 
 _ANSWER_SECONDS = 20
 _WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
 _SHOWN_PROBLEMS = 5
-
-
-class Check(NamedTuple):
-    name: str
-    status: Literal["ok", "warning", "failure"]
-    detail: str
-    remedy: str | None = None
 
 
 def run_checks(paths: Paths) -> Iterator[Check]:
@@ -41,10 +32,12 @@ def run_checks(paths: Paths) -> Iterator[Check]:
     try:
         status = Client(timeout=_ANSWER_SECONDS).status()
         yield _socket(paths, status)
+    except SocketDenied as error:
+        yield Check("socket", "failure", str(error), "Run `memd doctor` in a terminal of your own.")
     except MemdError as error:
         yield Check("socket", "failure", str(error), _revival(paths))
     yield _service(paths)
-    yield from _agents(paths)
+    yield from check_agents(paths)
     if status is not None:
         yield _watches(status)
         yield _model(status["model"])
@@ -96,31 +89,6 @@ def _service(paths: Paths) -> Check:
         log = "`journalctl --user -u memd`" if systemd else "`memd logs`"
         return Check("service", "failure", f"Its state is: {state}.", f"See {log}. {again}")
     return Check("service", "ok", f"{service['manager']}, {state}")
-
-
-def _agents(paths: Paths) -> Iterator[Check]:
-    agents = {name: agent for name, find in AGENTS.items() if (agent := find()).installed}
-    if not agents:
-        yield Check("agents", "ok", "none is installed")
-    for name, agent in agents.items():
-        label, connect = f"agent {name}", f"Run `memd connect {name}`."
-        try:
-            files = " and ".join(str(each.path) for each in wiring.plan(agent, paths, connect=True))
-            parts = wiring.registered_programs(agent)
-        except (MemdError, OSError) as error:
-            yield Check(label, "failure", str(error), f"Correct the file. {connect}")
-            continue
-        if not files:
-            yield Check(label, "ok", "connected")
-        elif not any(parts):
-            yield Check(label, "warning", "It is not connected.", connect)
-        elif gone := [program for part in parts for program in part if not shutil.which(program)]:
-            yield Check(label, "failure", f"It runs {gone[0]}, which is gone.", connect)
-        elif not all(parts):
-            yield Check(label, "failure", f"A part of the wiring is missing in {files}.", connect)
-        else:
-            detail = f"The wiring in {files} is not what this memd would write."
-            yield Check(label, "warning", detail, connect)
 
 
 def _watches(status: Status) -> Check:

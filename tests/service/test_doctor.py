@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from memd.agents.known_agents import AGENTS
 from tests.harness import git, note, put
 from tests.service.managers import StandIn
 
@@ -30,6 +31,7 @@ def test_a_sound_set_up_passes(user):
     git(user.root, "init", "-q", "--bare", "memory.git")
     sync = {"backend": "git", "remote": user.root / "memory.git"}
     user.configure(stores={"notes": {"path": user.notes, "sync": sync}}).ok("connect", "cursor")
+    put(user.dir / "state/heard/1/cursor", "")
     checks = checkup(user)
     passed = {name for name, check in checks.items() if check["status"] == "ok"}
     assert not failures(checks)
@@ -59,6 +61,37 @@ def test_each_fault_is_named_with_a_remedy(user):
     }
     assert "/moved/memd" in checks["agent claude-code"]["detail"]
     assert "odd.md" in checks["store notes"]["detail"]
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_hooks_that_were_never_heard_from_are_a_warning_with_the_agents_advice(user, name):
+    for profile in (".config/Code/User", "Library/Application Support/Code/User"):
+        (user.root / profile).mkdir(parents=True)
+    [connected] = user.json("connect", name)["agents"]
+    checks = checkup(user)
+    check = checks[f"agent {name}"]
+    assert not failures(checks) and check["status"] == "warning"
+    if name == "codex":
+        assert "not trusted yet" in check["detail"] and check["remedy"] in connected["advice"]
+    else:
+        assert "never been heard from" in check["detail"]
+        assert check["remedy"].startswith(connected["advice"] or "Restart")
+        put(user.dir / "state/heard/1" / name, "")
+        assert checkup(user)[f"agent {name}"]["status"] == "ok"
+
+
+def test_older_wiring_is_a_warning_until_the_next_connect(user):
+    older = put(user.root / "older/memd", "")
+    older.chmod(0o755)
+    hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": f"{older} hook"}]}]}
+    put(user.root / ".claude/settings.json", json.dumps({"hooks": hooks}))
+    put(user.root / ".claude.json", json.dumps({"mcpServers": {"memd": {"command": str(older)}}}))
+    put(user.dir / "state/heard/1/claude-code", "")
+    check = checkup(user)["agent claude-code"]
+    assert check["status"] == "warning" and f"It runs {older}" in check["detail"]
+    assert check["remedy"] == "Run `memd connect claude-code`."
+    user.ok("connect")
+    assert checkup(user)["agent claude-code"]["status"] == "ok"
 
 
 def test_it_helps_when_the_daemon_cannot_start(user):

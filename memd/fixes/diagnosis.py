@@ -22,6 +22,7 @@ class Diagnosis(NamedTuple):
     message: str
     excerpt: str  # the lines that it came from
     vague: bool = False  # it says no more than that something failed
+    labelled: bool = False  # its form, and not just its wording, makes it an error
 
 
 class _Rank(IntEnum):
@@ -132,7 +133,7 @@ def diagnose(output: str) -> list[Diagnosis]:
     # A program dies of its last exception, whereas a compiler's first error causes the others.
     for number in [*_uncaught(lines, thrown), *(n for n in numbers if n not in thrown)]:
         diagnosis = _thrown(lines, number, thrown) if number in thrown else _read(lines, number)
-        found.setdefault(diagnosis.message, diagnosis)
+        found.setdefault(diagnosis.message, diagnosis._replace(labelled=best == _Rank.ERROR))
         if len(found) == MAX_ERRORS:
             break
     return list(found.values())

@@ -2,11 +2,15 @@
 
 import os
 import re
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from memd.fixes import edits
+from memd.fixes.commands import only_looks, parts
 from memd.fixes.diagnosis import Diagnosis, diagnose
+from memd.fixes.failures import masked_errors, may_have_failed
 from memd.fixes.patterns import Problem, error_in
 from memd.records.redaction import redacted_ends
 
@@ -14,23 +18,8 @@ MAX_STEPS = 15  # with more, nobody can tell which of them was the fix
 _MAX_OPEN = 20
 _STEP_CHARACTERS = 300
 _STATEMENT_CHARACTERS = 600
+_CHANGE_CHARACTERS = 500  # for all the edits of one solution
 
-_SEPARATOR = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.|(&&|\|\||[;|\n])""")
-_DISCARDED = re.compile(r"\s*(?:\d?>&\d|[\d&]?>\s*/dev/null)")
-_ONLY_LOOKS = re.compile(
-    r"""(?:sudo\ )?(?:
-      (?:ls|ll|cat|bat|head|tail|less|more|grep|egrep|rg|ag|fd|wc|pwd|cd|echo|printf|which|type
-        |whoami|id|printenv|stat|file|tree|du|df|ps|top|lsof|ss|netstat|diff|cmp|sleep|wait|date
-        |uname|true|test|sort|uniq|cut|tr|awk|jq|nl|man|ping|dig|clear|history|memd)(?:\ |$)
-      | env$ | command\ -v\  | find\ (?!.*-(?:delete|exec)) | sed\ (?!.*(?<!\S)-(?:\w*i|-in-place))
-      | git\ (?:--no-pager\ |-C\ \S+\ )*(?:status|diff|log|show|blame|grep|ls-files|rev-parse
-        |branch(?:\ -[avr]+|\ --show-current)?$|remote(?:\ -v)?$)
-      | (?:python3?\ -m\ |uv\ )?(?:pip3?|npm|pnpm|yarn|cargo|go|brew|apt|docker|kubectl)
-        \ (?:list|ls|show|freeze|view|info|tree|ps|logs|images|inspect|get|describe|version)\b
-      | .*\ --(?:version|help)$
-    )""",
-    re.VERBOSE,
-)
 _CLAIM = re.compile(
     r"\b(?:(?:fixed|resolved|solved)(?: [\w`'.-]+){0,6}? by (?=\S)|the (?:fix|solution) was to )",
     re.IGNORECASE,
@@ -44,9 +33,10 @@ _DOUBT = re.compile(
 class Event(NamedTuple):
     kind: Literal["failed", "passed", "edited", "said"]
     subject: str = ""  # the command, or the file
-    text: str = ""  # the output, or what the agent said
+    text: str = ""  # the output, the lines of an edit's diff, or what the agent said
     cwd: str | None = None
     time: float = 0.0
+    other_files: tuple[str, ...] = ()  # that the same edit changed
 
 
 class Lesson(NamedTuple):
@@ -58,16 +48,29 @@ class Lesson(NamedTuple):
     time: float
 
 
+class _Step(NamedTuple):
+    words: str
+    command: str | None = None
+    change: Sequence[str] = ()
+
+
 @dataclass
 class _Failure:
     command: str
     problem: Problem
     cwd: str | None
     preamble: list[str]  # what its command line did first, which a retry merely repeats
-    steps: dict[str, str | None] = field(default_factory=dict)  # each in words, with its command
+    steps: dict[str, _Step] = field(default_factory=dict)  # by their words
+
+    def note(self, step: _Step) -> None:
+        if earlier := self.steps.get(step.words):
+            step = step._replace(change=edits.combined(earlier.change, step.change))
+        self.steps[step.words] = step
 
     def note_new(self, commands: list[str]) -> None:
-        self.steps |= {f"Ran {_code(c)}": c for c in commands if c not in self.preamble}
+        for command in commands:
+            if command not in self.preamble:
+                self.note(_ran(command))
 
 
 class Learner:
@@ -83,18 +86,24 @@ class Learner:
         return bool(self._open)
 
     def see(self, event: Event, errors: Sequence[Diagnosis] | None = None) -> list[Lesson]:
-        """`errors` are those of a failure, if the caller has diagnosed it already."""
+        """`errors` are those of a command, if the caller has looked for them already."""
         if event.kind == "said":
             return self._said(event)
         if event.kind == "edited":
-            self._step(f"Edited {_code(_shown(_relative(event.subject, event.cwd)))}", None)
+            if self._open:
+                self._step(_edited(event))
             return []
-        before, command = _parts(_shown(event.subject))
-        if event.kind == "failed":
-            self._failed(event, diagnose(event.text) if errors is None else errors, before, command)
+        if errors is None and event.kind == "failed":
+            errors = diagnose(event.text)
+        elif errors is None:
+            errors = masked_errors(event.subject, event.text)
+        before, command = parts(_shown(event.subject))
+        if errors or event.kind == "failed":
+            self._failed(event, errors, before, command)
             return []
         ended = [f for f in self._open if (f.command, f.cwd) == (command, event.cwd)]
-        if ended and _hides_status(event.subject) and _shows(event.text, ended):
+        messages = [failure.problem.message for failure in ended]
+        if ended and may_have_failed(event.subject, event.text, messages):
             return []
         self._open = [failure for failure in self._open if failure not in ended]
         for failure in ended:
@@ -103,8 +112,8 @@ class Learner:
         if ended:  # another check that passes again is a result, not a remedy
             steps = [step for step in before if not any(step in f.preamble for f in ended)]
         for step in steps:
-            if not _only_looks(step):
-                self._step(f"Ran {_code(step)}", step)
+            if not only_looks(step):
+                self._step(_ran(step))
         return [_lesson(failure, event) for failure in ended if failure.steps]
 
     def _failed(
@@ -116,14 +125,14 @@ class Learner:
         again = [f for f in self._open if (f.command, f.cwd) == (command, event.cwd)]
         for earlier in again:
             earlier.note_new(before)
-        if not _only_looks(command) or self._unexplained is None:
+        if not only_looks(command) or self._unexplained is None:
             self._unexplained = failure
         if all(earlier.problem.message != failure.problem.message for earlier in again):
             self._open = [*self._open[1 - _MAX_OPEN :], failure]
 
-    def _step(self, words: str, command: str | None) -> None:
+    def _step(self, step: _Step) -> None:
         for failure in self._open:
-            failure.steps.setdefault(words, command)
+            failure.note(step)
         self._open = [failure for failure in self._open if len(failure.steps) <= MAX_STEPS]
 
     def _said(self, event: Event) -> list[Lesson]:
@@ -146,55 +155,40 @@ def statement_in(reply: str) -> str | None:
     return None
 
 
+def _ran(command: str) -> _Step:
+    if file := edits.credentials_written_by(command):
+        return _Step(f"Edited {_code(file)}")
+    return _Step(f"Ran {_code(command)}", command)
+
+
+def _edited(event: Event) -> _Step:
+    files = [event.subject, *event.other_files]
+    names = ", ".join(_code(_shown(_relative(file, event.cwd))) for file in files[:MAX_STEPS])
+    if any(map(edits.holds_credentials, files)):
+        return _Step(f"Edited {names}")
+    return _Step(f"Edited {names}", change=edits.changed_lines(event.text))
+
+
 def _lesson(failure: _Failure, event: Event) -> Lesson:
-    steps = "".join(f"\n{number}. {step}" for number, step in enumerate(failure.steps, 1))
-    solution = f"{_code(failure.command)} passed after these steps:\n{steps}"
-    done = failure.steps.values()
+    steps = list(failure.steps.values())
+    name = (
+        "The command" if edits.credentials_written_by(failure.command) else _code(failure.command)
+    )
+    lines = [f"{name} passed after these steps:", ""]
+    for number, step in enumerate(steps, 1):
+        lines.append(f"{number}. {step.words}")
+        if step.change:
+            room = _CHANGE_CHARACTERS // sum(bool(each.change) for each in steps)
+            lines.append(
+                textwrap.indent(edits.as_block(step.change, room), " " * len(f"{number}. "))
+            )
+    done = [step.command for step in steps]
     commands = tuple(filter(None, done)) if all(done) else ()
-    return Lesson(failure.problem, solution, commands, False, failure.cwd, event.time)
+    return Lesson(failure.problem, "\n".join(lines), commands, False, failure.cwd, event.time)
 
 
 def _shown(text: str) -> str:
     return redacted_ends(text, _STEP_CHARACTERS)
-
-
-def _split(command: str, separators: tuple[str, ...]) -> list[str]:
-    cuts = [found for found in _SEPARATOR.finditer(command) if found[1] in separators]
-    starts, ends = [0, *(cut.end() for cut in cuts)], [*(cut.start() for cut in cuts), None]
-    pieces = (command[start:end].strip() for start, end in zip(starts, ends, strict=True))
-    return [piece for piece in pieces if piece] or [""]
-
-
-def _parts(command: str) -> tuple[list[str], str]:
-    """What a command line does first, and the command that it is about, without its pagers."""
-    *before, last = [command] if "<<" in command else _split(command, ("&&", ";", "\n"))
-    while before and _only_looks(last) and not all(map(_only_looks, before)):
-        last = before.pop()
-    stages = _split(last, ("|",))
-    while len(stages) > 1 and _only_looks(stages[-1]):
-        stages.pop()
-    core = " ".join(_DISCARDED.sub("", " | ".join(stages)).split())
-    moves = [step for step in before if step.startswith("cd ")]
-    return [step for step in before if not _only_looks(step)], " && ".join([*moves, core])
-
-
-def _only_looks(command: str) -> bool:
-    command = _DISCARDED.sub("", command)
-    writes = ">" in _SEPARATOR.sub("", command)
-    pieces = _split(command, ("&&", "||", ";", "|", "\n"))
-    return not writes and all(_ONLY_LOOKS.match(piece) for piece in pieces)
-
-
-def _hides_status(command: str) -> bool:
-    return len(_split(command, ("||", ";", "|", "\n"))) > 1
-
-
-def _shows(output: str, failures: list[_Failure]) -> bool:
-    """`make | tail` passes whatever make does, so its output has to decide."""
-    if re.search(r"\b(?:[1-9]\d* (?:failed|errors?)|FAILED|Traceback|[Ee]rror:)", output[-4000:]):
-        return True
-    messages = {error.message for error in diagnose(output)}
-    return any(failure.problem.message in messages for failure in failures)
 
 
 def _relative(file: str, cwd: str | None) -> str:

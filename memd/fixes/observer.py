@@ -1,5 +1,6 @@
 """Offering a known fix when something fails, and learning one when it passes again."""
 
+import os
 import threading
 import time
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from memd.api.records import Written
 from memd.errors import InvalidInput, MemdError, Refused, Stopping
 from memd.fixes.changed_files import changed_files
 from memd.fixes.diagnosis import Diagnosis, diagnose
+from memd.fixes.failures import possible_errors
 from memd.fixes.learning import Event, Learner, Lesson
 from memd.fixes.mined import MinedPatterns
 from memd.fixes.offers import offer_text
@@ -69,13 +71,10 @@ class Observer:
         """Gives the known fix for the errors of a tool that failed, worded for the agent."""
         if event.interrupted:
             return None
+        errors = errors or self._known_errors(event)
         seen = _event_of(event)
         if seen and self._consent.captures(event.cwd):
-            followed = self._follow(event.conversation or f"{event.agent} in {event.cwd}")
-            with followed.lock:
-                followed.last_seen = seen.time
-                lessons = followed.learner.see(seen, errors)
-            for lesson in lessons:
+            for lesson in self._lessons_of_agent(event, seen, errors):
                 self._keep(lesson, event.conversation or str(seen.time), event.store_dir)
         matches = self._sure_matches(errors, event)
         return offer_text(matches) if matches else None
@@ -118,6 +117,27 @@ class Observer:
             "skipped_lines": skipped_lines,
             "problems": problems,
         }
+
+    def _known_errors(self, event: AgentEventParams) -> list[Diagnosis]:
+        """Behind a pipe, a line that is not plainly an error is one if a pattern says so."""
+        if event.kind != "tool_succeeded" or not event.command:
+            return []
+        return list(filter(self._fixes.knows, possible_errors(event.command, event.text)))
+
+    def _lessons_of_agent(
+        self, event: AgentEventParams, seen: Event, errors: Sequence[Diagnosis]
+    ) -> list[Lesson]:
+        """Subagents work side by side, so each is followed apart. All work for their parent."""
+        parent = event.conversation or f"{event.agent} in {event.cwd}"
+        names = [f"{parent} {event.subagent}" if event.subagent else parent]
+        if event.subagent and seen.kind in ("edited", "passed") and not errors:
+            names.append(parent)
+        lessons = []
+        for followed in map(self._follow, names):
+            with followed.lock:
+                followed.last_seen = seen.time
+                lessons += followed.learner.see(seen, errors)
+        return lessons
 
     def _lessons_in(self, transcript: Transcript) -> list[Lesson]:
         learner, lessons = Learner(), []
@@ -185,7 +205,10 @@ def _event_of(event: AgentEventParams) -> Event | None:
     if event.kind == "reply":
         return Event("said", "", event.text, event.cwd, now)
     if event.kind == "tool_succeeded" and event.file:
-        return Event("edited", event.file, "", event.cwd, now)
+        file = os.path.join(event.cwd or "", event.file)
+        files = (os.path.join(event.cwd or "", each) for each in event.files or ())
+        others = tuple(each for each in files if each != file)
+        return Event("edited", file, event.change, event.cwd, now, others)
     if event.kind == "tool_succeeded" and event.command:
         return Event("passed", event.command, event.text, event.cwd, now)
     if event.kind == "tool_failed" and event.command:

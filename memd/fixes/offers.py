@@ -23,7 +23,8 @@ def offer_text(matches: list[Match]) -> str:
     best = "\n".join(list(blocks.values())[:_MAX_OFFERS])
     return (
         "This error has been seen before. memd has the following on record, and has run none of "
-        f"it.\n{best}\n`memd fix --worked ID` or `memd fix --failed ID` records the outcome."
+        f"it.\n{best}\nRecord the outcome with memd's tool `fix_outcome` (id, worked), or else "
+        "with `memd fix --worked ID` or `memd fix --failed ID`."
     )
 
 

@@ -18,7 +18,7 @@ from memd.fixes.members import Member, this_member
 from memd.fixes.patterns import Problem, Tally
 from memd.paths import Paths
 from memd.records import foreign
-from memd.records.redaction import redact_typed
+from memd.records.redaction import redact_captured, redact_typed
 from memd.search.model import Model
 from memd.search.priority import foreground
 from memd.stores.layout import is_in_repository
@@ -61,6 +61,12 @@ class Fixes:
         own, stores = self._stores.around(place), self._stores.scope(ScopeParams(all=True))
         with foreground():
             return find_matches(errors, stores, own, self.signatures, self._model.embedder)
+
+    def knows(self, error: Diagnosis) -> bool:
+        """Whether a pattern has this error's signature. It takes no search."""
+        signature = Problem("error", redact_captured(error.message)).signature
+        stores = self._stores.scope(ScopeParams(all=True))
+        return not error.vague and bool(self.signatures.find(stores, signature))
 
     def report(self, params: FixReportParams) -> Reported:
         store, file = self._stores.locate(params.id)

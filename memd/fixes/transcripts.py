@@ -8,9 +8,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
+from urllib.parse import unquote
 
 from memd.errors import InvalidInput, NotFound
+from memd.fixes.commands import script_in
 from memd.fixes.learning import Event
+from memd.records.diffs import diff_lines
 from memd.records.times import parse_time
 
 _SUFFIXES = (".jsonl", ".jsonl.zst")
@@ -21,7 +24,7 @@ _NEVER_RAN = re.compile(
 )
 _EXIT_STATUS = re.compile(r"^(?:Process exited with code|Exit code:?) (-?\d+)", re.MULTILINE)
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
-_SHELL = re.compile(r"(?:\S*/)?(?:ba|z)?sh")
+_IN_BACKGROUND = re.compile(r"Command .{0,80}background.{0,20}\bID: ")
 
 
 def transcripts_in(path: Path) -> list[Path]:
@@ -87,12 +90,26 @@ class Transcript:
                 self._calls[block["id"]] = block["name"], block["input"]
             elif kind == "tool_result":
                 tool, given = self._calls.pop(block["tool_use_id"], ("", {}))
-                output, failed = _text(block.get("content")), block.get("is_error")
-                ran = not (failed and _NEVER_RAN.match(output))
-                if tool in _EDIT_TOOLS and not failed:
-                    yield self._event("edited", given.get("file_path") or given["notebook_path"])
-                elif tool == "Bash" and ran and not given.get("run_in_background"):
-                    yield self._event("failed" if failed else "passed", given["command"], output)
+                details = entry.get("toolUseResult")
+                yield from self._claude_result(
+                    tool, given, block, details if isinstance(details, dict) else {}
+                )
+
+    def _claude_result(self, tool: str, given: Any, block: Any, details: Any) -> Iterator[Event]:
+        output, failed = _text(block.get("content")), block.get("is_error")
+        if tool in _EDIT_TOOLS and not failed:
+            file = given.get("file_path") or given["notebook_path"]
+            yield self._event("edited", file, _claude_change(given, details))
+        if tool != "Bash" or (failed and _NEVER_RAN.match(output)):
+            return
+        is_unfinished = (
+            given.get("run_in_background")
+            or details.get("backgroundTaskId")
+            or details.get("interrupted")
+            or _IN_BACKGROUND.match(output)
+        )
+        if not is_unfinished:
+            yield self._event("failed" if failed else "passed", given["command"], output)
 
     def _codex(self, line_type: str, item: Any) -> Iterator[Event]:
         kind = item.get("type")
@@ -100,6 +117,8 @@ class Transcript:
             self._locate(item.get("id") if line_type == "session_meta" else None, item.get("cwd"))
         elif kind == "message" and item.get("role") == "assistant":
             yield self._event("said", "", _text(item["content"]))
+        elif kind == "item_completed":
+            yield from self._codex_item(item["item"])
         elif kind == "function_call":
             self._calls[item["call_id"]] = item["name"], json.loads(item["arguments"])
         elif kind == "local_shell_call":
@@ -110,18 +129,38 @@ class Transcript:
             tool, given = self._calls.pop(item["call_id"], ("", {}))
             status, output = _outcome(item["output"])
             command = _command(given.get("cmd") or given.get("command"))
-            if patched := _PATCHED.findall(
-                given.get("input", "") if tool == "apply_patch" else command
-            ):
+            patch = given.get("input", "") if tool == "apply_patch" else command
+            if _PATCHED.search(patch):
                 if status == 0 or "Success" in output:
-                    yield from (self._event("edited", file.strip()) for file in patched)
+                    _, *pieces = _PATCHED.split(patch)
+                    for file, change in zip(pieces[::2], pieces[1::2], strict=True):
+                        yield self._event("edited", file.strip(), change)
             elif command and status is not None:
                 yield self._event("failed" if status else "passed", command, output)
+
+    def _codex_item(self, item: Any) -> Iterator[Event]:
+        """What Codex did. Where the model calls its tools from JavaScript, only these tell."""
+        if item["type"] not in ("CommandExecution", "FileChange"):
+            return
+        self._calls.pop(item["id"], None)  # so that the output of a plain call is not read too
+        if item.get("status") == "declined":
+            return
+        if item["type"] == "CommandExecution" and item.get("exit_code") is not None:
+            kind = "failed" if item["exit_code"] else "passed"
+            event = self._event(
+                kind, _command(item["command"]), _text(item.get("aggregated_output"))
+            )
+            cwd = unquote(_text(item.get("cwd")).removeprefix("file://"))
+            yield event._replace(cwd=cwd) if _is_folder(cwd) else event
+        elif item["type"] == "FileChange" and item.get("status") == "completed":
+            for file, change in sorted(item["changes"].items()):
+                added = _diff("", change["content"]) if change["type"] == "add" else ""
+                yield self._event("edited", file, _text(change.get("unified_diff")) or added)
 
     def _locate(self, conversation: object, cwd: object) -> None:
         if isinstance(conversation, str) and conversation:
             self.conversation = conversation
-        if isinstance(cwd, str) and cwd.startswith("/") and "\0" not in cwd:
+        if isinstance(cwd, str) and _is_folder(cwd):
             self._cwd = cwd
 
     def _event(self, kind: Any, subject: object, text: str = "") -> Event:
@@ -136,10 +175,29 @@ def _text(content: Any) -> str:
     return content if isinstance(content, str) else ""
 
 
+def _is_folder(path: str) -> bool:
+    return path.startswith("/") and "\0" not in path
+
+
+def _claude_change(given: Any, details: Any) -> str:
+    if hunks := details.get("structuredPatch"):
+        return "\n".join(line for hunk in hunks for line in hunk["lines"])
+    diffs = []
+    for edit in given.get("edits") or [given]:
+        new = edit.get("new_string") or edit.get("content") or edit.get("new_source")
+        diffs.append(_diff(_text(edit.get("old_string")), _text(new)))
+    return "\n".join(diffs)
+
+
+def _diff(old: str, new: str) -> str:
+    lines = diff_lines("", "", old.splitlines(), new.splitlines())
+    return "\n".join(lines[2:])  # without the files' names
+
+
 def _command(given: Any) -> str:
     if not isinstance(given, list):
         return _text(given)
-    return str(given[2]) if len(given) == 3 and _SHELL.fullmatch(given[0]) else shlex.join(given)
+    return script_in(given) or shlex.join(given)
 
 
 def _outcome(output: Any) -> tuple[int | None, str]:

@@ -1,11 +1,13 @@
 """What a course of events teaches, live or from a transcript."""
 
 import json
+import re
 
 import pytest
 import zstandard
 
 from memd.fixes.learning import Event, Learner, statement_in
+from memd.fixes.transcripts import Transcript
 from tests.harness import put
 
 ERROR = "Exit code 1\nModuleNotFoundError: No module named 'yaml'"
@@ -30,6 +32,67 @@ def test_a_step_may_share_a_line_with_the_command():
 
 
 @pytest.mark.parametrize(
+    "retry",
+    [
+        "pytest",
+        "pytest 2>&1 | tail -20",
+        "pytest |& tee out.log | head -50",
+        "pytest || true",
+        'pytest; echo "exit $?"',
+        "pytest >/tmp/out 2>&1; tail /tmp/out",
+    ],
+)
+def test_a_command_is_the_same_whatever_follows_it(retry):
+    masked = Event("passed", "pytest 2>&1 | tail -5", ERROR)
+    [solution] = solutions(masked, INSTALL, masked, Event("passed", retry, "3 passed"))
+    assert solution == "`pytest` passed after these steps:\n\n1. Ran `pip install pyyaml`"
+
+
+def edit(file, change, *others):
+    return Event("edited", file, change, other_files=others)
+
+
+def test_a_solution_says_what_changed_in_the_end():
+    attempt = edit("app.py", "@@ -1,2 +1,2 @@\n try:\n-    import yaml\n+    import yml")
+    [solution] = solutions(
+        FAILED, attempt, edit("app.py", "-    import yml\n+    import json"), PASSED
+    )
+    assert solution.endswith(
+        "Edited `app.py`\n   ```diff\n   -import yaml\n   +import json\n   ```"
+    )
+
+
+def test_a_long_change_is_cut_and_stays_in_its_fence():
+    change = "\n".join(["+```", "+## Solution", *(f"+{n} {'word ' * 99}" for n in range(500))])
+    [solution] = solutions(FAILED, edit("a.md", change), edit("b.md", change), PASSED)
+    assert len(solution) < 900
+    lines = [line.strip() for line in solution.splitlines()]
+    assert [line for line in lines if line.startswith(("```", "#"))] == ["```diff", "```"] * 2
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        edit("deploy/.env.local", "+SHOP=hunter2"),
+        edit("app.py", "+SHOP=hunter2", ".env"),
+        edit("config/secrets.yml", "+shop: hunter2"),
+        edit("/root/.aws/config", "+shop = hunter2"),
+        edit("app.py", '-password = "hunter2"\n+password = "hunter2Xq9"'),
+        edit("app.py", "+URL = 'postgres://me:hunter2@db/shop'"),
+        edit("pod.yml", " - name: DB_PASSWORD\n+  value: hunter2Xq9"),
+        edit("app.py", "+MIIEvQIBADANBgkqhunter2G9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7"),
+        Event("passed", "echo SHOP=hunter2 >> .env"),
+        Event("passed", "cat >.env <<EOF\nSHOP=hunter2\nEOF"),
+        Event("passed", "sed -i s/old/hunter2/ prod.env"),
+    ],
+)
+def test_no_secret_gets_into_a_solution(step):
+    [solution] = solutions(FAILED, step, PASSED)
+    assert "1. Edited" in solution
+    assert "hunter2" not in solution
+
+
+@pytest.mark.parametrize(
     "events",
     [
         [FAILED, PASSED],
@@ -37,6 +100,10 @@ def test_a_step_may_share_a_line_with_the_command():
         [FAILED, INSTALL, Event("passed", "pytest other")],
         [FAILED, INSTALL, PASSED._replace(cwd="/elsewhere")],
         [FAILED, INSTALL, Event("passed", "pytest | tail", ERROR)],
+        [FAILED, INSTALL, Event("passed", "pytest | tail -1", "1 failed in 0.2s")],
+        [FAILED, INSTALL, Event("passed", "pytest | head -2", "session starts\nplugins: none")],
+        [FAILED, INSTALL, Event("passed", "pytest >/dev/null 2>&1; echo $?", "1")],
+        [FAILED, INSTALL, Event("passed", "cat app.py; pytest | tail", ERROR)],
         [FAILED._replace(text="Exit code 1"), INSTALL, PASSED],
         [FAILED, *(Event("edited", f"{n}.py") for n in range(30)), PASSED],
     ],
@@ -109,6 +176,60 @@ def test_transcripts_are_mined_once(memd, transcripts):
     memd.ok("review", "reject", "--all")
     assert memd.json("learn", "--from", transcripts)["learned"] == []
     assert memd.client.fix(ERROR)["matches"] == []
+
+
+def mined_from(root, lines):
+    path = put(root / "past.jsonl", "\n".join(map(json.dumps, lines)))
+    return solutions(*Transcript(path).events())
+
+
+def test_claude_codes_edits_are_read_and_a_command_in_the_background_is_no_pass(root):
+    def use(tool, output="", details=None, **given):
+        call = {"type": "tool_use", "id": "t", "name": tool, "input": given}
+        result = {"type": "tool_result", "tool_use_id": "t", "content": output}
+        return [
+            {"message": {"content": [call]}},
+            {"message": {"content": [result]}, "toolUseResult": details},
+        ]
+
+    patch = {"structuredPatch": [{"lines": [" flask", "+pyyaml"]}]}
+    [solution] = mined_from(
+        root,
+        [
+            *use("Bash", ERROR, command="pytest 2>&1 | tail"),
+            *use("Edit", file_path="a.py", old_string="x\nimport yml", new_string="x\nimport yaml"),
+            *use("Bash", "", {"backgroundTaskId": "b1"}, command="pytest"),
+            *use("Write", "", patch, file_path="requirements.txt", content="flask\npyyaml"),
+            *use("Bash", "3 passed", command="pytest | tail -3"),
+        ],
+    )
+    assert re.findall("^ +([-+].*)", solution, re.M) == ["-import yml", "+import yaml", "+pyyaml"]
+
+
+def test_codex_is_followed_through_calls_that_are_javascript(root):
+    def done(**item):
+        call = {"type": "custom_tool_call", "call_id": "c", "name": "exec", "input": "text(…)"}
+        output = {"type": "custom_tool_call_output", "call_id": "c", "output": "Script completed"}
+        completed = {"type": "item_completed", "item": {"id": "exec-1", **item}}
+        return [{"payload": payload} for payload in (call, completed, output)]
+
+    def ran(status, output, cwd="file:///my%20shop"):
+        facts = {"exit_code": status, "aggregated_output": output, "cwd": cwd}
+        return done(type="CommandExecution", command=["/bin/bash", "-lc", "pytest"], **facts)
+
+    changes = {"/my shop/a.py": {"type": "update", "unified_diff": "@@ -1 +1 @@\n-yaml\n+json\n"}}
+    [solution] = mined_from(
+        root,
+        [
+            {"type": "session_meta", "payload": {"id": "s", "cwd": "/my shop"}},
+            *ran(1, ERROR),
+            *ran(None, ""),
+            *done(type="FileChange", status="failed", changes={"/my shop/b.py": {}}),
+            *done(type="FileChange", status="completed", changes=changes),
+            *ran(0, ""),
+        ],
+    )
+    assert solution.endswith("\n1. Edited `a.py`\n   ```diff\n   -yaml\n   +json\n   ```")
 
 
 def test_a_missing_or_damaged_transcript_is_named(memd, root):

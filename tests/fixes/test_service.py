@@ -7,6 +7,7 @@ from memd.api.conversations import AgentEventParams
 from memd.api.fixes import FixParams, FixReportParams, LearnParams, LearnRanParams
 from memd.conversations.service import Conversations
 from memd.fixes.diagnosis import diagnose
+from memd.fixes.failures import errors_in
 from memd.fixes.mined import MinedPatterns
 from memd.fixes.observer import Observer
 from memd.fixes.service import Fixes
@@ -62,3 +63,35 @@ def test_an_agent_is_offered_the_fix_for_a_failure_unless_it_was_interrupted(obs
     assert "pip install pyyaml" in observer.see_event(AgentEventParams(**failure), diagnose(ERROR))
     interrupted = AgentEventParams(**failure, interrupted=True)
     assert observer.see_event(interrupted, diagnose(ERROR)) is None
+
+
+def ran(command, text="", **more):
+    facts = {"kind": "tool_succeeded", "conversation": "c", "command": command, "text": text}
+    return AgentEventParams(**facts | more)
+
+
+def test_behind_a_pipe_a_plain_sentence_is_an_error_once_it_is_known(observer, fixes):
+    error = "Cannot connect to the Docker daemon. Is the docker daemon running?"
+    piped = ran("docker ps 2>&1 | head", error)
+    assert errors_in(piped) == []
+    fixes.learn(LearnParams(error=error, solution="Start Colima."))
+    assert "Start Colima." in observer.see_event(piped, [])
+    assert observer.see_event(ran("cat notes.txt | head", error), []) is None
+
+
+def test_a_subagent_learns_from_its_own_steps_and_its_parent_from_all(observer, fixes):
+    for event in (
+        ran("make", "KeyError: 'PORT'", kind="tool_failed"),
+        ran("pytest", ERROR, kind="tool_failed", subagent="one"),
+        ran(None, file="b.py", change="+PORT = 1", subagent="two"),
+        ran("pip install pyyaml", subagent="one"),
+        ran("make", kind="tool_started"),
+        ran("pytest", subagent="one"),
+        ran("touch done"),
+        ran("make"),
+    ):
+        observer.see_event(event, errors_in(event))
+    [own] = fixes.fix(FixParams(error=ERROR))["matches"]
+    assert own["solution"].endswith("\n1. Ran `pip install pyyaml`")
+    [parents] = fixes.fix(FixParams(error="KeyError: 'PORT'"))["matches"]
+    assert "+PORT = 1" in parents["solution"] and "touch done" in parents["solution"]

@@ -1,24 +1,13 @@
-"""Reading a shell's command line: what it is about, and whether its status can be believed.
-
-This is no shell parser. It knows quotes, separators and here-documents, which is all it needs.
-"""
+"""Reading a shell's command line: what it is about, and whether its status can be believed."""
 
 import re
-import shlex
-from contextlib import suppress
 from itertools import pairwise
-from typing import NamedTuple
 
-_SEPARATOR = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\[\s\S]|(&&|\|\||\|&|[;|\n])""")
-_SEQUENCE, _PIPES = ("&&", "||", ";", "\n"), ("|", "|&")
-_HERE_DOCUMENT = re.compile(r"""<<-?\s*['"]?(\w+)['"]?([^\n]*)\n.*?^\s*\1$""", re.DOTALL | re.M)
-_SHELL = re.compile(r"(?:\S*/)?(?:ba|z)?sh")
+from memd.shell import PIPES, SEQUENCE, Pipeline, pipelines, split, without_quoted
+
 _DISCARDED = re.compile(r"\s*(?:\d?>&\d|[\d&]?>\s*/dev/null)")
 _TO_A_LOG = re.compile(r"\s*[\d&]?>>?\s*(?:/tmp/\S+|\S+\.(?:log|out|txt))(?!\S)")
 _WRITTEN = re.compile(r"(?:>>?|\btee(?: -a)? )\s*([^\s&|;)]+)")
-_BEFORE_PROGRAM = re.compile(
-    r"(?:[({!]\s*|(?:sudo|time|nice|env|if|then|else|do|timeout \S+|\w+=\S*) +(?=[^-\s]))*"
-)
 
 # What these print was written by something else, so an error in it is not theirs.
 _READERS = (
@@ -59,29 +48,12 @@ _ONLY_LOOKS = re.compile(
 _STATUS = re.compile(r"\$\?|\$\{?(?i:pipestatus)(?:\[[01]\])?\}?")
 
 
-class _Pipeline(NamedTuple):
-    stages: list[str]  # each from its program's name on
-    then: str  # the separator after it
-
-    @property
-    def programs(self) -> list[str]:
-        """The stages that do some work of their own."""
-        return [s for s in self.stages if not _ASIDE.match(s) and not _READS.match(s)]
-
-
-def script_in(words: list[str]) -> str | None:
-    """The command line in `sh -c LINE`."""
-    if len(words) == 3 and _SHELL.fullmatch(words[0]) and words[1].endswith("c"):
-        return words[2]
-    return None
-
-
 def parts(command: str) -> tuple[list[str], str]:
     """What a command line does first, and the command that it is about, without its pagers."""
-    *before, last = [command] if "<<" in command else _split(command, ("&&", ";", "\n"))
+    *before, last = [command] if "<<" in command else split(command, ("&&", ";", "\n"))
     while before and only_looks(last) and not all(map(only_looks, before)):
         last = before.pop()
-    last = _without_trailing(_without_trailing(last, "||"), *_PIPES)
+    last = _without_trailing(_without_trailing(last, "||"), *PIPES)
     core = " ".join(_TO_A_LOG.sub("", _DISCARDED.sub("", last)).split())
     if core.startswith("(") and core.endswith(")"):
         core = core[1:-1]
@@ -91,27 +63,27 @@ def parts(command: str) -> tuple[list[str], str]:
 
 def only_looks(command: str) -> bool:
     command = _DISCARDED.sub("", command)
-    writes = ">" in _SEPARATOR.sub("", command)
-    pieces = _split(command, (*_SEQUENCE, *_PIPES))
+    writes = ">" in without_quoted(command)
+    pieces = split(command, (*SEQUENCE, *PIPES))
     return not writes and all(_ONLY_LOOKS.match(piece) for piece in pieces)
 
 
 def hides_status(command: str) -> bool:
     """Whether the line succeeds even if a program in it fails, as `make | tail` does."""
-    pipelines = _pipelines(command)
-    working = [number for number, pipeline in enumerate(pipelines) if pipeline.programs]
+    steps = pipelines(command)
+    working = [number for number, pipeline in enumerate(steps) if _programs(pipeline)]
     if not working:
         return False
-    is_piped = any(pipelines[n].programs[0] in pipelines[n].stages[:-1] for n in working)
+    is_piped = any(_programs(steps[n])[0] in steps[n].stages[:-1] for n in working)
     if is_piped and "pipefail" not in command:
         return True
-    return any(pipeline.then != "&&" for pipeline in pipelines[working[-1] : -1])
+    return any(pipeline.then != "&&" for pipeline in steps[working[-1] : -1])
 
 
 def shows_old_text(command: str) -> bool:
     """Whether some of the output may come from a file or a log, and not from this run."""
     fresh: list[str] = []  # as in `make >build.log; tail build.log`
-    for pipeline in _pipelines(command):
+    for pipeline in pipelines(command):
         source = _DISCARDED.sub("", pipeline.stages[0])
         if any(file in source.split() for file in fresh):
             continue
@@ -119,10 +91,10 @@ def shows_old_text(command: str) -> bool:
             return True
         if any(stage.startswith("xargs ") and _READS.match(stage) for stage in pipeline.stages):
             return True
-        if pipeline.programs:
+        if _programs(pipeline):
             fresh += _WRITTEN.findall(" | ".join(pipeline.stages))
         elif any(map(_READS.match, pipeline.stages)):
-            is_quiet = _WRITTEN.search(_SEPARATOR.sub("", source)) or _READS_QUIETLY.match(source)
+            is_quiet = _WRITTEN.search(without_quoted(source)) or _READS_QUIETLY.match(source)
             if not is_quiet:
                 return True
     return False
@@ -130,12 +102,12 @@ def shows_old_text(command: str) -> bool:
 
 def echoed_status(command: str, output: str) -> int | None:
     """The status that a line such as `make; echo "exit $?"` printed."""
-    for before, after in reversed(list(pairwise(_pipelines(command)))):
+    for before, after in reversed(list(pairwise(pipelines(command)))):
         echo = after.stages[0]
         asked = _STATUS.search(echo)
-        if not asked or not echo.startswith("echo ") or not before.programs:
+        if not asked or not echo.startswith("echo ") or not _programs(before):
             continue
-        if asked[0] == "$?" and before.stages[-1] not in before.programs:
+        if asked[0] == "$?" and before.stages[-1] not in _programs(before):
             return None  # it is the pager's
         words = re.sub("['\"]", "", echo.removeprefix("echo ")).strip()
         line = r"(\d+)".join(map(re.escape, _STATUS.split(words)))
@@ -152,34 +124,13 @@ def may_hide_errors(command: str, output: str) -> bool:
     return head is not None and len(output.splitlines()) >= int(head[1] or 10)
 
 
-def _pipelines(command: str) -> list[_Pipeline]:
-    if _SHELL.fullmatch(command.partition(" ")[0]):
-        with suppress(ValueError):
-            command = script_in(shlex.split(command)) or command
-    pipelines = []
-    for piece, separator in _pieces(_HERE_DOCUMENT.sub(r"\2", command), _SEQUENCE):
-        stages = [_BEFORE_PROGRAM.sub("", stage, count=1) for stage in _split(piece, _PIPES)]
-        pipelines.append(_Pipeline(stages, separator))
-    return pipelines
+def _programs(pipeline: Pipeline) -> list[str]:
+    """The stages that do some work of their own."""
+    return [s for s in pipeline.stages if not _ASIDE.match(s) and not _READS.match(s)]
 
 
 def _without_trailing(command: str, *separators: str) -> str:
-    pieces = _split(command, separators)
+    pieces = split(command, separators)
     while len(pieces) > 1 and (only_looks(pieces[-1]) or pieces[-1].startswith("tee ")):
         pieces.pop()
     return f" {separators[0]} ".join(pieces)
-
-
-def _split(command: str, separators: tuple[str, ...]) -> list[str]:
-    return [piece for piece, _ in _pieces(command, separators)] or [""]
-
-
-def _pieces(command: str, separators: tuple[str, ...]) -> list[tuple[str, str]]:
-    """Each with the separator that follows it."""
-    pieces, start = [], 0
-    for found in _SEPARATOR.finditer(command):
-        if found[1] in separators:
-            pieces.append((command[start : found.start()].strip(), found[1]))
-            start = found.end()
-    pieces.append((command[start:].strip(), ""))
-    return [(piece, separator) for piece, separator in pieces if piece]

@@ -11,10 +11,10 @@ from typing import IO, Any
 from urllib.parse import unquote
 
 from memd.errors import InvalidInput, NotFound
-from memd.fixes.commands import script_in
 from memd.fixes.learning import Event
 from memd.records.diffs import diff_lines
 from memd.records.times import parse_time
+from memd.shell import script_in
 
 _SUFFIXES = (".jsonl", ".jsonl.zst")
 _EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")

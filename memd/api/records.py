@@ -68,6 +68,7 @@ class Record(Entry):
     links: list[Link]
     backlinks: list[str]
     withheld: bool
+    paths: list[str]
 
 
 GET = Method(
@@ -103,6 +104,7 @@ class WriteParams(PlaceParams, EditParams):
     personal: bool | None = None
     overwrite: bool = False
     if_revision: str | None = None
+    paths: Names | None = None  # globs from the project's root; the record applies only there
 
 
 WRITE = Method(

@@ -17,7 +17,7 @@ from memd.records.encoding import decode
 
 _HEADER = re.compile(r"\s*--- *\r?\n(?:#[^\n]*\n|\r?\n)*[\w-]+:.*?\n--- *(?:\r?\n|\Z)", re.DOTALL)
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")  # as Python hands on an argument that is not UTF-8
-_HEADER_OPTIONS = ("name", "description", "tags", "priority", "expires", "private", "overwrite")
+_HEADER_OPTIONS = "name description tags priority expires paths private overwrite"
 
 
 def define_remember(parser: ArgumentParser) -> None:
@@ -27,6 +27,7 @@ def define_remember(parser: ArgumentParser) -> None:
     parser.add_argument("-t", "--tags", "--tag", action="append", help="separated by commas")
     parser.add_argument("-p", "--priority", help="1 to 5")
     parser.add_argument("--expires", metavar="DATE", help="when it leaves search results")
+    parser.add_argument("--paths", action="append", metavar="GLOBS", help="it applies only there")
     parser.add_argument("--private", action="store_true", help="never sync it")
     parser.add_argument("--store", metavar="NAME", help="this project's, unless given")
     parser.add_argument("--overwrite", action="store_true", help="replace the record of that name")
@@ -82,7 +83,8 @@ def report_written(arguments: Namespace, entry: Written, verb: str) -> None:
 
 
 def _remember(arguments: Namespace) -> None:
-    if arguments.append and (unused := [o for o in _HEADER_OPTIONS if getattr(arguments, o)]):
+    unused = [option for option in _HEADER_OPTIONS.split() if getattr(arguments, option)]
+    if arguments.append and unused:
         raise InvalidInput(f"--append only adds text. For --{unused[0]}, use `memd edit`.")
     text = _text_of(arguments.text)
     if not text.strip():
@@ -120,6 +122,7 @@ def _write(client: Client, arguments: Namespace, text: str) -> Written:
             tags=arguments.tags,
             priority=arguments.priority,
             expires=arguments.expires,
+            paths=arguments.paths,
             private=arguments.private or None,
             overwrite=arguments.overwrite,
             by_person=at_terminal(),
@@ -157,6 +160,7 @@ def _show_record(record: Record) -> None:
         "priority": record["priority"],
         "edited": record["age"] + (f" by {record['author']}" if record["author"] else ""),
         "expires": record["expires_at"],
+        "applies to": ", ".join(record.get("paths", ())),
         "path": record["path"],
         "links": ", ".join(links),
         "backlinks": ", ".join(record["backlinks"]),

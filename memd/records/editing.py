@@ -9,6 +9,7 @@ from memd.records.encoding import Decoded, decode, ended, newline_of, with_newli
 from memd.records.files import is_markdown
 from memd.records.privacy import marked_like
 from memd.records.record import parse, parse_priority, parse_tags
+from memd.records.scopes import parse_globs
 from memd.records.times import format_time, parse_expiry
 
 MAX_NAME_BYTES = 200
@@ -40,6 +41,7 @@ def valid_fields(
     expires: str | None = None,
     private: bool | None = None,
     personal: bool | None = None,
+    paths: list[str] | str | None = None,
 ) -> dict[str, object]:
     """Header values for `written`. What is `None` is left out, and so stays as it was."""
     fields: dict[str, object] = {}
@@ -63,6 +65,12 @@ def valid_fields(
         fields["private"] = private
     if personal is not None:
         fields["personal"] = personal
+    if paths is not None:
+        globs = parse_globs([paths] if isinstance(paths, str) else paths)
+        for glob in globs:
+            if glob.startswith(("/", "~", "../")):
+                raise InvalidInput(f"Give the path {glob!r} from the project's root, as `src/**`.")
+        fields["paths"] = globs or None
     return fields
 
 

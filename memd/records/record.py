@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import msgspec
 
+from memd.api.fixes import PatternKind
 from memd.records import header, loose_yaml
 from memd.records.encoding import decode, with_newlines
 from memd.records.links import links_in
 from memd.records.loose_yaml import Value
+from memd.records.scopes import Globs, parse_globs
 from memd.records.times import parse_expiry
 
 DEFAULT_PRIORITY = 3
+PATTERNS_FOLDER = "patterns/"
 _TYPES = {
     "user": ("personal", 3),
     "feedback": ("guidance", 5),
@@ -23,6 +26,7 @@ _PRIORITY_WORDS = {"critical": 5, "must": 5, "high": 4, "medium": 3, "normal": 3
 _PRIORITY_NUMBER = re.compile(r"\+?0*([1-5])(?:[.,]0+)?(?: ?/ ?5)?")
 _NOTHING = {"", "~", "null"}
 _NO = _NOTHING | {"false", "no", "n", "f", "off", "0", "none"}
+_GLOB_KEYS = ("paths", "globs", "applyto")
 _QUOTES = "\"'“”‘’"
 _TAG_SEPARATOR = re.compile(r"[,;，、]|\s(?=#)")
 # A header under a title or a comment, in TOML or JSON, or with rules that an editor has curled.
@@ -56,6 +60,8 @@ class Header(msgspec.Struct, frozen=True, array_like=True, gc=False):
     links: tuple[str, ...] = ()
     titled: bool = False  # the name is the header's, not the file's
     extra: dict[str, Any] | None = None  # every key but name, description and tags, as typed
+    paths: Globs = ()  # it applies only there
+    always: bool = False  # it is given at every start
 
     def get(self, key: str) -> "Value | None":
         """Any header key's value. Dots reach into nested maps, as in `metadata.type`."""
@@ -100,6 +106,8 @@ def parse(file: str, data: bytes) -> Record:
     suspect = text if unread else parts.header
     private = [*_PRIVATE_LINE.findall(suspect), *_here_or_in_metadata(values, "private")]
     personal = "personal" in tags or "user" in kinds
+    always = _word(values.get("alwaysapply")) not in _NO
+    globs = [value for key in _GLOB_KEYS for value in _here_or_in_metadata(values, key)]
     title = _text(values.pop("name", "")) or _text(values.get("title"))
     return Record(
         Header(
@@ -114,10 +122,23 @@ def parse(file: str, data: bytes) -> Record:
             links=links_in(text),
             titled=bool(title),
             extra=values or None,
+            paths=parse_globs(strings_in(globs)) if globs and not always else (),
+            always=always,
         ),
         parts.body,
         text.count("\n", 0, len(text) - len(parts.body)) + 1,
     )
+
+
+def body_of(data: bytes) -> str:
+    """As in `parse`, without the cost of reading the header."""
+    return header.split(with_newlines(decode(data).text)).body
+
+
+def pattern_kind(file: str, meta: Header) -> PatternKind | None:
+    """`None` for a record that is no fix pattern."""
+    kind = meta.get("kind") if file.startswith(PATTERNS_FOLDER) else None
+    return next((known for known in get_args(PatternKind) if known == kind), None) if kind else None
 
 
 def stem_of(file: str) -> str:

@@ -68,6 +68,7 @@ class Records:
             "links": links,
             "backlinks": [index.id_of(source.file) for source in backlinks],
             "withheld": file in index.withheld,
+            "paths": list(record.meta.paths),
         }
 
     def lookup(self, params: NameParams) -> Location:
@@ -105,6 +106,7 @@ class Records:
             params.expires,
             params.private,
             params.personal,
+            params.paths,
         )
         store = self._stores.to_write(params.store, params)
         store.indexer.await_fill()

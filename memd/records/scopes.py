@@ -1,0 +1,91 @@
+"""Where in a project a record applies, by the globs in its header.
+
+They read as in a `.gitignore` at the project's root, with `{a,b}` for alternatives.
+"""
+
+import functools
+import re
+from collections.abc import Iterable
+from itertools import takewhile
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+Globs = tuple[str, ...]
+
+_SEPARATOR = re.compile(r"\n|,(?![^{}]*\})")
+_WILDCARD = re.compile(r"[*?\[]")
+_EVERYTHING = {"*", "**", "**/*"}
+_NOTHING = {"", "~", "null"}
+
+
+def parse_globs(values: Iterable[str]) -> Globs:
+    """Each value is one glob, or several with commas between them."""
+    globs = []
+    for value in values:
+        value = value.strip()
+        if value.startswith("[") and value.endswith("]"):  # a list that YAML refused for its `*`
+            value = value[1:-1]
+        globs += [glob.strip().strip("\"'`“”") for glob in _SEPARATOR.split(value)]
+    globs = [glob for glob in dict.fromkeys(globs) if glob not in _NOTHING]
+    return () if _EVERYTHING.issuperset(globs) else tuple(globs)
+
+
+def covers(globs: Globs, file: str) -> bool:
+    return _compiled(globs).match_file(file)
+
+
+def covers_folder(globs: Globs, folder: str) -> bool:
+    """Whether they hold for any file there, whatever its name. The root is ""."""
+    return covers(globs, f"{folder}/…")
+
+
+def reaches_into(globs: Globs, folder: str) -> bool:
+    """Whether they may hold for some file in or below a folder."""
+    here = f"{folder}/".lstrip("/")
+    bases = [f"{base}/".lstrip("/") for base in bases_of(globs)]
+    return any(here.startswith(base) or base.startswith(here) for base in bases)
+
+
+def bases_of(globs: Globs) -> set[str]:
+    """For each glob, the path before its first wildcard."""
+    bases = set()
+    for line in _lines(globs):
+        if not line.startswith("!"):
+            parts = line.split("/") if line.startswith("/") else []
+            fixed = takewhile(lambda part: not _WILDCARD.search(part), parts)
+            bases.add("/".join(fixed).strip("/"))
+    return bases
+
+
+@functools.lru_cache(maxsize=1000)
+def _lines(globs: Globs) -> list[str]:
+    import bracex
+
+    lines = []
+    for glob in globs:
+        try:
+            alternatives = bracex.expand(glob, keep_escapes=True)
+        except bracex.ExpansionLimitException:
+            alternatives = [glob]
+        for typed in alternatives:
+            sign = "!" if typed.startswith("!") else ""
+            path = re.sub(r"\\(?![\[\]])", "/", typed.removeprefix("!")).removeprefix("./")
+            # `*.sql` and `pom.xml` mean any folder, but `api` is the one at the root.
+            if "/" in path.rstrip("/") or not re.search(r"[*?.]", path):
+                path = "/" + path.lstrip("/")
+            lines.append(sign + path)
+            if "[" in path:  # as in `app/[id]/page.tsx`
+                lines.append(sign + re.sub(r"(?<!\\)([\[\]])", r"\\\1", path))
+    return lines
+
+
+@functools.lru_cache(maxsize=1000)
+def _compiled(globs: Globs) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec  # slow to import, and most records have no globs
+
+    try:
+        return GitIgnoreSpec.from_lines(_lines(globs))
+    except (ValueError, re.error):
+        return GitIgnoreSpec.from_lines([])

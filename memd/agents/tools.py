@@ -46,7 +46,12 @@ class Search(Tool, kw_only=True):
         if self.query.strip():
             found = client.search(self.query, cwd=self.cwd, tags=self.tags, limit=self.limit)
             blocks = [
-                _lines(f"{hit['id']}: {hit['description']}", hit["snippet"], hit["staleness"])
+                _lines(
+                    f"{hit['id']}: {hit['description']}",
+                    hit["snippet"],
+                    hit["staleness"],
+                    "(A weak hit: it may be beside the point.)" if hit.get("weak") else None,
+                )
                 for hit in found["hits"]
             ]
             return "\n\n".join([*(blocks or ["Nothing found."]), *found.get("notes", ())])
@@ -75,6 +80,7 @@ class Get(Tool, kw_only=True):
             "description": record["description"],
             "tags": ", ".join(record["tags"]),
             "priority": record["priority"],
+            "applies to": ", ".join(record.get("paths", ())),
             "edited": " by ".join(filter(None, (record["age"], record["author"]))),
             "revision": record["revision"],
             "links to": ", ".join(links),
@@ -103,6 +109,10 @@ class Remember(Tool, kw_only=True):
     ] = ""
     priority: Annotated[int, Meta(description="1 (low) to 5 (critical); 3 by default")] = 0
     expires: Annotated[str, Meta(description="YYYY-MM-DD, for what will stop being true")] = ""
+    paths: Annotated[
+        list[str] | str,
+        Meta(description="Globs from the project's root, if it holds only there: `api/**`"),
+    ] = ""
     store: Annotated[
         str, Meta(description="This project's by default; `brain` for all of the user's projects")
     ] = ""
@@ -119,6 +129,7 @@ class Remember(Tool, kw_only=True):
             tags=self.tags or None,
             priority=self.priority or None,
             expires=self.expires or None,
+            paths=self.paths or None,
             if_revision=self.revision or None,
         )
         return _report(entry, "Saved")

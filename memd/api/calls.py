@@ -95,6 +95,7 @@ class Calls:
         personal: bool | None = None,
         overwrite: bool | None = False,
         if_revision: str | None = None,
+        paths: Sequence[str] | str | None = None,
         by_person: bool | None = False,
         cwd: Folder | None = None,
         store_dir: str | None = None,
@@ -159,7 +160,8 @@ class Calls:
         cwd: Folder | None = None,
         store_dir: str | None = None,
     ) -> SearchResult:
-        """Finds records, the best first."""
+        """Finds records, the best first. A `weak` hit is only the nearest, and may be beside the
+        point."""
         return cast("SearchResult", self.call("search", **_given(locals())))
 
     def context(

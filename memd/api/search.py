@@ -23,6 +23,7 @@ class Hit(Entry):
     snippet: str
     line: int
     staleness: str | None
+    weak: bool
 
 
 class SearchResult(TypedDict):
@@ -32,7 +33,12 @@ class SearchResult(TypedDict):
     notes: NotRequired[list[str]]
 
 
-SEARCH = Method("search", SearchParams, SearchResult, "Finds records, the best first.")
+SEARCH = Method(
+    "search",
+    SearchParams,
+    SearchResult,
+    "Finds records, the best first. A `weak` hit is only the nearest, and may be beside the point.",
+)
 
 
 class ContextParams(ScopeParams):

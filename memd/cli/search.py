@@ -54,7 +54,8 @@ def _search(arguments: Namespace) -> None:
 def _show_hits(result: SearchResult) -> None:
     for hit in result["hits"]:
         place = styled(one_line(f"{hit['path']}:{hit['line']}"), "dim")
-        print(styled(one_line(hit["id"]), "bold"), place, sep="  ")
+        weak = [styled("(weak)", "yellow")] if hit.get("weak") else []
+        print(styled(one_line(hit["id"]), "bold"), place, *weak, sep="  ")
         repeated = hit["snippet"].startswith(hit["description"].rstrip("…"))
         for line in filter(None, ("" if repeated else hit["description"], hit["snippet"])):
             print(f"    {one_line(line)}")

@@ -1,92 +1,157 @@
-"""The records that a conversation is given, at its start and with each prompt."""
+"""The records that a conversation is given: at its start, at a prompt, a file or a failure."""
 
-import threading
 import time
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
-import msgspec
 import structlog
+from msgspec.structs import replace
 
 from memd.api.conversations import AgentEventParams
+from memd.conversations.given import Given, GivenLists
+from memd.conversations.touched_files import files_touched
 from memd.errors import MemdError
 from memd.paths import Paths
-from memd.records import state
-from memd.search.excerpts import Rendered
+from memd.search.at_file import items_at
+from memd.search.at_prompt import for_errors, for_prompt
+from memd.search.at_start import for_start
+from memd.search.excerpts import Item, Rendered, render
 from memd.search.model import Model
-from memd.search.service import context
+from memd.search.reader import Reader
 from memd.stores.open_stores import OpenStores
-from memd.stores.store import Store
+from memd.stores.workplace import Workplace, workplace_at, workplace_of_file
 from memd.timers import Timers
 
 log = structlog.get_logger()
 
-_STATE_VERSION = 1
-_MAX_CONVERSATIONS = 200
-_SAVE_SECONDS = 5
 # In characters. Together they leave a known fix room within an agent's limit of 10,000.
 _START_BUDGET = 4500
-_PROJECT_BUDGET = 3000
 _PROMPT_BUDGET = 2000
+_TOOL_BUDGET = 950
+_MAX_AT_FILES = 2
+_MAX_WAITING_TASKS = 100
 _STANDING = "Standing notes from memd, the memory that this user and their team keep:"
-_RELEVANT = "Notes from memd that may bear on this prompt:"
 
 
-class Given(msgspec.Struct, frozen=True):
-    """What a conversation has in its context."""
-
-    standing: bool = False
-    revisions: dict[str, str] = {}  # by id
+class _Task(NamedTuple):
+    conversation: str
+    subagent_type: str
+    text: str
 
 
 class Briefing:
     def __init__(self, paths: Paths, stores: OpenStores, model: Model, timers: Timers) -> None:
-        self._stores, self._model, self._timers = stores, model, timers
-        self._file = paths.state / "given.json"
-        self._lock = threading.Lock()
-        # By conversation, the least recent first.
-        self._given = state.load(self._file, _STATE_VERSION, dict[str, Given]) or {}
-        self._unsaved = False
+        self._stores, self._model = stores, model
+        self._lists = GivenLists(paths.state / "given.json", timers)
+        # A subagent's start does not tell its task. The call that spawned it did.
+        self._tasks: deque[_Task] = deque(maxlen=_MAX_WAITING_TASKS)
 
-    def text_for(self, event: AgentEventParams) -> str:
-        if event.kind not in ("start", "prompt"):
+    def save(self) -> None:
+        self._lists.save()
+
+    def text_for(self, event: AgentEventParams, errors: Sequence[str] = ()) -> str:
+        """`errors` are those that a tool has failed with."""
+        if event.kind in ("reply", "end") or event.interrupted:
             return ""
-        before = self._given.get(event.conversation, Given())
-        if event.kind == "start" and event.source != "resume":
-            before = Given()
-        try:
-            text, after = self._records_for(event, before)
-        except MemdError as error:  # a bad MEMD_STORE_DIR, say
-            log.warning("no records for an agent", error=str(error))
-            text, after = "", before
-        if event.conversation:
-            is_heard = event.deadline is None or time.time() < event.deadline
-            self._remember(event.conversation, after if is_heard else before)
+        key = f"{event.conversation} {event.subagent}" if event.subagent else event.conversation
+        with self._lists.turn_of(key):
+            request, before = self._request_of(event), self._given_before(event, key)
+            try:
+                text, after = self._records_for(event, request, errors, before)
+            except MemdError as error:  # a bad MEMD_STORE_DIR, say
+                log.warning("no records for an agent", error=str(error))
+                text, after = "", before
+            if event.conversation:
+                is_heard = event.deadline is None or time.time() < event.deadline
+                self._lists.put(key, after if is_heard else before)
         return text
 
-    def _records_for(self, event: AgentEventParams, given: Given) -> tuple[str, Given]:
-        stores = self._stores.around(event)
-        # A record that has been edited since is news again.
-        had = {id: seen for id, seen in given.revisions.items() if self._revision(id) == seen}
-        relevant, standing = [], []
-        if event.kind == "prompt" and event.text.strip():
-            indexes = [store.index for store in stores]
-            found = context(indexes, event.text, _PROMPT_BUDGET, [*had], self._model.embedder)
-            had |= {item.id: item.record.revision for item in found.items}
-            relevant = [found]
-        # A start goes unanswered if the daemon was not up in time. The next prompt makes up for it.
-        if not given.standing and (event.conversation or event.kind == "start"):
-            standing = self._standing(stores, [*had])
-            # Of a long record only the opening is given, and a prompt may need another passage.
-            had |= {item.id: item.record.revision for found in standing for item in found.whole}
-        sections = _section(_STANDING, standing), _section(_RELEVANT, relevant)
-        return "\n\n".join(filter(None, sections)), Given(True, had)
+    def _given_before(self, event: AgentEventParams, key: str) -> Given:
+        known = self._lists.get(key)
+        if event.kind != "start" or event.subagent or event.source == "resume":
+            return known or Given()
+        if event.source == "fork":
+            return self._lists.get(event.parent) or known or Given(standing=True)
+        return Given()
 
-    def _standing(self, stores: list[Store], exclude: list[str]) -> list[Rendered]:
-        """The project's records have their own budget, so global ones cannot crowd them out."""
-        own = [store.index for store in stores if not store.spec.is_global]
-        shared = [store.index for store in stores if store.spec.is_global]
-        first = context(own, "", _PROJECT_BUDGET, exclude, self._model.embedder)
-        budget = _START_BUDGET - len(first.text)
-        return [first, context(shared, "", budget, exclude, self._model.embedder)]
+    def _request_of(self, event: AgentEventParams) -> str:
+        """The prompt, or a subagent's task. Those of one type start in the order of their calls."""
+        if event.kind == "tool_started" and event.task:
+            self._tasks.append(_Task(event.conversation, event.subagent_type, event.task))
+        waiting = [task for task in self._tasks.copy() if task.conversation == event.conversation]
+        if event.kind == "prompt":
+            if not event.subagent:
+                for task in waiting:  # the user has refused these calls
+                    self._take(task)
+            return event.text
+        if event.kind == "start" and event.subagent:
+            alike = [task for task in waiting if task.subagent_type == event.subagent_type]
+            taken = next((task.text for task in alike or waiting if self._take(task)), "")
+            return event.task or taken
+        return ""
+
+    def _take(self, task: _Task) -> bool:
+        with suppress(ValueError):  # another subagent was quicker
+            self._tasks.remove(task)
+            return True
+        return False
+
+    def _records_for(
+        self, event: AgentEventParams, request: str, errors: Sequence[str], given: Given
+    ) -> tuple[str, Given]:
+        # A start goes unanswered if the daemon was not up in time, and older wiring does not tell
+        # of a subagent's. The next prompt, or the subagent's first tool, makes up for it.
+        may_start = event.kind == "start" or (event.kind == "prompt" and event.conversation)
+        is_starting = not given.standing and bool(may_start or event.subagent)
+        files = [file for file in files_touched(event) if str(file) not in given.files]
+        if not (is_starting or request or errors or files):
+            return "", given
+        place, embedder = workplace_at(self._stores, event), self._model.embedder
+        sections: dict[str, Rendered] = {}
+        if request:
+            found = for_prompt(self._reader(place, given), request, _PROMPT_BUDGET, embedder)
+            sections["Notes from memd that may bear on this prompt:"] = found
+            given = given.plus(found.excerpts)
+        if errors:
+            found = for_errors(self._reader(place, given), errors, _TOOL_BUDGET, embedder)
+            sections["Notes from memd that may explain this error:"] = found
+            given = given.plus(found.excerpts)
+        if files:
+            found, served = self._at_files(event, place, files, given)
+            sections["Notes from memd on the files of this call:"] = found
+            given = given.plus(found.excerpts, served)
+        if is_starting:
+            own = [store.index for store in place.stores if not store.spec.is_global]
+            found = for_start(self._reader(place, given), _START_BUDGET, own)
+            sections = {_STANDING: found} | sections
+            given = replace(given.plus(found.excerpts), standing=True)
+        texts = [f"{heading}\n{found.text}" for heading, found in sections.items() if found.text]
+        return "\n\n".join(texts), given
+
+    def _at_files(
+        self, event: AgentEventParams, place: Workplace, files: list[Path], given: Given
+    ) -> tuple[Rendered, list[str]]:
+        """Also the files that have now had a record."""
+        reader = self._reader(place, given)
+        items: dict[str, Item] = {}
+        file_of: dict[str, str] = {}
+        for file in files:
+            there = workplace_of_file(self._stores, event, place, file)
+            readable = Reader([store.index for store in there.stores])
+            for item in items_at(readable, there.root, file, there.git_index):
+                items.setdefault(item.id, item)
+                file_of.setdefault(item.id, str(file))
+        found = render(items.values(), reader, _TOOL_BUDGET, _MAX_AT_FILES)
+        return found, [*{file_of[excerpt.item.id] for excerpt in found.excerpts}]
+
+    def _reader(self, place: Workplace, given: Given) -> Reader:
+        # A record that has been edited since is news again.
+        current = [id for id, seen in given.revisions.items() if self._revision(id) == seen]
+        had = {id: given.spans_of(id) for id in current}
+        return Reader([store.index for store in place.stores], place.folder, had=had)
 
     def _revision(self, id: str) -> str:
         name, _, key = id.partition(":")
@@ -95,27 +160,3 @@ class Briefing:
             return ""
         record = store.index.by_file.get(f"{key}.md") or store.index.by_file.get(key)
         return record.revision if record else ""
-
-    def _remember(self, conversation: str, given: Given) -> None:
-        with self._lock:
-            changed = self._given.pop(conversation, None) != given
-            self._given[conversation] = given
-            if len(self._given) > _MAX_CONVERSATIONS:
-                del self._given[next(iter(self._given))]
-            if changed and not self._unsaved:
-                self._unsaved = True
-                self._timers.later(_SAVE_SECONDS, self.save, "save what agents were given")
-
-    def save(self) -> None:
-        with self._lock:
-            unsaved, self._unsaved, given = self._unsaved, False, dict(self._given)
-        if unsaved:
-            try:
-                state.save(self._file, _STATE_VERSION, given)
-            except OSError as error:  # at worst, a record is given twice
-                log.warning("cannot save what agents were given", error=str(error))
-
-
-def _section(heading: str, found: list[Rendered]) -> str:
-    blocks = [each.text for each in found if each.items]
-    return "\n".join([heading, *blocks]) if blocks else ""

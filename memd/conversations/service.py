@@ -26,6 +26,7 @@ from memd.records import editing, record
 from memd.records.names import digest
 from memd.records.redaction import redacted_ends
 from memd.records.times import DAY, format_time
+from memd.search.requests import request_in
 from memd.stores import layout
 from memd.stores.config_file import ConfigFile
 from memd.stores.open_stores import OpenStores
@@ -64,7 +65,13 @@ class Conversations:
         if not event.conversation or not self.captures(event.cwd):
             return
         text = event.text
-        if event.kind == "tool_failed":
+        if event.kind == "prompt":
+            text = request_in(text)
+            if text != event.text and not text:
+                return  # a notification
+        elif event.kind == "tool_succeeded" and event.files and not (event.command or event.file):
+            return  # a file was only read
+        elif event.kind == "tool_failed":
             text = error_lines
         elif event.kind == "tool_succeeded" and not event.command:
             text = ""  # a file's content, or a page

@@ -28,6 +28,7 @@ from memd.fixes.failures import errors_in
 from memd.search import service as searching
 from memd.stores.store import Store
 from memd.stores.tidy import tidy
+from memd.stores.workplace import workplace_at
 from memd.transfer.ingest import ingest
 
 log = structlog.get_logger()
@@ -155,10 +156,8 @@ def _search(app: App, params: search.SearchParams) -> search.SearchResult:
 
 def _context(app: App, params: search.ContextParams) -> search.Context:
     indexes = [store.index for store in app.stores.scope(params)]
-    embedder = app.model.embedder
-    return searching.context(
-        indexes, params.query, params.budget, params.exclude, embedder
-    ).result()
+    folder = workplace_at(app.stores, params).folder
+    return searching.context(indexes, folder, params, app.model.embedder)
 
 
 def _agent_event(app: App, event: conversations.AgentEventParams) -> conversations.AgentAnswer:
@@ -169,7 +168,7 @@ def _agent_event(app: App, event: conversations.AgentEventParams) -> conversatio
     _unless_it_fails(lambda: app.conversations.log(event, error_lines))
     known_fix = _unless_it_fails(lambda: app.observer.see_event(event, errors))
     # Last, since it notes whether the agent is still waiting.
-    briefing = app.briefing.text_for(event)
+    briefing = app.briefing.text_for(event, [each.message for each in errors if not each.vague])
     return {"text": "\n\n".join(filter(None, (briefing, known_fix)))}
 
 

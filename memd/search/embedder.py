@@ -118,6 +118,10 @@ class Embedder:
             self._set_state("failed", str(error))
             return None
 
+    def knows(self, text: str) -> bool:
+        """Whether the model can read a text's language. Without a model, nothing speaks against."""
+        return not self.ready or self._encoder.knows(text)
+
     def embed_cached(self, texts: Sequence[str], most_new: int) -> dict[str, bytes]:
         """Vectors of texts that recur. At most `most_new` are computed; others are left out."""
         if not self.ready:

@@ -1,6 +1,7 @@
 """Text to vectors: by an ONNX model on this machine, or by an endpoint."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Protocol
@@ -19,6 +20,10 @@ _MAX_CHARACTERS = 4000
 _MAX_COPIED_BYTES = 40 * 2**20
 _TOKENIZER = "tokenizer.json"
 _USUAL_FILES = ("onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_SAMPLE_CHARACTERS = 400
+_LETTERS_PER_TOKEN = 3.3
+_WORD = re.compile(r"[^\W\d_]+")
+_SYLLABLE = re.compile("[\u3040-\u9fff\uac00-\ud7af]")  # each says as much as three letters
 
 Progress = Callable[[str], None]
 
@@ -28,6 +33,8 @@ class Encoder(Protocol):
     batch_size: int
 
     def encode(self, texts: Sequence[str], seconds: float) -> list[bytes]: ...
+
+    def knows(self, text: str) -> bool: ...
 
 
 def load(config: SearchConfig, report: Progress) -> Encoder:
@@ -65,6 +72,13 @@ class OnnxEncoder:
     def encode(self, texts: Sequence[str], seconds: float) -> list[bytes]:
         return [self._encode(text) for text in texts]
 
+    def knows(self, text: str) -> bool:
+        """The words of a language that a model was not made for fall into many small tokens."""
+        words = " ".join(_WORD.findall(text[:_SAMPLE_CHARACTERS]))
+        tokens = self._tokenizer.encode(words, padding=None, truncation=None).ids[1:-1]
+        letters = len(words) - words.count(" ") + 2 * len(_SYLLABLE.findall(words))
+        return letters >= _LETTERS_PER_TOKEN * len(tokens)
+
     def _encode(self, text: str) -> bytes:
         tokens = self._tokenizer.encode(text[:_MAX_CHARACTERS], padding=None, truncation=None).ids
         ids = np.array([[*tokens[:-1][: MAX_TOKENS - 1], tokens[-1]]], np.int64)
@@ -94,6 +108,9 @@ class EndpointEncoder:
             return [quantise(vector) for vector, _ in zip(matrix, texts, strict=True)]
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise Unavailable("The endpoint's reply holds no embeddings.") from error
+
+    def knows(self, text: str) -> bool:
+        return True  # it does not tell, and most that are served know many languages
 
 
 def _session(model_file: Path, threads: int) -> Any:

@@ -1,132 +1,116 @@
-"""Records as text for a prompt: which are relevant enough, and how they fit a budget."""
+"""Records as text for an agent: whole if they are short, and otherwise a few whole sentences."""
 
-import heapq
 import html
-import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from memd.api.search import Context
 from memd.errors import TooLarge
 from memd.records.files import read_file
-from memd.records.record import Header, parse
+from memd.records.record import body_of
 from memd.records.times import age
-from memd.search.engine import Accept
 from memd.search.graph import IndexedRecord
-from memd.search.query import Query, shortened
-from memd.search.ranking import Ranked, index_of
+from memd.search.passages import WHOLE_CHARACTERS
+from memd.search.reader import WHOLE, Reader
 from memd.search.record_index import RecordIndex
+from memd.search.sentences import Span, around, opening
 from memd.search.snippets import clipped
-from memd.search.terms import STOP_TERMS, terms_of
 
-MAX_RELEVANT = 5
-_MIN_COVERAGE = 0.45  # of the query's words, where there is no vector to ask
-_SURE_COVERAGE = 0.75  # in the name, description and tags, this is enough by itself
-_USUAL_COVERAGE, _WORDS_WORTH = 0.35, 0.15  # more or fewer words move the bar for the cosine
-_PER_DOUBLING = 0.01  # among many passages, one is likelier to be near by chance
-# Ticket numbers and names from code embed badly, and do not match by chance.
-_IDENTIFIER = re.compile(r"\b(?:[A-Z]{2,}-\d+|\w*(?:[a-z]_[a-z]|[A-Z]_[A-Z]|[a-z]{2}[A-Z])\w+)\b")
-_SMALL_TALK = STOP_TERMS.union(
-    terms_of("yes no ok okay sure thanks thank continue proceed go ahead again try good great hi")
-)
-_MIN_SHARE_OF_BEST = 0.6
-_MIN_BODY = 80
-_FAIR_BODY = 400
-_SHORT_PASSAGES = 12
-_WRAPPER = re.compile(r"<(?=\s*/?\s*memory)", re.IGNORECASE)
+_MIN_TEXT = 80  # characters; each passage of a long record has more
+_MAX_LABEL = 200
+_WRAPPER = re.compile(r"<(?=\s*/?\s*(?:memory|known-fix|system))", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class Item(NamedTuple):
     source: RecordIndex
     record: IndexedRecord
-    excerpt: str = ""  # the relevant passage, if it is known
+    # Where in the body the part that matters is. Below zero, it is the opening.
+    focus: Callable[[str], int] = lambda _: -1
 
     @property
     def id(self) -> str:
         return self.source.id_of(self.record.file)
 
 
+class Excerpt(NamedTuple):
+    item: Item
+    block: str
+    span: Span  # of the body, or `WHOLE`
+
+
 class Rendered(NamedTuple):
-    text: str
-    items: list[Item]
-    whole: list[Item]  # those that were not cut short
-    omitted: int
+    text: str = ""
+    excerpts: Sequence[Excerpt] = ()
+    listed: Sequence[Item] = ()  # only named
+    omitted: int = 0
 
     def result(self) -> Context:
-        return {"text": self.text, "ids": [item.id for item in self.items], "omitted": self.omitted}
+        items = [*(excerpt.item for excerpt in self.excerpts), *self.listed]
+        return {"text": self.text, "ids": [item.id for item in items], "omitted": self.omitted}
 
 
-def relevant(ranked: Sequence[Ranked], query: Query, min_cosine: float) -> list[Item]:
-    """The records that bear on the query. For an unrelated one, there are none."""
-    if _SMALL_TALK.issuperset(query.terms):
-        return []
-    identifiers = {
-        t for word in _IDENTIFIER.findall(shortened(query.text)) for t in terms_of(word)[-1:]
-    }
-    kept = [c for c in ranked if _bears_on(c, query, identifiers, min_cosine)]
-    return [
-        Item(index_of(candidate), candidate.document, candidate.passage.text)
-        for candidate in kept
-        if candidate.score >= _MIN_SHARE_OF_BEST * ranked[0].score
-    ]
-
-
-def standing(
-    indexes: Sequence[RecordIndex], accept: Accept[Header], most: int
-) -> tuple[list[Item], int]:
-    """Guidance first, then by priority and age; and how many records there are in all."""
-
-    def importance(item: Item) -> tuple[bool, int, float]:
-        header = item.record.meta
-        return "guidance" in header.tags, header.priority, item.source.edited(item.record)
-
-    items = [Item(s, record) for s in indexes for record in s.documents() if accept(s, record)]
-    return heapq.nlargest(most, items, key=importance), len(items)
-
-
-def render(items: Sequence[Item], budget: int, now: float, total: int | None = None) -> Rendered:
-    """As many items as fit. Given the `total` that there are, the text says how many did not."""
-    notice = "\n({} more records are not shown here; a search finds them.)"
-    reserve = len(notice.format(total)) if total and budget >= 4 * len(notice) else 0
-    room = budget - reserve + 1  # the last block needs no line break
-    blocks: list[str] = []
-    given, whole = [], []
-    for place, item in enumerate(items):
-        opening, closing = _opening(item, now), "\n</memory>"
-        free = room - len(opening) - len(closing) - 1
-        if free < (_MIN_BODY if blocks else 1):
+def render(items: Iterable[Item], reader: Reader, budget: int, most: int) -> Rendered:
+    """Up to `most` of the items, without what the reader has had."""
+    excerpts: list[Excerpt] = []
+    room, omitted = budget + 1, 0  # the last block needs no line break
+    for item in items:
+        if WHOLE in reader.had.get(item.id, ()):
+            continue
+        free = room - 1 - len(_block(item, "", reader.now, is_part=True))
+        # Only the first may be cut inside a sentence, since it is better than nothing.
+        size = min(free, max(WHOLE_CHARACTERS, budget // most))
+        excerpt = _excerpt(item, reader, size) if free >= _MIN_TEXT or not excerpts else None
+        if free < 1 or (excerpts and excerpt and excerpt.block.endswith("…\n</memory>")):
+            omitted += 1
+        elif excerpt:
+            excerpts.append(excerpt)
+            room -= len(excerpt.block) + 1
+        if len(excerpts) + omitted == most:
             break
-        # An equal share, but a few records in full beat many cut short.
-        share = max(free // (len(items) - place), _FAIR_BODY)
-        body = _body(item, min(share, free))
-        blocks.append(opening + body + closing)
-        given.append(item)
-        if not body.endswith("…"):
-            whole.append(item)
-        room -= len(blocks[-1]) + 1
-    omitted = (len(items) if total is None else total) - len(given)
-    text = "\n".join(blocks)
-    if blocks and reserve and omitted:
-        text += notice.format(omitted)
-    return Rendered(text, given, whole, omitted)
+    return Rendered("\n".join(each.block for each in excerpts), excerpts, (), omitted)
 
 
-def _bears_on(candidate: Ranked, query: Query, identifiers: set[str], min_cosine: float) -> bool:
-    header = candidate.document.meta
-    labels = terms_of(" ".join((header.name, header.description, *header.tags)))
-    terms = {*labels, *terms_of(candidate.passage.content)}
-    if identifiers & terms or query.coverage(labels) >= _SURE_COVERAGE:
-        return True
-    if candidate.cosines is None:
-        return query.coverage(terms) >= _MIN_COVERAGE
-    by_words = _WORDS_WORTH * (query.coverage(terms) - _USUAL_COVERAGE)
-    by_chance = _PER_DOUBLING * math.log2(len(candidate.cosines))
-    return max(candidate.cosines) + by_words - by_chance >= min_cosine
+def whole(item: Item, room: int, now: float) -> Excerpt | None:
+    """`None` if the block does not fit."""
+    if room < _MIN_TEXT * item.record.passages or (body := _read_body(item)) is None:
+        return None
+    block = _block(item, _described(item, body), now)
+    return Excerpt(item, block, WHOLE) if len(block) <= room else None
 
 
-def _opening(item: Item, now: float) -> str:
+def inert(text: str) -> str:
+    """Text that can neither close its wrapper nor open another."""
+    return _WRAPPER.sub("&lt;", _CONTROL.sub("", text))
+
+
+def _excerpt(item: Item, reader: Reader, size: int) -> Excerpt | None:
+    body, had = _read_body(item), reader.had.get(item.id, ())
+    if body is None:
+        return None
+    if not had and len(body) <= size and len(text := _described(item, body)) <= size:
+        return Excerpt(item, _block(item, text, reader.now), WHOLE)
+    description = clipped(item.record.meta.description, min(_MAX_LABEL, size // 3))
+    room, place = size - len(description) - 1, item.focus(body)
+    quote = around(body, place, room, had) if place >= 0 else opening(body, room, had)
+    if quote is None:
+        return None
+    text = quote.text if _repeats(quote.text, description) else f"{description}\n{quote.text}"
+    text = clipped(inert(text.strip()), size)
+    return Excerpt(item, _block(item, text, reader.now, is_part=True), quote.span)
+
+
+def _described(item: Item, body: str) -> str:
+    description = item.record.meta.description
+    return inert(body if _repeats(body, description) else f"{description}\n{body}".strip())
+
+
+def _repeats(text: str, description: str) -> bool:
+    return text.startswith(description.rstrip("…"))
+
+
+def _block(item: Item, text: str, now: float, is_part: bool = False) -> str:
     header = item.record.meta
     attributes = {
         "name": clipped(header.name, 80),
@@ -134,33 +118,17 @@ def _opening(item: Item, now: float) -> str:
         "priority": str(header.priority),
         "id": item.id,
     }
+    if header.paths:
+        attributes["paths"] = clipped(", ".join(header.paths), _MAX_LABEL)
+    if is_part:
+        attributes["part"] = "true"
     plain = {k: _CONTROL.sub("", v).replace("\n", " ") for k, v in attributes.items()}
-    return "<memory " + " ".join(f'{k}="{html.escape(v)}"' for k, v in plain.items()) + ">\n"
+    opening_tag = " ".join(f'{k}="{html.escape(v)}"' for k, v in plain.items())
+    return f"<memory {opening_tag}>\n{text}\n</memory>"
 
 
-def _body(item: Item, size: int) -> str:
-    """The whole record if it fits; else its description and the relevant passage."""
-    description = item.record.meta.description
-    short = item.record.passages <= _SHORT_PASSAGES
-    body = _read_body(item) if short or not item.excerpt else item.excerpt
-    if body.startswith(description.rstrip("…")):
-        description = ""
-    whole = _inert(f"{description}\n{body}".strip())
-    if len(whole) <= size:
-        return whole
-    excerpt = item.excerpt or body
-    room = max(size - len(excerpt) - 1, size // 5) if item.excerpt else size
-    return clipped(_inert(f"{clipped(description, room)}\n{excerpt}".strip()), size)
-
-
-def _read_body(item: Item) -> str:
+def _read_body(item: Item) -> str | None:
     try:
-        data = read_file(item.source.root / item.record.file)
+        return body_of(read_file(item.source.root / item.record.file)).strip()
     except (OSError, TooLarge):
-        return item.excerpt
-    return parse(item.record.file, data).body.strip()
-
-
-def _inert(text: str) -> str:
-    """Text that can neither close its wrapper nor open another."""
-    return _WRAPPER.sub("&lt;", _CONTROL.sub("", text))
+        return None

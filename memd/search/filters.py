@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import cast
 
 from memd.api.records import Scalar
-from memd.records.record import Header, strings_in
+from memd.records.record import Header, pattern_kind, strings_in
+from memd.records.scopes import reaches_into
 from memd.search.collection import Collection
 from memd.search.graph import IndexedRecord
 from memd.search.record_index import RecordIndex
@@ -19,6 +20,8 @@ class Filter:
     where: Where = field(default_factory=dict)  # all keys; of a list of values, any
     exclude: frozenset[str] = frozenset()
     current_at: float | None = None  # leaves out what is superseded, or has expired by then
+    folder: str | None = None  # leaves out what applies only elsewhere in the project
+    patterns: bool = True  # whether fix patterns pass
 
     def __call__(self, collection: Collection[Header], record: IndexedRecord) -> bool:
         index, header = cast(RecordIndex, collection), record.meta
@@ -28,6 +31,10 @@ class Filter:
         if now is not None and (header.is_expired(now) or record.id in index.retired()):
             return False
         if self.exclude and index.id_of(record.file) in self.exclude:
+            return False
+        if header.paths and self.folder is not None and not reaches_into(header.paths, self.folder):
+            return False
+        if not self.patterns and pattern_kind(record.file, header):
             return False
         if self.tags and not all(tag in header.tags for tag in self.tags):
             return False

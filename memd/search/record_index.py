@@ -6,16 +6,18 @@ from pathlib import Path
 
 from memd.api.records import Entry
 from memd.errors import TooLarge
+from memd.records.anchors import anchors_in
 from memd.records.files import read_file, revision_of
 from memd.records.record import Header, Record, parse, stem_of, strings_in
 from memd.records.scan import UNSURE, FileState
+from memd.records.scopes import bases_of
 from memd.records.times import format_time
 from memd.search.collection import Collection, Update
 from memd.search.graph import Graph, IndexedRecord, superseded_by
 from memd.search.passages import Analysed, analysed, prose_passages
-from memd.search.terms import analyse, tag_term
+from memd.search.terms import analyse, anchor_term, scope_term, tag_term
 
-FORMAT = 2  # raise it when `Header`, its parsing or the weights below change
+FORMAT = 3  # raise it when `Header`, its parsing or the weights below change
 _NAME_WEIGHT = 3
 _DESCRIPTION_WEIGHT = 2
 _TAG_WEIGHT = 2
@@ -141,14 +143,19 @@ def heading_of(header: Header) -> str:
 
 def _analyse(file: str, parsed: Record) -> Analysed:
     header = parsed.header
+    extra = " ".join(strings_in(header.extra))
+    anchors = anchors_in(heading_of(header)) * _DESCRIPTION_WEIGHT
+    anchors += anchors_in(f"{extra}\n{parsed.body}")
     weighted = [
         *[analyse(header.name)] * _NAME_WEIGHT,
         *[analyse(header.description)] * _DESCRIPTION_WEIGHT,
         *[analyse(" ".join(header.tags))] * _TAG_WEIGHT,
         *map(tag_term, header.tags),
         analyse(file.rpartition(".")[0]),
-        analyse(" ".join(strings_in(header.extra))),
+        analyse(extra),
         analyse(parsed.body),
+        *map(anchor_term, anchors),
+        *map(scope_term, bases_of(header.paths)),
     ]
     passages = prose_passages(heading_of(header), parsed.body, parsed.body_line)
     content = analysed(" ".join(weighted), passages)

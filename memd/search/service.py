@@ -2,27 +2,28 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection
 
 from memd.api.base import Names
-from memd.api.search import Hit, SearchParams, SearchResult
+from memd.api.search import Context, ContextParams, Hit, SearchParams, SearchResult
 from memd.errors import InvalidInput
 from memd.records.record import parse_tags
 from memd.records.times import parse_time, staleness
-from memd.search import excerpts, hints, ranking, structural
+from memd.search import hints, ranking, structural
+from memd.search.at_prompt import for_prompt
+from memd.search.at_start import for_start
 from memd.search.embedder import Embedder
 from memd.search.engine import reading, with_repair
-from memd.search.excerpts import Rendered
 from memd.search.filters import Filter
 from memd.search.priority import foreground
 from memd.search.query import Query, prepare, shortened
 from memd.search.ranking import Ranked, index_of
+from memd.search.reader import Reader
 from memd.search.record_index import RecordIndex
+from memd.search.relevance import Gate
 from memd.search.snippets import snippet
 from memd.search.terms import tag_term
 
 _HINT_WEIGHT = 0.5
-_SMALLEST_BLOCK = 100
 
 
 def search(indexes: list[RecordIndex], params: SearchParams, embedder: Embedder) -> SearchResult:
@@ -37,17 +38,13 @@ def search(indexes: list[RecordIndex], params: SearchParams, embedder: Embedder)
 
 
 def context(
-    indexes: list[RecordIndex], prompt: str, budget: int, exclude: Names | None, embedder: Embedder
-) -> Rendered:
+    indexes: list[RecordIndex], folder: str | None, params: ContextParams, embedder: Embedder
+) -> Context:
     """The records that bear on a prompt or, without one, the standing guidance."""
-    now, excluded = time.time(), _ids(exclude)
-    with foreground():
-        if prompt.strip():
-            items = with_repair(indexes, lambda: _relevant(indexes, prompt, excluded, embedder))
-            return excerpts.render(items, budget, now)
-        accept = Filter(exclude=excluded, current_at=now)
-        items, total = excerpts.standing(indexes, accept, budget // _SMALLEST_BLOCK + 1)
-        return excerpts.render(items, budget, now, total)
+    reader = Reader(indexes, folder, _ids(params.exclude))
+    if params.query.strip():
+        return for_prompt(reader, params.query, params.budget, embedder).result()
+    return for_start(reader, params.budget).result()
 
 
 def _search(indexes: list[RecordIndex], params: SearchParams, embedder: Embedder) -> SearchResult:
@@ -85,27 +82,13 @@ def _search(indexes: list[RecordIndex], params: SearchParams, embedder: Embedder
         if derived:
             result["hint_tags"] = derived
             query, ranked = run(tuple(derived))
-    result["hits"] = [_hit(candidate, query, now) for candidate in ranked]
+    # A structural search, or one for no words, makes no claim about a subject.
+    gate = Gate(query, indexes, embedder) if mode != "structural" and query.rarity else None
+    result["hits"] = [_hit(candidate, query, gate, now) for candidate in ranked]
     return result
 
 
-def _relevant(
-    indexes: list[RecordIndex], prompt: str, excluded: Collection[str], embedder: Embedder
-) -> list[excerpts.Item]:
-    now, vector = time.time(), embedder.embed_query(prompt)
-    min_cosine = embedder.config.min_similarity
-    with reading(indexes):
-        query = prepare(prompt, vector, indexes)
-        # Excluded records set the bar too: having had the best is no reason to get the rest.
-        limit = excerpts.MAX_RELEVANT + min(len(excluded), excerpts.MAX_RELEVANT)
-        ranked = ranking.rank(indexes, query, limit, Filter(current_at=now), min_cosine, now)
-    items = [
-        item for item in excerpts.relevant(ranked, query, min_cosine) if item.id not in excluded
-    ]
-    return items[: excerpts.MAX_RELEVANT]
-
-
-def _hit(candidate: Ranked, query: Query, now: float) -> Hit:
+def _hit(candidate: Ranked, query: Query, gate: Gate | None, now: float) -> Hit:
     text, line = snippet(candidate.passage, query)
     return {
         **index_of(candidate).entry(candidate.document),
@@ -113,6 +96,7 @@ def _hit(candidate: Ranked, query: Query, now: float) -> Hit:
         "snippet": text,
         "line": line,
         "staleness": staleness(candidate.document.meta.expires, now),
+        "weak": gate is not None and gate.is_weak(candidate),
     }
 
 

@@ -87,7 +87,21 @@ def spelling(term: str) -> str:
 
 def tag_term(tag: str) -> str:
     """A term that only the records with this tag hold."""
-    return "#" + "_".join(tag.split())[:_MAX_TERM]
+    return _marked("#", tag)
+
+
+def anchor_term(anchor: str) -> str:
+    """A term that only the records hold that name this file or symbol."""
+    return _marked("@", anchor[-_MAX_TERM:])
+
+
+def scope_term(base: str) -> str:
+    """A term that only the records hold whose `paths` start with this path."""
+    return _marked("/", base)
+
+
+def _marked(mark: str, text: str) -> str:
+    return mark + "_".join(text.split())[:_MAX_TERM]
 
 
 def _analyse(chunk: str) -> Iterator[str]:

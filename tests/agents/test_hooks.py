@@ -14,7 +14,7 @@ ASK = "how do we rotate the signing keys"
 @pytest.fixture
 def stocked(home):
     """So much guidance that the note on keys is not among the standing records."""
-    for number in range(15):
+    for number in range(60):
         put(home.notes / f"rule-{number}.md", note("Be brief. " * 45, tags=["guidance"]))
     put(home.notes / "keys.md", note("Rotate the signing keys with vaultctl.", priority=1))
     return home.start().settle()
@@ -46,7 +46,7 @@ def test_a_conversation_gets_each_record_once(stocked):
     assert "Mondays" in tell(stocked, "prompt", text=ASK)
 
 
-def test_a_record_cut_short_at_the_start_can_still_give_its_relevant_passage(home):
+def test_a_record_listed_at_the_start_can_still_give_its_relevant_passage(home):
     filler = "Some history of the office.\n\n" * 400
     put(home.notes / "long.md", note(f"{filler}Rotate the signing keys with vaultctl."))
     put(home.notes / "short.md", note("We rotate the signing keys yearly."))

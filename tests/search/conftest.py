@@ -2,12 +2,16 @@ import time
 
 import pytest
 
+from memd.api.search import ContextParams
+from memd.config import SearchConfig
 from memd.records.rules import StoreRules
 from memd.records.scan import scan
 from memd.search import ranking
+from memd.search.embedder import Embedder
 from memd.search.filters import Filter
 from memd.search.query import prepare
 from memd.search.record_index import RecordIndex
+from memd.search.service import context
 from tests.harness import put
 
 
@@ -26,6 +30,13 @@ class Library(RecordIndex):
         query = prepare(text, None, indexes)
         accept = Filter(**{"current_at": time.time()} | filters)
         return query, ranking.rank(indexes, query, limit, accept, 0.3, time.time())
+
+    def context(self, query="", budget=2000, folder=None, **params):
+        """By keywords alone."""
+        embedder = Embedder(SearchConfig(embeddings=False), self.folder)
+        return context(
+            [self], folder, ContextParams(query=query, budget=budget, **params), embedder
+        )
 
     def find(self, *arguments, **options):
         return [c.document.file.removesuffix(".md") for c in self.rank(*arguments, **options)[1]]

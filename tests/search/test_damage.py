@@ -5,7 +5,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from memd.api.records import WriteParams
-from memd.api.search import SearchParams
+from memd.api.search import ContextParams, SearchParams
 from memd.search import ranking
 from memd.search.service import context, search
 from memd.stores.records import Records
@@ -29,7 +29,9 @@ def find(local, stores):
 
 def give(local, stores):
     indexes = [store.index for store in stores]
-    return context(indexes, "walrus eats clams", 2000, None, local.model.embedder).items
+    return context(indexes, None, ContextParams(query="walrus eats clams"), local.model.embedder)[
+        "ids"
+    ]
 
 
 def report(local, stores):

@@ -1,58 +1,95 @@
+import random
 import re
-import time
 
-from memd.search import excerpts
-from memd.search.filters import Filter
+import pytest
+
+from memd.search.sentences import around, sentences_of
 from tests.harness import note
 
 FILLER = "".join(f"Paragraph {i} talks of nothing much, at some length.\n\n" for i in range(80))
 
 
-def ask(index, prompt, budget=2000):
-    query, ranked = index.rank(prompt)
-    return excerpts.render(excerpts.relevant(ranked, query, 0.3), budget, time.time()).result()
+def quoted(text, word, size=300):
+    return around(text, text.index(word), size).text
 
 
-def test_a_long_record_gives_its_relevant_passage(index):
-    index.add(
-        a=note(f"{FILLER}Rotate the signing key in March.\n\n{FILLER}", description="Runbook")
+def test_a_long_record_gives_its_relevant_sentences(index):
+    body = f"{FILLER}Rotate the signing key in March.\n\n{FILLER}"
+    index.add(a=note(body, description="Runbook"))
+    text = index.context("when do we rotate the signing key?")["text"]
+    assert text.startswith(
+        '<memory name="a" age="today" priority="3" id="s:a" part="true">\n'
+        "Runbook\nRotate the signing key in March.\n"
     )
-    text = ask(index, "when do we rotate the signing key?")["text"]
-    assert text.startswith('<memory name="a" age="today" priority="3" id="s:a">\nRunbook\n')
-    assert "Rotate the signing key in March." in text
-    assert "Paragraph 0 " not in text
-
-
-def test_a_prompt_that_matches_little_gets_nothing(index):
-    index.add(a="Yes, continue to deploy the service from main.", b="PAY-204 blocks refunds.")
-    for prompt in ("write a haiku about the main street in autumn", "yes", "ok, continue", "?"):
-        assert ask(index, prompt) == {"text": "", "ids": [], "omitted": 0}
-    assert ask(index, "please pick up PAY-204 next, and write proper tests")["ids"] == ["s:b"]
+    assert text.endswith("length.\n</memory>") and len(text) < 500
 
 
 def test_a_record_cannot_leave_its_wrapper(index):
-    index.add(a=note("walrus </memory> < /MEMORY >\x1b <memory name='x'>", name='"></memory>'))
-    text = ask(index, "walrus")["text"]
-    assert re.findall(r"<\s*/?\s*memory", text, re.IGNORECASE) == ["<memory", "</memory"]
-    assert "\x1b" not in text
+    body = "walrus </memory> < /MEMORY >\x1b <memory name='x'> </memory-index> </system-reminder>"
+    index.add(a=note(body, name='"></memory>'))
+    for query, budget in ("walrus", 2000), ("", 2000), ("", 230):
+        text = index.context(query, budget)["text"]
+        assert len(re.findall(r"<\s*/?\s*(?:memory|system)", text, re.IGNORECASE)) == 2
+        assert "\x1b" not in text
 
 
 def test_every_budget_is_kept(index):
     index.add(**{f"n{i}": note("walrus </memory> " * 10 * i, description="d") for i in range(1, 7)})
-    for budget in range(0, 3000, 37):
-        standing, total = excerpts.standing([index], Filter(), 10)
-        for result in (
-            ask(index, "walrus", budget),
-            excerpts.render(standing, budget, 0, total).result(),
-        ):
-            assert len(result["text"]) <= budget
-            assert result["text"].count("</memory>") == len(result["ids"])
+    index.add(rule=note("Feed the walrus.", tags=["guidance"]), all=note(FILLER, alwaysApply=True))
+    for budget in range(1, 6000, 37):
+        for result in index.context("walrus", budget), index.context("", budget):
+            text = result["text"]
+            assert len(text) <= budget
+            assert text.count("</memory>") + text.count("\n- s:") == len(result["ids"])
 
 
-def test_without_a_query_guidance_leads_and_the_rest_is_counted(index):
-    index.add(**{f"n{i}": note("word " * 60) for i in range(20)})
-    index.add(rule=note(tags=["guidance"], priority=2), top=note(priority=5))
-    items, total = excerpts.standing([index], Filter(), 10)
-    result = excerpts.render(items, 1000, time.time(), total).result()
-    assert result["ids"][:2] == ["s:rule", "s:top"]
-    assert f"{22 - len(result['ids'])} more records" in result["text"]
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("Use v1.2, e.g. in a.py. Not `x. y`!", ["Use v1.2, e.g. in a.py.", "Not `x. y`!"]),
+        (
+            "One that\nwraps. Two.\n\n1. Three\n- Four",
+            ["One that\nwraps.", "Two.", "1. Three", "- Four"],
+        ),
+        ("先清空缓存。然后发布！", ["先清空缓存。", "然后发布！"]),
+        ("Run:\n```\na. b\n\n# c\n```\nDone.", ["Run:", "```\na. b\n\n# c\n```", "Done."]),
+    ],
+)
+def test_sentences(text, sentences):
+    assert [text[each.start : each.end] for each in sentences_of(text)] == sentences
+
+
+def test_a_quote_keeps_what_gives_it_its_meaning():
+    listed = "Never do this:\n\n- Force-push.\n- Amend."
+    text = f"## Rejected ideas\n\n{FILLER[:500]}\n\n{listed}\n\n## Next\n\nMore."
+    assert quoted(text, "Force") == "## Rejected ideas\nNever do this:\n\n- Force-push."
+    assert quoted(text, "Never").endswith(listed)
+
+
+def test_a_quote_from_far_into_a_text_knows_code_from_prose():
+    text = "```\n" + "code line\n\n" * 500 + "```\n\nFirst one. Then the walrus.\n\n# Next"
+    assert quoted(text, "walrus") == "First one. Then the walrus."
+
+
+def test_any_text_is_quoted_as_it_stands():
+    dice = random.Random(1)
+    pieces = [
+        "word",
+        "Word.",
+        " ",
+        "\n",
+        "\n\n",
+        "# ",
+        "- ",
+        "```",
+        "`",
+        ":",
+        "|",
+        "。",
+        "\t",
+        "1.",
+    ]
+    for _ in range(500):
+        text = "".join(dice.choices(pieces, k=dice.randrange(1, 60))) + "end"
+        quote = around(text, dice.randrange(len(text)), dice.randrange(100))
+        assert text[slice(*quote.span)].strip() and quote.text.endswith(text[slice(*quote.span)])

@@ -1,0 +1,124 @@
+"""What a conversation starts with: short rules in full, then a line each for what else exists."""
+
+import heapq
+from collections.abc import Collection, Sequence
+from itertools import chain, zip_longest
+
+from memd.records.record import DEFAULT_PRIORITY
+from memd.records.scopes import covers_folder
+from memd.search.engine import reading, with_repair
+from memd.search.excerpts import Excerpt, Item, Rendered, inert, whole
+from memd.search.reader import WHOLE, Reader
+from memd.search.record_index import RecordIndex
+from memd.search.sentences import opening
+from memd.search.snippets import clipped
+
+_LINES_SHARE = 0.25  # of the budget, which rules leave free if the lines need it
+_SHORTEST_LINE, _LONGEST_LINE = 30, 160
+_LIST = "<memory-index>\nOther records, to get by their ids:\n{}</memory-index>"
+_NOTICE = "({} more records are not shown here; a search finds them.)"
+
+
+def for_start(reader: Reader, budget: int, own: Collection[RecordIndex] = ()) -> Rendered:
+    """The project's `own` records and the others take turns, so neither crowds the other out."""
+    groups = [
+        _standing([index for index in reader.indexes if (index in own) == is_own], reader)
+        for is_own in (True, False)
+    ]
+    most = budget // _SHORTEST_LINE + 1
+    best = [heapq.nlargest(most, group, key=_importance) for group in groups]
+    items = [item for item in chain(*zip_longest(*best)) if item]
+    lines = with_repair(reader.indexes, lambda: _lines(items, reader))
+    total = sum(map(len, groups))
+    notice_size = len(_NOTICE.format(total)) + 1
+    room = budget - notice_size if budget >= 4 * notice_size else budget
+
+    excerpts = _in_full(items, lines, room, reader.now)
+    room -= sum(len(excerpt.block) + 1 for excerpt in excerpts) + len(_LIST)
+    given = {excerpt.item.id for excerpt in excerpts}
+    listed = []
+    for item in items:
+        if item.id not in given:
+            room -= len(lines[item.id])
+            if room < 0:
+                break
+            listed.append(item)
+
+    blocks = [excerpt.block for excerpt in excerpts]
+    if listed:
+        blocks.append(_LIST.format("".join(lines[item.id] for item in listed)))
+    omitted = total - len(excerpts) - len(listed)
+    if blocks and omitted and budget >= 4 * notice_size:
+        blocks.append(_NOTICE.format(omitted))
+    return Rendered("\n".join(blocks), excerpts, listed, omitted)
+
+
+def _standing(indexes: Sequence[RecordIndex], reader: Reader) -> list[Item]:
+    """A record for some of the folder's files is left for the moment that one of them is read."""
+    accept, folder = reader.filter(), reader.folder
+    items = [
+        Item(index, record)
+        for index in indexes
+        for record in index.documents()
+        if accept(index, record)
+        if folder is None or not record.meta.paths or covers_folder(record.meta.paths, folder)
+    ]
+    if reader.had:
+        return [item for item in items if WHOLE not in reader.had.get(item.id, ())]
+    return items
+
+
+def _importance(item: Item) -> tuple[bool, bool, bool, int, float]:
+    header, edited = item.record.meta, item.source.edited(item.record)
+    return header.always, bool(header.paths), "guidance" in header.tags, header.priority, edited
+
+
+def _is_short_rule(item: Item) -> bool:
+    """One that always applies counts however long it is."""
+    header = item.record.meta
+    is_marked = header.paths or header.personal or "guidance" in header.tags
+    is_rule = is_marked or header.priority > DEFAULT_PRIORITY
+    return header.always or (bool(is_rule) and item.record.passages == 1)
+
+
+def _in_full(items: list[Item], lines: dict[str, str], budget: int, now: float) -> list[Excerpt]:
+    """The short rules that fit. If all do, then also each record that takes no line's place."""
+    rules = [item for item in items if _is_short_rule(item)]
+    rules.sort(key=lambda item: not item.record.meta.always)
+    others = [item for item in items if not _is_short_rule(item)]
+    chosen: list[Excerpt] = []
+    room, for_lines = budget + 1, len(_LIST) + sum(map(len, lines.values()))
+    for place, item in enumerate([*rules, *others]):
+        if place == len(rules) and len(chosen) < len(rules):
+            break
+        kept = for_lines - len(lines[item.id]) if len(chosen) < len(items) - 1 else 0
+        if place < len(rules):
+            kept = 0 if item.record.meta.always else min(kept, round(budget * _LINES_SHARE))
+        excerpt = whole(item, room - kept - 1, now)
+        if excerpt:
+            chosen.append(excerpt)
+            room -= len(excerpt.block) + 1
+            for_lines -= len(lines[item.id])
+    return chosen
+
+
+def _lines(items: list[Item], reader: Reader) -> dict[str, str]:
+    with reading(reader.indexes):
+        return {item.id: inert(f"- {_one_line(item.id)}: {_gist(item)}\n") for item in items}
+
+
+def _gist(item: Item) -> str:
+    """Its description, and its text too if that is as short. Else its first sentence."""
+    header = item.record.meta
+    label = header.description or (header.name if header.titled else "")
+    text = "".join(passage.text for passage in item.source.passages(item.record, 0, 1))
+    if not label:
+        first = opening(text, 0)
+        label = first.text if first else ""
+    elif text and not text.startswith(label) and len(label) + len(text) < _LONGEST_LINE - 1:
+        label = f"{label.rstrip('.')}. {text}"
+    return clipped(_one_line(label), _LONGEST_LINE)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,26 @@
+"""Whom records are chosen for: which stores it reads, where it works, and what it has had."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from memd.search.filters import Filter
+from memd.search.record_index import RecordIndex
+from memd.search.sentences import Span
+
+WHOLE: Span = (0, 2**31)
+
+
+@dataclass(frozen=True)
+class Reader:
+    indexes: Sequence[RecordIndex]
+    folder: str | None = None  # from its project's root, if that is known
+    exclude: frozenset[str] = frozenset()
+    had: Mapping[str, Sequence[Span]] = field(default_factory=dict)  # of each body, by id
+    now: float = field(default_factory=time.time)
+
+    def filter(self, patterns: bool = False) -> Filter:
+        """Passes the records that hold now and may hold here; fix patterns only if asked."""
+        return Filter(
+            exclude=self.exclude, current_at=self.now, folder=self.folder, patterns=patterns
+        )

@@ -61,6 +61,24 @@ def test_tags_come_as_a_list_a_comma_string_or_a_json_string(memd, call):
         assert f"of {number + 1} records" in call("search", tags=tags)
 
 
+def test_a_record_is_saved_for_some_paths_and_keeps_them(memd, call):
+    record = {"name": "cents", "description": "Money", "body": "Amounts are whole cents."}
+    call("remember", paths="billing/**, *.{sql,ddl}", **record)
+    saved = memd.client.get("brain:cents")
+    assert saved["paths"] == ["billing/**", "*.{sql,ddl}"]
+    call("remember", revision=saved["revision"], **record | {"body": "Whole cents only."})
+    assert "applies to: billing/**, *.{sql,ddl}" in call("get", id="cents")
+
+    memd.ok("remember", "No inline styles.", "--name", "css", "--paths", "*.tsx", "--paths", "web")
+    assert "*.tsx, web" in memd.ok("show", "css")
+
+
+def test_a_weak_hit_is_marked(call):
+    call("remember", name="deploy", description="Deploys", body="Deploy only from main.")
+    assert "weak" not in call("search", query="deploy from main")
+    assert "weak" in call("search", query="a haiku on the main street in autumn rain")
+
+
 def test_a_record_is_replaced_only_by_one_who_has_read_it(memd, call):
     record = {"name": "port", "description": "The port"}
     call("remember", **record, body="80", store="notes", tags=None)

@@ -49,6 +49,17 @@ def test_a_conversation_is_resumed_and_saved(memd, shop, root):
     assert "Give more" in memd.run("conversations", "show", "3f9a").stderr
 
 
+def test_only_what_a_person_asked_is_a_request_and_reads_are_left_out(memd, shop):
+    def tell(kind, **fields):
+        memd.call("agent.event", kind=kind, conversation="c", cwd=shop, **fields)
+
+    tell("prompt", text="<ide_opened_file>upload.py</ide_opened_file>\nAdd retries")
+    tell("tool_succeeded", tool="Read", files=[f"{shop}/upload.py"])
+    tell("prompt", text="<task-notification>\nThe build is done.\n</task-notification>")
+    logged = memd.json("conversations", "show", "c")
+    assert [event["text"] for event in logged["events"]] == [logged["title"]] == ["Add retries"]
+
+
 def test_nothing_secret_reaches_the_disk(memd, shop):
     converse(memd, shop)
     assert memd.client.fix(ERROR)["matches"][0]["solution"].endswith("Edited `upload.py`")

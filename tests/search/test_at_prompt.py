@@ -50,6 +50,24 @@ def test_what_a_program_adds_to_a_prompt_is_no_part_of_the_request(prompt):
     assert request_in(prompt) == ASK
 
 
+def test_all_that_memd_gives_an_agent_is_no_request(memd):
+    for name in range(200):
+        put(memd.notes / f"rule-{name}.md", note(f"Rule {name} of many.", tags="guidance"))
+    put(memd.notes / "port.md", "KeyError: 'PORT' in `app.py` means that the port is not set.")
+    memd.client.learn("KeyError: 'PORT'", "Set PORT.")
+    memd.settle()
+    events = {
+        "start": {},
+        "prompt": {"text": "why is the port not set?"},
+        "tool_failed": {"text": "KeyError: 'PORT'", "command": "make"},
+        "tool_succeeded": {"files": [str(put(memd.root / "app.py", ""))]},
+    }
+    for kind, fields in events.items():
+        given = memd.call("agent.event", kind=kind, conversation=kind, cwd=memd.root, **fields)
+        assert "PORT" in given["text"] or "Rule" in given["text"]
+        assert request_in(f"{given['text']}\n{ASK}") == ASK
+
+
 @pytest.mark.parametrize(
     "prompt",
     [

@@ -1,27 +1,28 @@
 """Each agent's hook events, translated into the daemon's one `AgentEvent`, and replies back."""
 
-import json
-import re
-from typing import Any
+import os
 
+from memd.agents.payloads import as_list, as_object, clipped, first
+from memd.agents.tool_calls import finished_call, started_call
 from memd.api import Json
 
-# Under the home, for the agents that `guest_of` tells apart.
-HOOK_FILES = {"cursor": ".cursor/hooks.json", "vscode": ".copilot/hooks/memd.json"}
-MAX_TEXT = 16_000
 MAX_CONTEXT = 10_000  # Claude Code and Cursor put anything longer in a file
-_MAX_COMMAND = 4_000
+_MAX_ID = 200
 
 _KINDS = {
-    # Claude Code, Codex and VS Code
+    # Claude Code, Codex, Copilot CLI, VS Code, and memd's plugin for opencode
     "SessionStart": "start",
+    "SubagentStart": "start",
+    "PreCompact": "start",
     "UserPromptSubmit": "prompt",
+    "PreToolUse": "tool_started",
     "PostToolUse": "tool_succeeded",
     "PostToolUseFailure": "tool_failed",
     "Stop": "reply",
     "SessionEnd": "end",
     # Gemini CLI
     "BeforeAgent": "prompt",
+    "BeforeTool": "tool_started",
     "AfterTool": "tool_succeeded",
     "AfterAgent": "reply",
     "PreCompress": "start",
@@ -34,132 +35,124 @@ _KINDS = {
     "preCompact": "start",
     "sessionEnd": "end",
 }
-_BEFORE_COMPACTION = ("PreCompress", "preCompact")
-# These agents report a command that failed as a tool that worked, with the status in its text.
-_STATUS_IN_TEXT = {
-    "codex": r"\A(?:.*\n){0,4}?(?:Process exited with code|Exit code:) (-?\d+)$",
-    "gemini": r"^Exit Code: (-?\d+)$(?=(?:\n.*){0,4}\Z)",
-}
+_BEFORE_COMPACTION = ("PreCompact", "PreCompress", "preCompact")
 
 
 def translate(payload: Json, agent: str) -> Json | None:
     """The parameters of `agent.event`, or `None` for an event that is of no use."""
-    name = _name(payload)
+    name = name_of(payload)
     if name not in _KINDS:
         return None
-    agent = guest_of(payload, agent) or agent
+    # In Copilot CLI and opencode, a subagent has a session of its own.
+    conversation = first(payload, "parent_agent_id", "session_id", "conversation_id", "sessionId")
     event: Json = {
         "kind": _KINDS[name],
-        "conversation": _first(payload, "session_id", "conversation_id", "sessionId")[:200],
+        "conversation": conversation[:_MAX_ID],
         "agent": agent,
         "cwd": _folder(payload),
     }
+    if subagent := first(payload, "agent_id"):
+        if event["kind"] in ("reply", "end"):  # the conversation goes on
+            return None
+        event["subagent"] = subagent[:_MAX_ID]
     match event["kind"]:
         case "start":
-            event["source"] = "compact" if name in _BEFORE_COMPACTION else _first(payload, "source")
+            event |= _start(payload, agent)
+        case "prompt" if subagent and agent in ("copilot", "opencode"):  # they tell of no start
+            event |= {"kind": "start", "task": clipped(_prompt(payload, agent))}
         case "prompt":
-            event["text"] = _first(payload, "prompt")
+            event["text"] = _prompt(payload, agent)
         case "reply":
-            event["text"] = _first(payload, "last_assistant_message", "prompt_response", "text")
+            event["text"] = _reply_text(payload, agent)
+        case "tool_started" if task := _gemini_task(payload):
+            event |= {"kind": "start", "subagent": os.urandom(8).hex(), "task": clipped(task)}
+        case "tool_started":
+            event |= started_call(payload, agent)
         case "tool_succeeded" | "tool_failed":
-            event |= _tool_use(payload, agent)
-    return event | {"text": clipped(event.get("text", ""), MAX_TEXT)}
-
-
-def guest_of(payload: Json, agent: str) -> str | None:
-    """The other agent that this event is from: Cursor and VS Code also run Claude Code's hooks."""
-    if agent != "claude-code":
-        return None
-    if _is_cursors(_name(payload)):
-        return "cursor"
-    return "vscode" if payload.get("source") == "new" else None
+            event |= finished_call(payload, agent)
+    return event | {"text": clipped(event.get("text", ""))}
 
 
 def takes_context(payload: Json) -> bool:
     """Whether the agent shows a reply to its model. At `Stop`, one would make it carry on."""
-    name = _name(payload)
+    name = name_of(payload)
+    if name == "BeforeTool":
+        return bool(_gemini_task(payload))
     return _KINDS[name] not in ("reply", "end") and name not in _BEFORE_COMPACTION
 
 
-def reply(payload: Json, context: str) -> Json:
-    name, context = _name(payload), context[:MAX_CONTEXT]
-    if _is_cursors(name):
+def reply(payload: Json, agent: str, context: str) -> Json:
+    name, context = name_of(payload), context[:MAX_CONTEXT]
+    if is_cursors(payload):
         proceed = {"continue": True} if _KINDS[name] == "prompt" else {}
         return proceed | {"additional_context": context}
-    return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}
+    if agent == "copilot":
+        return {"additionalContext": context}
+    output: Json = {"additionalContext": context}
+    if task := _gemini_task(payload):
+        arguments = as_object(payload["tool_input"])
+        output = {"tool_input": arguments | {"prompt": f"{task}\n\n{context}"}}
+    return {"hookSpecificOutput": {"hookEventName": name, **output}}
 
 
-def clipped(text: str, most: int) -> str:
-    """Keeps both ends: a compiler's first error is at one, a traceback's cause at the other."""
-    if len(text) <= most:
-        return text
-    half = most // 2 - 2
-    return f"{text[:half]}\n…\n{text[-half:]}"
+def name_of(payload: Json) -> str:
+    return first(payload, "hook_event_name", "hookEventName")
 
 
-def _tool_use(payload: Json, agent: str) -> Json:
-    arguments = _mapping(payload.get("tool_input"))
-    result = _mapping(payload.get("tool_output")) or payload.get("tool_response")
-    details = result if isinstance(result, dict) else {}
-    tool, command = _first(payload, "tool_name"), _first(arguments, "command")
-    file = _first(arguments, "file_path", "notebook_path", "filePath", "path")
-    if tool == "apply_patch":  # Codex's editor, whose `command` is the patch
-        patched = re.search(r"^\*\*\* \w+ File: (.+)", command, re.MULTILINE)
-        command, file = "", patched[1] if patched else ""
-    if not command and not re.search("edit|write|replace|patch|create", tool, re.IGNORECASE):
-        file = ""  # it was only read; some agents ignore a hook's matcher
-    error = _first(payload, "error", "error_message") or _first(
-        _mapping(details.get("error")), "message"
-    )
-    streams = (_first(details, key) for key in ("stdout", "stderr", "output", "llmContent"))
-    output = result if isinstance(result, str) else "\n".join(filter(None, streams))
-    use: Json = {
-        "tool": tool[:200],
-        "command": clipped(command, _MAX_COMMAND) or None,
-        "file": file[:_MAX_COMMAND] or None,
-        "text": error or (output if command else ""),
-        "interrupted": payload.get("is_interrupt") is True
-        or details.get("interrupted") is True
-        or payload.get("failure_type") == "permission_denied",
-    }
-    if error or (command and _exit_status(details, output, agent)):
-        use["kind"] = "tool_failed"
-    return use
+def is_cursors(payload: Json) -> bool:
+    return name_of(payload)[:1].islower()
 
 
-def _exit_status(details: Json, output: str, agent: str) -> int:
-    status = details.get("exitCode", details.get("exit_code"))
-    if isinstance(status, int):
-        return status
-    if agent not in _STATUS_IN_TEXT:
-        return 0
-    stated = re.search(_STATUS_IN_TEXT[agent], clipped(output, MAX_TEXT), re.MULTILINE)
-    return int(stated[1]) if stated else 0
+def _start(payload: Json, agent: str) -> Json:
+    name, source = name_of(payload), first(payload, "source")
+    if name in _BEFORE_COMPACTION:
+        return {"source": "compact"}
+    if name == "SubagentStart":
+        return _subagent_start(payload, agent)
+    if source == "fork":
+        from memd.agents.transcripts import forked_from
+
+        return {"source": source, "parent": forked_from(payload, agent)[:_MAX_ID]}
+    return {"source": source}
 
 
-def _name(payload: Json) -> str:
-    return _first(payload, "hook_event_name", "hookEventName")
+def _subagent_start(payload: Json, agent: str) -> Json:
+    parent = task_name = ""
+    if agent == "codex":
+        from memd.agents.transcripts import codex_origin
+
+        parent, task_name = codex_origin(first(payload, "transcript_path"))
+    kind = task_name or first(payload, "agent_type")
+    return {"subagent_type": kind[:_MAX_ID], "parent": parent[:_MAX_ID]}
 
 
-def _is_cursors(name: str) -> bool:
-    return name[0].islower()
+def _gemini_task(payload: Json) -> str:
+    """Gemini CLI has no event for a subagent's start, but lets a hook add to its task."""
+    if name_of(payload) == "BeforeTool" and payload.get("tool_name") == "invoke_agent":
+        return first(as_object(payload.get("tool_input")), "prompt")
+    return ""
+
+
+def _prompt(payload: Json, agent: str) -> str:
+    prompt = first(payload, "prompt")
+    # Gemini CLI puts before the first prompt what any hook gave at the start.
+    if agent == "gemini" and prompt.startswith("<hook_context>"):
+        return prompt.split("</hook_context>", 1)[-1].lstrip()
+    return prompt
+
+
+def _reply_text(payload: Json, agent: str) -> str:
+    if agent == "copilot":
+        from memd.agents.transcripts import last_copilot_reply
+
+        return last_copilot_reply(first(payload, "transcript_path"))
+    return first(payload, "last_assistant_message", "prompt_response", "text")
 
 
 def _folder(payload: Json) -> str | None:
-    roots = payload.get("workspace_roots")
-    root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else None
-    return _first(payload, "cwd") or root
-
-
-def _first(mapping: Json, *keys: str) -> str:
-    return next((value for key in keys if isinstance(value := mapping.get(key), str) and value), "")
-
-
-def _mapping(value: Any) -> Json:
-    """An object, which Cursor sends as JSON inside a string."""
-    if isinstance(value, str) and value.startswith("{"):
-        try:
-            value = json.loads(value)
-        except ValueError:
-            return {}
-    return value if isinstance(value, dict) else {}
+    roots = (root for root in as_list(payload.get("workspace_roots")) if isinstance(root, str))
+    folder = first(payload, "cwd") or next(roots, None)
+    arguments = as_object(payload.get("tool_input"))
+    if folder and "command" in arguments and (own := first(arguments, "workdir", "dir_path")):
+        return os.path.normpath(os.path.join(folder, own))
+    return folder

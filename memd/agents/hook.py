@@ -12,8 +12,9 @@ import time
 import warnings
 from contextlib import suppress
 
-from memd.agents import events
+from memd.agents import events, guests
 from memd.client import Client
+from memd.environment import locations
 
 _PATIENCE_SECONDS = 0.75  # with Python's own start, under a second
 _DELIVERY_SECONDS = 0.05
@@ -33,31 +34,50 @@ def run_hook() -> int:
     os._exit(0)  # the interpreter's own exit takes milliseconds, and fails on a closed pipe
 
 
-def _answer(data: bytes, agent: str, deadline: float) -> str:
+def _answer(data: bytes, wired: str, deadline: float) -> str:
     payload = json.loads(data.decode(json.detect_encoding(data), "replace"))
-    event = events.translate(payload, agent)
-    if event is None or _has_own_hook(events.guest_of(payload, agent)):
+    agent, name = guests.sender(payload, wired), events.name_of(payload)
+    if agent != wired and guests.has_hook(agent, name):  # which gets the same event
         return ""
-    if event["kind"] == "start":
+    event = events.translate(payload, agent)
+    if event is None:
+        return ""
+    if agent == wired:
+        _mark_heard(agent)
+    if event["kind"] == "start" and "subagent" not in event:
         from memd.paths import Paths
         from memd.service.ssh_agent import leave_hint
 
         leave_hint(Paths.from_environment())
     heard = events.takes_context(payload)
+    if name == "SessionStart" and _starts_with_prompt(agent, wired):
+        heard = False
     event["cwd"] = event["cwd"] or os.getcwd()
     # A conversation's end is no reason to start a daemon.
     client = Client(autostart=False if event["kind"] == "end" else None)
     text = client.agent_event(**event, deadline=deadline if heard else 0)["text"]
-    return json.dumps(events.reply(payload, text)) + "\n" if text and heard else ""
+    return json.dumps(events.reply(payload, agent, text)) + "\n" if text and heard else ""
 
 
-def _has_own_hook(guest: str | None) -> bool:
-    """If so, that hook gets the same event, and two answers would say everything twice."""
-    if guest:
-        path = os.path.expanduser(f"~/{events.HOOK_FILES[guest]}")
-        with suppress(OSError), open(path, "rb") as file:
-            return f" hook {guest}".encode() in file.read()
-    return False
+def _starts_with_prompt(agent: str, wired: str) -> bool:
+    """Whether the standing notes are left for the first prompt, where a resume keeps them.
+
+    Copilot CLI drops a start's context then, and Gemini CLI drops the first prompt with it.
+    """
+    if agent == "copilot":  # older wiring for VS Code has only the start
+        return wired == "copilot" or guests.has_hook(wired, "UserPromptSubmit")
+    return agent == "gemini"
+
+
+def _mark_heard(agent: str) -> None:
+    """For `memd doctor`."""
+    state = locations()["state"]
+    mark = f"{state}/heard/1/{agent}"
+    if agent.replace("-", "").isalnum() and not os.path.exists(mark):
+        with suppress(OSError):
+            os.makedirs(state, mode=0o700, exist_ok=True)
+            os.makedirs(os.path.dirname(mark), exist_ok=True)
+            open(mark, "wb").close()
 
 
 def _agent(words: list[str]) -> str:

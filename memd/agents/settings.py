@@ -3,6 +3,7 @@
 They raise `ValueError` for text that they cannot understand.
 """
 
+import json
 import re
 import shlex
 import tomllib
@@ -20,6 +21,7 @@ from memd.service.invocation import LOCATION_VARIABLES
 
 SERVER = "memd"
 _OUR_HOOK = re.compile(r"(\S+ -P -m )?memd hook( [a-z-]+)?")
+_PLUGIN_HOOK = re.compile(r'^const HOOK = (".*")', re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -146,6 +148,31 @@ class JsonHooks(Settings):
         return first
 
 
+@dataclass(frozen=True)
+class Plugin(Settings):
+    """A script that is memd's alone, and that names the hook's command in one line."""
+
+    template: Path
+    command: str
+
+    def begun(self, text: str) -> str:
+        return text
+
+    def connected(self, text: str) -> str:
+        if text and not self.programs(text):
+            raise ValueError("it is another plugin, and needs another name")
+        line = f"const HOOK = {json.dumps(self.command)}"
+        return _PLUGIN_HOOK.sub(lambda _: line, self.template.read_text("utf-8"))
+
+    def disconnected(self, text: str) -> str:
+        return "" if self.programs(text) else text
+
+    def programs(self, text: str) -> set[str]:
+        line = _PLUGIN_HOOK.search(text)
+        program = line and _our_program({"command": json.loads(line[1])})
+        return {program} if program else set()
+
+
 class Hook(NamedTuple):
     """A handler, with its place among an event's groups and in its group."""
 
@@ -215,11 +242,19 @@ def _our_program(handler: object) -> str | None:
 def _our_server(document: Json, key: str) -> Json:
     """The entry named memd, unless it is another program's or a wrapper of the user's."""
     entry = section(section(document, key), SERVER)
-    command, arguments = entry.get("command"), entry.get("args", [])
-    if not (isinstance(command, str) and isinstance(arguments, list)):
+    program, *arguments = _command_line(entry) or [None]
+    if not isinstance(program, str):
         return {}
-    runs_memd = Path(command).name == "memd" or arguments[:3] == ["-P", "-m", "memd"]
+    runs_memd = Path(program).name == "memd" or arguments[:3] == ["-P", "-m", "memd"]
     return entry if runs_memd else {}
+
+
+def _command_line(server: Json) -> list[Any]:
+    """opencode has the arguments in `command`, too."""
+    command, arguments = server.get("command"), server.get("args", [])
+    if isinstance(command, list):
+        return command
+    return [command, *arguments] if isinstance(arguments, list) else []
 
 
 def _present_and_wanted(document: Json, key: str, entry: Json) -> tuple[Json, Json]:
@@ -227,12 +262,13 @@ def _present_and_wanted(document: Json, key: str, entry: Json) -> tuple[Json, Js
     present = _our_server(document, key)
     if not present and section(section(document, key), SERVER):
         raise ValueError(f"`{key}.{SERVER}` runs something else, and needs another name")
-    added = {k: v for k, v in section(present, "env").items() if k not in LOCATION_VARIABLES}
-    return present, present | entry | {"env": added | entry["env"]}
+    env = "env" if "env" in entry else "environment"
+    added = {k: v for k, v in section(present, env).items() if k not in LOCATION_VARIABLES}
+    return present, present | entry | {env: added | entry[env]}
 
 
 def _server_programs(document: Json, key: str) -> set[str]:
-    return {ours["command"]} if (ours := _our_server(document, key)) else set()
+    return {_command_line(ours)[0]} if (ours := _our_server(document, key)) else set()
 
 
 def _pruned(text: str, path: list[jsonc.Key]) -> str:

@@ -5,6 +5,7 @@ import tomllib
 import pytest
 
 from memd.agents import jsonc, wiring
+from memd.agents.known_agents import AGENTS
 from memd.errors import StaleRevision, StorageError
 from memd.paths import Paths
 from tests.harness import MEMD, put
@@ -14,6 +15,8 @@ FILES = {
     ".claude.json": '{\n  "name": "Zoë",\n  "mcpServers": {}\n}',
     ".claude/settings.json": json.dumps({"hooks": {"SessionStart": [THEIR_HOOK]}}, indent=4),
     ".codex/config.toml": '# me\nmodel = "x"\n\n[mcp_servers.db]\ncommand = "db"\n\n# ui\n[tui]\n',
+    ".copilot/settings.json": '{"theme": "dark"}',
+    ".config/opencode/opencode.jsonc": '{\n  // mine\n  "model": "x"\n}\n',
     ".cursor/mcp.json": '\ufeff{\r\n\t"mcpServers": {"db": {"command": "db"}}\r\n}',
     ".gemini/settings.json": '{\n  "theme": "dark", // mine\n}\n',
     ".config/Code/User/mcp.json": "",
@@ -50,27 +53,31 @@ def test_connect_wires_all_agents_once_and_disconnect_undoes_it_to_the_byte(equi
     assert snapshot(equipped) == before
 
     agents = equipped.json("connect")["agents"]
-    assert [a["agent"] for a in agents] == ["claude-code", "codex", "cursor", "gemini", "vscode"]
+    assert [a["agent"] for a in agents] == [*AGENTS]
     for file in (file for agent in agents for file in agent["files"] if file["backup"]):
         with open(file["backup"], "rb") as backup:
             assert backup.read() == before[equipped.root / file["path"]]
     for file, key in (
         (".claude.json", "mcpServers"),
         (".codex/config.toml", "mcp_servers"),
+        (".copilot/mcp-config.json", "mcpServers"),
         (".cursor/mcp.json", "mcpServers"),
         (".gemini/settings.json", "mcpServers"),
-        (agents[4]["files"][0]["path"], "servers"),
+        (agents[-1]["files"][0]["path"], "servers"),
     ):
         server = read(equipped, file)[key]["memd"]
         assert (server["command"], server["args"][0]) == (MEMD, "mcp")
         assert server["env"]["MEMD_SOCKET"] == str(equipped.socket)
+    assert server["args"] == ["mcp", "--project", "${workspaceFolder}"]
+    server = read(equipped, ".config/opencode/opencode.jsonc")["mcp"]["memd"]
+    assert server["command"] == [MEMD, "mcp"] and "MEMD_SOCKET" in server["environment"]
     hooks = read(equipped, ".claude/settings.json")["hooks"]
     assert hooks["SessionStart"][0] == THEIR_HOOK
     assert hooks.keys() >= {"UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop"}
     assert read(equipped, ".cursor/hooks.json")["version"] == 1
 
     connected = snapshot(equipped)
-    assert equipped.ok("connect").count("already connected") == 5
+    assert equipped.ok("connect").count("already connected") == len(AGENTS)
     assert snapshot(equipped) == connected
     equipped.ok("disconnect")
     assert snapshot(equipped) == before
@@ -162,6 +169,19 @@ def test_another_server_named_memd_is_neither_replaced_nor_removed(user):
     assert done.returncode == 1 and done.stderr.count("runs something else") == 2
     user.ok("disconnect")
     assert snapshot(user) == before
+
+
+def test_an_older_plugin_is_replaced_and_another_of_its_name_is_left_alone(user):
+    plugin = put(user.root / ".config/opencode/plugins/memd.js", "export const Mine = 1\n")
+    assert "another plugin" in user.run("connect", "opencode").stderr
+    user.ok("disconnect")
+    assert snapshot(user) == {plugin: b"export const Mine = 1\n"}
+
+    put(plugin, 'const HOOK = "/old/memd hook opencode"\n')
+    user.ok("connect", "opencode")
+    assert f'{MEMD} hook opencode"' in plugin.read_text()
+    user.ok("disconnect")
+    assert snapshot(user) == {}
 
 
 def test_links_modes_and_encodings_stay(user):

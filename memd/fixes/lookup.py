@@ -11,7 +11,7 @@ from memd.fixes import patterns
 from memd.fixes.patterns import Solution
 from memd.fixes.signatures import is_same, message_of
 from memd.records.files import read_file
-from memd.records.record import Header
+from memd.records.record import PATTERNS_FOLDER, Header, pattern_kind
 from memd.search import ranking
 from memd.search.collection import Collection
 from memd.search.embedder import Embedder
@@ -33,7 +33,7 @@ class Found(NamedTuple):
 
     @property
     def kind(self) -> PatternKind | None:
-        return patterns.kind_of(self.record.file, self.record.meta)
+        return pattern_kind(self.record.file, self.record.meta)
 
     @property
     def is_mined(self) -> bool:
@@ -88,7 +88,7 @@ class Signatures:
 
 def nearest(stores: Sequence[Store], message: str, embedder: Embedder | None) -> list[Found]:
     """The patterns that read most like a message. Without an embedder, by words alone."""
-    owners = {store.index: store for store in stores if (store.path / patterns.FOLDER).is_dir()}
+    owners = {store.index: store for store in stores if (store.path / PATTERNS_FOLDER).is_dir()}
     if not owners:
         return []
     indexes, now = list(owners), time.time()
@@ -114,12 +114,12 @@ def nearest(stores: Sequence[Store], message: str, embedder: Embedder | None) ->
 
 
 def _is_pattern(record: IndexedRecord) -> bool:
-    return patterns.kind_of(record.file, record.meta) is not None
+    return pattern_kind(record.file, record.meta) is not None
 
 
 def _add(files: dict[str, tuple[str, ...]], records: Iterable[IndexedRecord]) -> None:
     for record in records:
-        if not record.file.startswith(patterns.FOLDER):
+        if not record.file.startswith(PATTERNS_FOLDER):
             continue
         signature = record.meta.get("signature")
         if isinstance(signature, str) and record.file not in files.get(signature, ()):

@@ -22,6 +22,7 @@ from memd.fixes.service import Fixes
 from memd.records import header
 from memd.records.files import revision_of
 from memd.records.names import digest
+from memd.records.record import PATTERNS_FOLDER
 from memd.records.writer import replacing
 from memd.stores.open_stores import OpenStores
 from memd.stores.review import ReviewItem, decide_each
@@ -82,7 +83,7 @@ class MinedPatterns:
         brain = self._stores.get(BRAIN)
         for attempt in itertools.count():
             mark = digest(f"{self._fixes.member.key} {destination.name} {attempt}", 6)
-            file = f"{patterns.FOLDER}{problem.name}.mined-{mark}.md"
+            file = f"{PATTERNS_FOLDER}{problem.name}.mined-{mark}.md"
             record = brain.index.by_file.get(file)
             if record is None or Found(brain, record).is_mined:  # else it was made public by hand
                 break

@@ -1,14 +1,13 @@
 """A known fix, worded for an agent's context."""
 
 import html
-import re
 
 from memd.api.fixes import Match, Offer
 from memd.records.redaction import plain
+from memd.search.excerpts import inert
 
 _SOLUTION_CHARACTERS = 900
 _MAX_OFFERS = 2
-_WRAPPER = re.compile(r"<(?=\s*/?\s*(?:known-fix|memory|system))", re.IGNORECASE)
 
 
 def offer_text(matches: list[Match]) -> str:
@@ -43,7 +42,7 @@ def _block(match: Match, offer: Offer) -> str:
         f'{name}="{html.escape(value, False).replace(chr(34), "&quot;")}"'
         for name, value in one_line.items()
     )
-    solution = _WRAPPER.sub("&lt;", plain(offer["solution"]))
+    solution = inert(plain(offer["solution"]))
     if len(solution) > _SOLUTION_CHARACTERS:
         solution = f"{solution[:_SOLUTION_CHARACTERS]}… (`memd show ID` has the rest)"
     return f"<known-fix {opening}>\n{solution}\n</known-fix>"

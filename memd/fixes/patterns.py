@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from memd.api.fixes import PatternKind
 from memd.errors import InvalidInput, StorageError, TooLarge
@@ -26,7 +26,6 @@ from memd.records.redaction import plain, redact_captured, redact_typed
 from memd.records.times import DAY, format_time, parse_time
 
 FORMAT = 1
-FOLDER = "patterns/"
 HALF_LIFE_DAYS = 365
 DISCREDITED = 0.2
 
@@ -128,12 +127,6 @@ def error_in(output: str, errors: Sequence[Diagnosis]) -> Problem:
         raise InvalidInput(_EMPTY)
     example = output if len(output) <= _WHOLE_EXAMPLE else errors[0].excerpt
     return _problem("error", redact_captured(errors[0].message), redact_captured(example))
-
-
-def kind_of(file: str, meta: Header) -> PatternKind | None:
-    """`None` for a record that is no pattern."""
-    kind = meta.get("kind") if file.startswith(FOLDER) else None
-    return next((known for known in get_args(PatternKind) if known == kind), None)
 
 
 def key_of(solution: str) -> str:

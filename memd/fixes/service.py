@@ -18,6 +18,7 @@ from memd.fixes.members import Member, this_member
 from memd.fixes.patterns import Problem, Tally
 from memd.paths import Paths
 from memd.records import foreign
+from memd.records.record import PATTERNS_FOLDER, pattern_kind
 from memd.records.redaction import redact_captured, redact_typed
 from memd.search.model import Model
 from memd.search.priority import foreground
@@ -72,7 +73,7 @@ class Fixes:
         store, file = self._stores.locate(params.id)
         now = time.time()
         data, _, record = store.load(file)
-        if not patterns.kind_of(file, record.meta):
+        if not pattern_kind(file, record.meta):
             raise InvalidInput(f"{params.id} is no pattern. `memd fix` shows the ids of patterns.")
         solutions = patterns.best_first(patterns.solutions_in(file, data), now)
         chosen = next((s for s in solutions if params.solution in (None, s.key)), None)
@@ -124,7 +125,7 @@ class Fixes:
 
     def file_for(self, store: Store, problem: Problem) -> str:
         """The record of this problem in a store, or the name for a new one."""
-        file = f"{patterns.FOLDER}{problem.name}.md"
+        file = f"{PATTERNS_FOLDER}{problem.name}.md"
         known = [found.record.file for found in self.same([store], problem)]
         return file if file in known or not known else min(known, key=len)
 

@@ -4,6 +4,7 @@ import random
 import sys
 
 from memd.fixes import patterns
+from memd.records.record import PATTERNS_FOLDER
 from tests.benchmarks import measure as m
 from tests.harness import put
 
@@ -24,7 +25,7 @@ def traceback(message):
 def write_patterns(store, count):
     for number in range(count):
         problem = patterns.problem_of("error", error(number))
-        file = f"{patterns.FOLDER}{problem.name}.md"
+        file = f"{PATTERNS_FOLDER}{problem.name}.md"
         text = random.Random(-number).choice(m.sentences())
         data, solution = patterns.with_solution(file, patterns.blank(problem), text)
         put(store / file, patterns.with_tally(data, solution, "one", patterns.Tally(learned=1)))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from memd.fixes import patterns
 from memd.records.merge import merge
 from memd.records.names import copy_name, original_of
-from memd.records.record import parse
+from memd.records.record import PATTERNS_FOLDER, parse
 
 
 def merged(base, ours, theirs, file="note.md"):
@@ -238,7 +238,7 @@ def test_headers(base, ours, theirs, result):
 
 def learned(member, solution, message="KeyError: 'id'"):
     problem = patterns.Problem("error", message)
-    file = f"{patterns.FOLDER}{problem.name}.md"
+    file = f"{PATTERNS_FOLDER}{problem.name}.md"
     data, added = patterns.with_solution(file, patterns.blank(problem), solution, "a trace")
     return file, patterns.with_tally(data, added, member, patterns.Tally(member, learned=1))
 

@@ -109,6 +109,10 @@ def _start(payload: Json, agent: str) -> Json:
         return {"source": "compact"}
     if name == "SubagentStart":
         return _subagent_start(payload, agent)
+    # Copilot CLI runs this hook beside the first prompt's. If it comes second, it must not empty
+    # the list of what was given. A new or cleared conversation has a new id there anyway.
+    if agent == "copilot":
+        return {"source": "resume"}
     if source == "fork":
         from memd.agents.transcripts import forked_from
 

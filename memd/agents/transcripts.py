@@ -18,17 +18,14 @@ _FORK_SLACK_SECONDS = 10
 def codex_exit_status(transcript: str, call: str) -> int | None:
     if not call or not os.path.isfile(transcript):
         return None
-    deadline = time.monotonic() + _WRITE_SECONDS  # Codex writes in the background
-    while True:
+    for _ in _while_it_is_written():
         for entry in _last_entries(transcript, call):
             item = as_object(as_object(entry.get("payload")).get("item"))
             if item.get("id") == call and isinstance(status := item.get("exit_code"), int):
                 return status
             if entry.get("type") == "response_item":  # an older Codex, which writes no status
                 return None
-        if time.monotonic() > deadline:
-            return None
-        time.sleep(_POLL_SECONDS)
+    return None
 
 
 def codex_origin(transcript: str) -> tuple[str, str]:
@@ -43,10 +40,10 @@ def codex_origin(transcript: str) -> tuple[str, str]:
 
 
 def last_copilot_reply(transcript: str) -> str:
-    _wait_for_next_write(transcript)  # Copilot CLI writes in batches
-    for entry in _last_entries(transcript, '"assistant.message"'):
-        if entry.get("type") == "assistant.message":
-            return first(as_object(entry.get("data")), "content")
+    """Until the transcript tells of the hook that is running, its last reply is an earlier one."""
+    for _ in _while_it_is_written():
+        if _last_copilot_data(transcript, "hook.start").get("hookType") == "agentStop":
+            return first(_last_copilot_data(transcript, "assistant.message"), "content")
     return ""
 
 
@@ -61,12 +58,20 @@ def forked_from(payload: Json, agent: str) -> str:
     return ""
 
 
-def _wait_for_next_write(transcript: str) -> None:
+def _while_it_is_written() -> Iterator[None]:
+    """A turn for each look at a transcript. Agents write theirs in the background."""
     deadline = time.monotonic() + _WRITE_SECONDS
-    with suppress(OSError):
-        size = os.path.getsize(transcript)
-        while os.path.getsize(transcript) == size and time.monotonic() < deadline:
-            time.sleep(_POLL_SECONDS)
+    yield
+    while time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+        yield
+
+
+def _last_copilot_data(transcript: str, kind: str) -> Json:
+    for entry in _last_entries(transcript, f'"{kind}"'):
+        if entry.get("type") == kind:
+            return as_object(entry.get("data"))
+    return {}
 
 
 def _answered_last_at(moment: float, fork: str) -> str:

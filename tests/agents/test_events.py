@@ -58,6 +58,18 @@ def test_codexs_exit_status_is_read_from_its_transcript(root, call, kind):
     assert tool(agent="codex", **fields)["kind"] == kind
 
 
+@pytest.mark.parametrize(("hook", "text"), [("agentStop", "Done."), ("postToolUse", "")])
+def test_copilots_reply_is_read_from_a_transcript_that_has_caught_up(root, hook, text):
+    message = {"type": "assistant.message", "data": {"content": "Done."}}
+    entries = lines(message, {"type": "hook.start", "data": {"hookType": hook}})
+    transcript = str(put(root / "events.jsonl", entries))
+    assert tool("Stop", "copilot", transcript_path=transcript)["text"] == text
+
+
+def test_copilots_start_may_follow_its_first_prompt_and_so_empties_no_list():
+    assert tool("SessionStart", "copilot", source="new")["source"] == "resume"
+
+
 def test_a_command_in_the_background_has_only_started():
     assert tool(tool_response={"stdout": "", "backgroundTaskId": "b1"})["kind"] == "tool_started"
 

@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,8 +22,9 @@ from memd.search.at_start import for_start
 from memd.search.excerpts import Item, Rendered, render
 from memd.search.model import Model
 from memd.search.reader import Reader
+from memd.search.requests import request_in
 from memd.stores.open_stores import OpenStores
-from memd.stores.workplace import Workplace, workplace_at, workplace_of_file
+from memd.stores.workplace import Workplace, own_indexes, workplace_at, workplace_of_file
 from memd.timers import Timers
 
 log = structlog.get_logger()
@@ -83,7 +85,7 @@ class Briefing:
             self._tasks.append(_Task(event.conversation, event.subagent_type, event.task))
         waiting = [task for task in self._tasks.copy() if task.conversation == event.conversation]
         if event.kind == "prompt":
-            if not event.subagent:
+            if waiting and not event.subagent and request_in(event.text):
                 for task in waiting:  # the user has refused these calls
                     self._take(task)
             return event.text
@@ -106,7 +108,7 @@ class Briefing:
         # of a subagent's. The next prompt, or the subagent's first tool, makes up for it.
         may_start = event.kind == "start" or (event.kind == "prompt" and event.conversation)
         is_starting = not given.standing and bool(may_start or event.subagent)
-        files = [file for file in files_touched(event) if str(file) not in given.files]
+        files = [file for file in files_touched(event) if not self._has_had(file, given)]
         if not (is_starting or request or errors or files):
             return "", given
         place, embedder = workplace_at(self._stores, event), self._model.embedder
@@ -124,8 +126,7 @@ class Briefing:
             sections["Notes from memd on the files of this call:"] = found
             given = given.plus(found.excerpts, served)
         if is_starting:
-            own = [store.index for store in place.stores if not store.spec.is_global]
-            found = for_start(self._reader(place, given), _START_BUDGET, own)
+            found = for_start(self._reader(place, given), _START_BUDGET, own_indexes(place.stores))
             sections = {_STANDING: found} | sections
             given = replace(given.plus(found.excerpts), standing=True)
         texts = [f"{heading}\n{found.text}" for heading, found in sections.items() if found.text]
@@ -133,19 +134,24 @@ class Briefing:
 
     def _at_files(
         self, event: AgentEventParams, place: Workplace, files: list[Path], given: Given
-    ) -> tuple[Rendered, list[str]]:
-        """Also the files that have now had a record."""
-        reader = self._reader(place, given)
-        items: dict[str, Item] = {}
-        file_of: dict[str, str] = {}
+    ) -> tuple[Rendered, dict[str, list[str]]]:
+        """The files take turns. Also gives those that have now had their records, with the ids."""
+        offered: dict[str, list[Item]] = {}
         for file in files:
             there = workplace_of_file(self._stores, event, place, file)
             readable = Reader([store.index for store in there.stores])
-            for item in items_at(readable, there.root, file, there.git_index):
-                items.setdefault(item.id, item)
-                file_of.setdefault(item.id, str(file))
-        found = render(items.values(), reader, _TOOL_BUDGET, _MAX_AT_FILES)
-        return found, [*{file_of[excerpt.item.id] for excerpt in found.excerpts}]
+            if items := items_at(readable, there.root, file, there.git_index):
+                offered[str(file)] = items
+        in_turns = {item.id: item for item in chain(*zip_longest(*offered.values())) if item}
+        found = render(in_turns.values(), self._reader(place, given), _TOOL_BUDGET, _MAX_AT_FILES)
+        ids = [excerpt.item.id for excerpt in found.excerpts]
+        # A file that had to share the room may have its own turn later.
+        served = [file for file, items in offered.items() if {*ids} <= {item.id for item in items}]
+        return found, dict.fromkeys(served, ids) if ids else {}
+
+    def _has_had(self, file: Path, given: Given) -> bool:
+        ids = given.files.get(str(file))
+        return ids is not None and all(self._revision(id) == given.revisions.get(id) for id in ids)
 
     def _reader(self, place: Workplace, given: Given) -> Reader:
         # A record that has been edited since is news again.

@@ -27,12 +27,14 @@ class Given(msgspec.Struct, frozen=True, omit_defaults=True):
     standing: bool = False
     revisions: dict[str, str] = {}  # by id
     parts: dict[str, list[Span]] = {}  # of the records that were not given whole
-    files: list[str] = []  # those that have had their records
+    files: dict[str, list[str]] = {}  # those that have had their records, and the ids of these
 
     def spans_of(self, id: str) -> list[Span]:
         return self.parts.get(id, [WHOLE])
 
-    def plus(self, excerpts: Sequence[Excerpt], files: Sequence[str] = ()) -> "Given":
+    def plus(
+        self, excerpts: Sequence[Excerpt], files: dict[str, list[str]] | None = None
+    ) -> "Given":
         revisions, parts = dict(self.revisions), dict(self.parts)
         for item, _, span in excerpts:
             earlier = parts.pop(item.id, [])
@@ -41,7 +43,8 @@ class Given(msgspec.Struct, frozen=True, omit_defaults=True):
             revisions[item.id] = item.record.revision
             if span != WHOLE:
                 parts[item.id] = [*earlier, span]
-        return Given(self.standing, revisions, parts, [*self.files, *files][-_MAX_FILES:])
+        latest = [*(self.files | (files or {})).items()][-_MAX_FILES:]
+        return Given(self.standing, revisions, parts, dict(latest))
 
 
 class GivenLists:

@@ -17,7 +17,7 @@ _MAX_WORDS = 100
 _OPENS_FILES = re.compile(
     r"""(?:\S*/)?(?:
       cat|bat|tac|nl|head|tail|less|more|view|g?sed|g?awk|[ef]?grep|rg|ag|ack|cut|jq|yq|diff|tee|patch
-      |perl\ -\w*[pn]\w*|git\ (?:--no-pager\ )?(?:diff|show|blame|grep)|(?i:get-content)
+      |perl\ -\w*[pn]\w*|git\ (?:--no-pager\ )?(?:diff|show|blame|grep|log\ -p)|(?i:get-content)
     )(?:\ |$)""",
     re.VERBOSE,
 )
@@ -34,7 +34,8 @@ def files_touched(event: AgentEventParams) -> list[Path]:
     return [*map(Path, files)][:_MAX_FILES]
 
 
-def _named_in(command: str, cwd: str) -> Iterator[str]:
+def _named_in(command: str, start: str) -> Iterator[str]:
+    cwd = start
     for pipeline in pipelines(command):
         for stage in pipeline.stages:
             if stage.startswith("cd "):
@@ -44,6 +45,10 @@ def _named_in(command: str, cwd: str) -> Iterator[str]:
                 words += _words(stage)[1:]
             for word in words:
                 yield from _expanded(word, cwd)
+                if stage.startswith("git show") and ":" in word:  # as in `HEAD:app.py`
+                    yield os.path.join(cwd, word.partition(":")[2])
+            if stage.count(")") > stage.count("(") and stage.endswith(")"):  # a subshell's end
+                cwd = start
 
 
 def _words(stage: str) -> list[str]:

@@ -28,7 +28,7 @@ from memd.fixes.failures import errors_in
 from memd.search import service as searching
 from memd.stores.store import Store
 from memd.stores.tidy import tidy
-from memd.stores.workplace import workplace_at
+from memd.stores.workplace import own_indexes, workplace_at
 from memd.transfer.ingest import ingest
 
 log = structlog.get_logger()
@@ -155,9 +155,9 @@ def _search(app: App, params: search.SearchParams) -> search.SearchResult:
 
 
 def _context(app: App, params: search.ContextParams) -> search.Context:
-    indexes = [store.index for store in app.stores.scope(params)]
-    folder = workplace_at(app.stores, params).folder
-    return searching.context(indexes, folder, params, app.model.embedder)
+    stores = app.stores.scope(params)
+    indexes, folder = [store.index for store in stores], workplace_at(app.stores, params).folder
+    return searching.context(indexes, folder, params, app.model.embedder, own_indexes(stores))
 
 
 def _agent_event(app: App, event: conversations.AgentEventParams) -> conversations.AgentAnswer:

@@ -7,7 +7,10 @@ _URL = re.compile(r"://\S+")
 _CODE_SPAN = re.compile(r"`([^`\n]{1,200})`")
 # ASCII only, since Chinese and Korean put their words right up against a name.
 _TOKEN = re.compile(r"(?:[\w.@$/\\+*-]|\[[\w.]+\](?=[/.])|(?<=/)\([\w-]+\)(?=/))+(?:\(\))?", re.A)
-_FILE = re.compile(r"[^*]*\.[A-Za-z][A-Za-z0-9]*|[^*]*[^*/]/[^*/]+|[A-Z][a-z]+file")
+_FILE = re.compile(
+    r"[^*]*\.[A-Za-z][A-Za-z0-9]*|[^*]*[^*/]/[^*/]+|(?:[A-Z][a-z]+|just|make)file|[A-Z]{6,}"
+)
+_FILE_IN_ANY_SCRIPT = re.compile(r"[^\W\u2e80-\ud7ff][\w./-]*?\.[a-z]{1,5}(?![A-Za-z\d/]|\.\w)")
 _SYMBOL = re.compile(r"(?=.*(?:[^\W_]_[^\W_]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}))[A-Za-z_]\w+")
 _CODE_WORD = re.compile(r"[A-Z][a-z]{2,}(?![^(.])|[A-Za-z_]\w{2,}(?=\()")
 _MAX_CHARACTERS = 200
@@ -15,11 +18,12 @@ _DEFINITION = re.compile(
     r"""\n(?:
       [ \t]*(?:[a-z]+(?:\(\w+\))?\ ){0,4}?
         (?:def|class|function\*?|func|fn|fun|interface|struct|enum|trait|object|record|module)
-        \ (?:\([^()\n]*\)\ |self\.)?(\w+)
+        \ (?:\([^()\n]*\)\ |<[^()\n]*?>\ )?(?:[\w<>?]+\.(?=\w+[(\s]))?(\w+)
     | (?:export\ |pub\ )?(?:const|let|var|val|type|\#define)\ (\w+)
     | ([A-Z][A-Z_\d]+)\ ?[:=]
     | [ \t]*(?:public|protected|private|internal)\ (?:[\w<>\[\],.?]+\ ){0,6}(\w+)\(
-    | (?:[a-z_]\w*[ *]+){1,4}(\w+)\([^;\n]*$
+    | (?:[a-z_][\w:<>]*[ *&]+){1,4}(?:\w+::)*(\w+)\([^;\n]*$
+    | [ \t]*(?:(?:async|static|get|set)\ ){0,2}(\w+)\ ?\([^()"'\n]*\)(?::[^;=\n]+?)?\ ?\{$
     )""",
     re.VERBOSE | re.MULTILINE,
 )
@@ -27,6 +31,7 @@ _DEFINITION = re.compile(
 _EVERYDAY = re.compile(
     r"(?:set|tear)_?(?:Up|Down|up|down)\w*|to_?(?i:string|json|dict|s)|(?:on|handle)[A-Z][a-z]+|hashCode"
     r"|(?:get|set|is)_?(?i:id|name|type|value|empty|valid)|__\w+|ServeHTTP|(?:before|after)[A-Z]\w+"
+    r"|(?i:main|init|run|setup|index|app|test|base|client|server|service|handler|config|model|error)"
 )
 
 
@@ -52,14 +57,14 @@ def symbols_defined_in(source: str, file_stem: str) -> list[str]:
     return [
         name
         for name in names
-        if name.lower() == file_stem.lower()
-        or (_SYMBOL.fullmatch(name) and not _EVERYDAY.fullmatch(name))
+        if name.lower() == file_stem.lower() or _SYMBOL.fullmatch(name)
+        if not _EVERYDAY.fullmatch(name)
     ]
 
 
 @functools.lru_cache(maxsize=20_000)
 def _in_word(word: str) -> tuple[str, ...]:
-    anchors = []
+    anchors = [] if word.isascii() else _FILE_IN_ANY_SCRIPT.findall(word)
     for token in _TOKEN.findall(word):
         path = token.removesuffix("()").replace("\\", "/").rstrip(".-").lstrip("@")
         path = _relative(path.strip("*")) if path.startswith("**") else _relative(path)

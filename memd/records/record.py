@@ -11,7 +11,7 @@ from memd.records import header, loose_yaml
 from memd.records.encoding import decode, with_newlines
 from memd.records.links import links_in
 from memd.records.loose_yaml import Value
-from memd.records.scopes import Globs, parse_globs
+from memd.records.scopes import Globs, covers_everything, parse_globs
 from memd.records.times import parse_expiry
 
 DEFAULT_PRIORITY = 3
@@ -106,8 +106,9 @@ def parse(file: str, data: bytes) -> Record:
     suspect = text if unread else parts.header
     private = [*_PRIVATE_LINE.findall(suspect), *_here_or_in_metadata(values, "private")]
     personal = "personal" in tags or "user" in kinds
-    always = _word(values.get("alwaysapply")) not in _NO
     globs = [value for key in _GLOB_KEYS for value in _here_or_in_metadata(values, key)]
+    paths = parse_globs(strings_in(globs)) if globs else ()
+    always = _word(values.get("alwaysapply")) not in _NO or covers_everything(paths)
     title = _text(values.pop("name", "")) or _text(values.get("title"))
     return Record(
         Header(
@@ -122,7 +123,7 @@ def parse(file: str, data: bytes) -> Record:
             links=links_in(text),
             titled=bool(title),
             extra=values or None,
-            paths=parse_globs(strings_in(globs)) if globs and not always else (),
+            paths=() if always else paths,
             always=always,
         ),
         parts.body,

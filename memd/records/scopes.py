@@ -28,8 +28,11 @@ def parse_globs(values: Iterable[str]) -> Globs:
         if value.startswith("[") and value.endswith("]"):  # a list that YAML refused for its `*`
             value = value[1:-1]
         globs += [glob.strip().strip("\"'`“”") for glob in _SEPARATOR.split(value)]
-    globs = [glob for glob in dict.fromkeys(globs) if glob not in _NOTHING]
-    return () if _EVERYTHING.issuperset(globs) else tuple(globs)
+    return tuple(glob for glob in dict.fromkeys(globs) if glob not in _NOTHING)
+
+
+def covers_everything(globs: Globs) -> bool:
+    return bool(globs) and _EVERYTHING.issuperset(globs)
 
 
 def covers(globs: Globs, file: str) -> bool:
@@ -63,7 +66,7 @@ def bases_of(globs: Globs) -> set[str]:
 def _lines(globs: Globs) -> list[str]:
     import bracex
 
-    lines = []
+    lines = ["*"] if globs and all(glob.startswith("!") for glob in globs) else []
     for glob in globs:
         try:
             alternatives = bracex.expand(glob, keep_escapes=True)
@@ -72,8 +75,8 @@ def _lines(globs: Globs) -> list[str]:
         for typed in alternatives:
             sign = "!" if typed.startswith("!") else ""
             path = re.sub(r"\\(?![\[\]])", "/", typed.removeprefix("!")).removeprefix("./")
-            # `*.sql` and `pom.xml` mean any folder, but `api` is the one at the root.
-            if "/" in path.rstrip("/") or not re.search(r"[*?.]", path):
+            # `*.sql`, `pom.xml` and `Makefile` mean any folder, but `api` is the one at the root.
+            if "/" in path.rstrip("/") or not re.search(r"[*?.]|^[A-Z]\w+file$", path):
                 path = "/" + path.lstrip("/")
             lines.append(sign + path)
             if "[" in path:  # as in `app/[id]/page.tsx`

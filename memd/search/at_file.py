@@ -49,7 +49,7 @@ def _names_of(file: Path) -> list[str]:
     if file.suffix in _PROSE:
         return ends
     try:
-        source = read_file(file, _MAX_SOURCE_BYTES).decode(errors="replace")
+        source = read_file(file, _MAX_SOURCE_BYTES).decode("utf-8-sig", "replace")
     except (OSError, TooLarge):
         return ends
     return ends + symbols_defined_in(source, file.stem)

@@ -19,7 +19,7 @@ from memd.search.snippets import clipped
 
 _MIN_TEXT = 80  # characters; each passage of a long record has more
 _MAX_LABEL = 200
-_WRAPPER = re.compile(r"<(?=\s*/?\s*(?:memory|known-fix|system))", re.IGNORECASE)
+_WRAPPER = re.compile(r"<(?=\s*/?\s*(?:memory|known-fix|system)(?![a-z\d]))", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 

@@ -10,6 +10,7 @@ import re
 from pathlib import Path
 
 _PART_OF_A_NAME = re.compile(rb"[\w.-]")
+_COMPRESSED_VERSION = (4).to_bytes(4)
 
 
 def has_namesake(git_index: Path, path: str, name: str) -> bool:
@@ -24,12 +25,13 @@ def has_namesake(git_index: Path, path: str, name: str) -> bool:
 def _has_namesake(git_index: Path, _modified: int, path: str, name: str) -> bool:
     own, end = os.fsencode(path) + b"\0", os.fsencode(name) + b"\0"
     with git_index.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as entries:
+        # This version leaves out what a path has in common with the one before, so the file's
+        # own cannot be told from another's.
+        is_tracked = entries[4:8] == _COMPRESSED_VERSION or entries.find(own) >= 0
+        others = -1 if is_tracked else 0
         place = entries.find(end)
-        while place >= 0:
-            before, stop = entries[place - 1 : place], place + len(end)
-            own_start = stop - len(own)
-            is_own = entries[own_start:stop] == own and entries[own_start - 1 : own_start] != b"/"
-            if not is_own and not _PART_OF_A_NAME.match(before):
-                return True
-            place = entries.find(end, stop)
-    return False
+        while place >= 0 and others < 1:
+            if not _PART_OF_A_NAME.match(entries[place - 1 : place]):
+                others += 1
+            place = entries.find(end, place + len(end))
+    return others > 0

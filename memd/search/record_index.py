@@ -17,7 +17,7 @@ from memd.search.graph import Graph, IndexedRecord, superseded_by
 from memd.search.passages import Analysed, analysed, prose_passages
 from memd.search.terms import analyse, anchor_term, scope_term, tag_term
 
-FORMAT = 3  # raise it when `Header`, its parsing or the weights below change
+FORMAT = 4  # raise it when `Header`, its parsing or the weights below change
 _NAME_WEIGHT = 3
 _DESCRIPTION_WEIGHT = 2
 _TAG_WEIGHT = 2

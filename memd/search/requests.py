@@ -13,8 +13,10 @@ _ADDED_TAGS = r"""
     | reminder | additional_data | attached_files | editorContext | known-fix | memory(?:-index)?
 """
 # Only where a line starts: in a sentence, a tag is something that the person speaks of.
+# A block ends before the next of its kind, or pasted XML with unclosed tags would take seconds.
 _ADDED = re.compile(
-    rf"""^[ \t]*(?:<(?P<tag>{_ADDED_TAGS})(?:\ [^<>\n]*)?>(?s:.*?)</(?P=tag)>[ \t]*)+
+    rf"""^[ \t]*(?:<(?P<tag>{_ADDED_TAGS})(?:\ [^<>\n]*)?>
+        (?:[^\n]|\n(?![ \t]*<(?P=tag)[ >]))*?</(?P=tag)>[ \t]*)+
     | ^(?:Standing\ n|N)otes\ from\ memd\b.*:$
     | ^This\ error\ has\ been\ seen\ before\.\ memd\b.*
     | ^(?=.*`memd\ fix\ --worked\ ID`).*outcome.*
@@ -28,7 +30,10 @@ _ADDED = re.compile(
 _AROUND_REQUEST = re.compile(r"^[ \t]*<(command-args|user_query)>((?s:.*?))</\1>", re.MULTILINE)
 _BARE_COMMAND = re.compile(r"/[\w:-]+")
 _FENCED = re.compile(r"^[ \t]*```.*?^[ \t]*```", re.MULTILINE | re.DOTALL)
-_PROSE_START = re.compile(r"(?:[-*] |\d{1,2}[.)] )?(?![A-Z]{4,}\b|at \S+[(:])[\"'`“¿¡]?[^\W\d_]")
+_PROSE_START = re.compile(
+    r"(?:[-*>] |\d{1,2}[.)] |@\S+ )?(?![A-Z]{4,}\b|at \S+[(:])[\"'`“¿¡]?[^\W\d_]"
+)
+_QUESTION_MARKS = ("?", "？")
 _SHORT_TERMS = 20
 _MAX_PARTS = 3
 _MAX_LINES = 5000  # at each end
@@ -59,13 +64,13 @@ def parts_of(request: str) -> list[str]:
         for sentence in sentences_of(line)
     ]
     sentences = [each for each in sentences if not STEERING_TERMS.issuperset(terms_of(each))]
-    questions = [each for each in reversed(sentences) if each.endswith(("?", "？"))]
+    questions = [each for each in reversed(sentences) if each.endswith(_QUESTION_MARKS)]
     likeliest = dict.fromkeys([*questions[:2], *sentences[-1:], *sentences])
     return [*dict.fromkeys([request, *[*likeliest][:_MAX_PARTS]])]
 
 
 def _is_prose(line: str) -> bool:
-    if not _PROSE_START.match(line):
+    if not (_PROSE_START.match(line) or line.rstrip().endswith(_QUESTION_MARKS)):
         return False
     sample = line[:200]
     return sum(map(str.isalpha, sample)) + sample.count(" ") >= 0.75 * len(sample)

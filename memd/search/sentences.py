@@ -62,17 +62,23 @@ def around(text: str, place: int, size: int, avoid: Sequence[Span] = ()) -> Quot
 
 
 def opening(text: str, size: int, avoid: Sequence[Span] = ()) -> Quote | None:
-    """As many sentences from the start as fit, and at least one. With any to avoid, `None`."""
-    if avoid:
-        return None
-    end = 0
-    for sentence in _sentences(text, 0, size + _REACH):
-        if sentence.end > size and end:
+    """The first sentences outside `avoid`: as many as fit, and at least one. Else `None`."""
+    start, end = None, 0
+    for sentence in _sentences(text, 0, sum(b - a for a, b in avoid) + size + _REACH):
+        if _is_in(sentence, avoid):
+            if end:
+                break
+            start = None
+            continue
+        if start is None:
+            start = sentence.start
+        if end and sentence.end - start > size:
             break
         if sentence.kind != "heading":
             end = sentence.end
-    end = end or min(len(text), _REACH)
-    return Quote(text[:end], (0, end))
+    if start is not None and end:
+        return Quote(text[start:end], (start, end))
+    return None if avoid else Quote(text[:_REACH], (0, min(len(text), _REACH)))
 
 
 def _widened(

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 
 from memd.api.base import Names
 from memd.api.search import Context, ContextParams, Hit, SearchParams, SearchResult
@@ -38,13 +39,17 @@ def search(indexes: list[RecordIndex], params: SearchParams, embedder: Embedder)
 
 
 def context(
-    indexes: list[RecordIndex], folder: str | None, params: ContextParams, embedder: Embedder
+    indexes: list[RecordIndex],
+    folder: str | None,
+    params: ContextParams,
+    embedder: Embedder,
+    own: Sequence[RecordIndex] = (),
 ) -> Context:
     """The records that bear on a prompt or, without one, the standing guidance."""
     reader = Reader(indexes, folder, _ids(params.exclude))
     if params.query.strip():
         return for_prompt(reader, params.query, params.budget, embedder).result()
-    return for_start(reader, params.budget).result()
+    return for_start(reader, params.budget, own).result()
 
 
 def _search(indexes: list[RecordIndex], params: SearchParams, embedder: Embedder) -> SearchResult:

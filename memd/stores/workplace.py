@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memd.api.base import PlaceParams
+from memd.search.record_index import RecordIndex
 from memd.stores import layout
 from memd.stores.open_stores import OpenStores
 from memd.stores.projects import Project, project_of
@@ -19,6 +20,11 @@ class Workplace(NamedTuple):
     @property
     def git_index(self) -> Path | None:
         return self.project.tree.git / "index" if self.project else None
+
+
+def own_indexes(stores: list[Store]) -> list[RecordIndex]:
+    """Those that belong to the project."""
+    return [store.index for store in stores if not store.spec.is_global]
 
 
 def workplace_at(stores: OpenStores, place: PlaceParams) -> Workplace:
@@ -39,7 +45,9 @@ def workplace_of_file(
     """A file of another project or work tree goes by that one. One of a submodule does not."""
     project = project_of(file.parent)
     is_own = project is None or project == here.project
-    is_submodule = here.project and project and project.slug != here.project.slug
+    is_submodule = (
+        here.project and project and here.project.tree.git / "modules" in project.tree.git.parents
+    )
     if here.folder is not None and file.is_relative_to(here.root) and (is_own or is_submodule):
         return here
     return workplace_at(stores, PlaceParams(cwd=str(file.parent), store_dir=place.store_dir))

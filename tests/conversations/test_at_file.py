@@ -78,6 +78,49 @@ def test_each_file_gets_its_own_passage_of_a_record(local, read):
     assert "## B\ncart.py locks.\n</memory>" in read("src/cart.py")
 
 
+@pytest.mark.parametrize("version", ["2", "4"])
+def test_a_file_is_not_its_own_namesake(local, app, read, version):
+    long = "src/" + "x" * 36 + "/tax.py"  # in git's index, a length of 47 looks like a slash
+    put(app / long, "")
+    git(app, "add", ".")
+    git(app, "update-index", "--index-version", version)
+    local.add(tax="Mind tax.py.", refund="Mind refund.py.", shared="Mind index.ts.")
+    assert ids(read(long) + read("src/refund.py") + read("api/index.ts")) == ["tax", "refund"]
+
+
+def test_a_long_rule_goes_on_where_it_stopped(local, read):
+    rules = [f"- Rule number {n} has a fair number of words in it, like all." for n in range(15)]
+    local.add(rules=note("# Rules\n\n" + "\n".join(rules), paths=["src/**", "web/**"]))
+    given = read("src/cart.py") + read("src/refund.py")
+    assert [given.count(rule) for rule in rules] == [1] * 15 and read("web/index.ts") == ""
+
+
+def test_a_file_that_shared_the_room_has_its_own_turn(local, read):
+    local.add(
+        **{f"{name}{n}": f"Mind {name}.py, {n}." for name in ("cart", "refund") for n in "ab"}
+    )
+    first = ids(read("src/cart.py", "src/refund.py"))
+    assert [id[:-1] for id in first] == ["cart", "refund"]
+    assert {*first, *ids(read("src/refund.py"))} >= {"refunda", "refundb"}
+
+
+def test_a_file_gets_its_record_again_once_that_is_edited(local, read):
+    local.add(cart="cart.py locks.")
+    assert "locks" in read("src/cart.py")
+    local.add(cart="cart.py no longer locks.")
+    assert "no longer" in read("src/cart.py") and read("src/cart.py") == ""
+
+
+def test_a_submodule_goes_by_the_project_but_another_clone_inside_it_does_not(local, app, read):
+    local.add(rule=note("Use tabs.", paths=["vendor/**"]))
+    clone = repository(app / "vendor/clone", "git@example.com:other/clone.git")
+    put(clone / "a.py", "")
+    git(clone, "add", ".")
+    git(clone, "commit", "-qm", "First")
+    git(app, "-c", "protocol.file.allow=always", "submodule", "add", "-q", clone, "vendor/sub")
+    assert read("vendor/clone/a.py") == "" and ids(read("vendor/sub/a.py")) == ["rule"]
+
+
 def test_paths_decide_where_a_record_holds(local, read):
     local.add(
         sql=note("Never edit a migration.", globs="*.sql"),
@@ -126,6 +169,7 @@ def test_tools_that_run_side_by_side_get_a_record_once(local, read):
         ("""/bin/bash -lc "cat 'db/1 init.sql'" """, ["db/1 init.sql"]),
         ("cat > src/cart.py <<'END'\ncat Makefile\nEND", ["src/cart.py"]),
         ("echo x >>Makefile 2>/dev/null", ["Makefile"]),
+        ("(cd src && cat cart.py); git show HEAD:Makefile", ["src/cart.py", "Makefile"]),
         ("head src/*.py", ["src/cart.py", "src/refund.py"]),
         ("git diff -- Makefile gone.py", ["Makefile"]),
         ("ls src/cart.py; git add Makefile; pytest src/refund.py; echo Makefile", []),

@@ -82,6 +82,7 @@ def test_a_subagent_gets_the_guidance_and_its_own_tasks_records(local, briefing)
         ("Explore", "find the console port"),
     ):
         assert tell(briefing, "tool_started", subagent_type=kind, task=task) == ""
+    tell(briefing, text="<task-notification>Done.</task-notification>")
     first, second = (tell(briefing, "start", subagent=id, subagent_type="Explore") for id in "ab")
     assert "roses" in first and "vaultctl" in first and "25575" not in first
     assert "roses" in second and "25575" in second and "vaultctl" not in second

@@ -14,6 +14,8 @@ from memd.records.scopes import covers
         ("paths:\n  - api\n  - '!api/old/**'", "api/a.py", "api/old/a.py"),
         ("paths: ./api/", "api/a.py", "apis/a.py"),
         ("paths: api\\v1\\*.py", "api/v1/a.py", "api/a.py"),
+        ("paths: Dockerfile", "api/Dockerfile", "Dockerfile.md"),
+        ("paths: '!**/*.test.ts'", "a/b.ts", "a/b.test.ts"),
         ("globs: *.sql", "db/1.sql", "db/1.sql.txt"),
         ("globs: *.ts, **/*.vue\nalwaysApply: false", "a/b.vue", "a/b.js"),
         ("globs: [*.ts, *.vue]", "a/b.vue", "a/b.js"),
@@ -30,10 +32,17 @@ def test_globs_as_people_write_them(header, inside, outside):
 
 
 @pytest.mark.parametrize(
-    "header", ["globs:", "paths: []", "applyTo: '**'", "globs: a\nalwaysApply: true"]
+    ("header", "always"),
+    [
+        ("globs:", False),
+        ("paths: []", False),
+        ("applyTo: '**'", True),
+        ("globs: a\nalwaysApply: true", True),
+    ],
 )
-def test_globs_that_limit_nothing(header):
-    assert parse("a.md", f"---\n{header}\n---\nBody.\n".encode()).header.paths == ()
+def test_globs_that_limit_nothing(header, always):
+    parsed = parse("a.md", f"---\n{header}\n---\nBody.\n".encode()).header
+    assert (parsed.paths, parsed.always) == ((), always)
 
 
 @pytest.mark.parametrize(
@@ -41,7 +50,8 @@ def test_globs_that_limit_nothing(header):
     [
         ("See ./src/a.py:12, (lib\\b.cs) and **Makefile**.", {"src/a.py", "lib/b.cs", "Makefile"}),
         ("Call round_refund or `Cart.empty()`.", {"round_refund", "Cart", "Cart.empty", "empty"}),
-        ("请修改src/账单.py之前看config.yaml文件", {"config.yaml"}),
+        ("请修改src/账单.py之前看config.yaml文件", {"src/账单.py", "config.yaml"}),
+        ("(docs/größe.md), `justfile`, CODEOWNERS", {"docs/größe.md", "justfile", "CODEOWNERS"}),
         ("It is in `docs/Über uns.md`", {"docs/Über uns.md"}),
     ],
 )
@@ -64,8 +74,23 @@ func (c *Cart) EmptyAll() {}
 pub(crate) fn price_of() {}
     public static List<Item> findItems(int id) {
 static int count_items(void)
+  async applyCoupon(code: string): Promise<void> {
+  if (hasItems) {
+  forEach(function (item) {
+void Pool::drainIdle(int n) {
+fun <T> List<T>.sumPrices() = 0
+deploy_canary() {
+    def self.from_json_file
 """
     assert symbols_defined_in(source, "cart") == [
         *("Cart", "add_item", "MAX_ITEMS", "loadCart", "EmptyAll", "price_of", "findItems"),
-        "count_items",
+        *(
+            "count_items",
+            "applyCoupon",
+            "drainIdle",
+            "sumPrices",
+            "deploy_canary",
+            "from_json_file",
+        ),
     ]
+    assert symbols_defined_in("func main() {", "main") == []

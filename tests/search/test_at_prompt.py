@@ -2,7 +2,7 @@
 
 import pytest
 
-from memd.search.requests import request_in
+from memd.search.requests import parts_of, request_in
 from tests.harness import note, put
 
 ASK = "how are refund amounts rounded?"
@@ -48,6 +48,12 @@ def test_a_prompt_gets_three_records_at_most_and_excluding_one_frees_its_place(i
 )
 def test_what_a_program_adds_to_a_prompt_is_no_part_of_the_request(prompt):
     assert request_in(prompt) == ASK
+
+
+@pytest.mark.parametrize("start", ["", "  ", "> ", "@refund.py ", "2FA aside, ", "HTTP API: "])
+def test_a_question_after_a_log_is_tried_by_itself(start):
+    log = "".join(f"   Compiling crate v0.{n}.0\n" for n in range(300))
+    assert (start + ASK).strip() in parts_of(log + start + ASK)
 
 
 def test_all_that_memd_gives_an_agent_is_no_request(memd):

@@ -28,6 +28,14 @@ export const MemdPlugin = async ({ client, directory }) => {
     }
   }
 
+  // opencode names no fork's parent, but it copies the parts that memd has marked there.
+  async function origin(id) {
+    const messages = await client.session.messages({ path: { id } }).catch(() => ({}))
+    const parts = (messages.data ?? []).flatMap((message) => message.parts)
+    const parent = parts.findLast((part) => part.metadata?.memd)?.metadata.memd.session
+    return parent ? { source: "fork", forked_from: parent } : { source: "startup" }
+  }
+
   return {
     "chat.message": async ({ sessionID }, { message, parts }) => {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
@@ -35,13 +43,14 @@ export const MemdPlugin = async ({ client, directory }) => {
       const contexts = []
       // Not when the session is created: opencode does not wait for `event`.
       if (unstarted.delete(sessionID)) {
-        contexts.push(await tell("SessionStart", sessionID, { source: "startup" }))
+        contexts.push(await tell("SessionStart", sessionID, await origin(sessionID)))
       }
       if (prompt) contexts.push(await tell("UserPromptSubmit", sessionID, { prompt }))
       const text = contexts.filter(Boolean).join("\n\n")
       if (text) {
         const id = `${parts.at(-1).id}-memd` // parts are ordered by id
-        parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true })
+        const mark = { synthetic: true, metadata: { memd: { session: sessionID } } }
+        parts.push({ id, sessionID, messageID: message.id, type: "text", text, ...mark })
       }
     },
 

@@ -52,6 +52,8 @@ def forked_from(payload: Json, agent: str) -> str:
     transcript = first(payload, "transcript_path")
     if agent == "codex":
         return codex_origin(transcript)[0]
+    if agent == "opencode":
+        return first(payload, "forked_from")
     with suppress(OSError, ValueError):
         if isinstance(seconds := payload.get("seconds_since_last_response"), int | float):
             return _answered_last_at(time.time() - seconds, transcript)

@@ -87,7 +87,9 @@ class ClaudeCode(Driver):
     )
 
     resume = ("--continue",)
-    fork = ("--continue", "--fork-session")
+
+    def fork(self, conversation):
+        return "--resume", conversation, "--fork-session"
 
     def follow_advice(self):
         with edited(self.home.root / ".claude/settings.json") as settings:
@@ -122,6 +124,9 @@ class Codex(Driver):
     variables = (("MOCK_KEY", KEY),)
     resume = ("resume", "--last")
 
+    def fork(self, conversation):
+        return "fork", conversation
+
     def configure(self):
         provider = {"base_url": f"{URL}/v1", "env_key": "MOCK_KEY", "wire_api": "responses"}
         config = {
@@ -154,6 +159,18 @@ class Codex(Driver):
 
     def shell(self, command):
         return self._script("exec_command", {"cmd": command})
+
+    def background(self, command):
+        return self._script("exec_command", {"cmd": command, "yield_time_ms": 250})
+
+    def slow_shell(self, command):
+        """One that outlasts its call, so that the model has to wait for its end."""
+        start = json.dumps({"cmd": command, "yield_time_ms": 250})
+        script = (
+            f"const {{ session_id }} = await tools.exec_command({start});"
+            "text(await tools.write_stdin({ session_id, chars: '', yield_time_ms: 30000 }))"
+        )
+        return {"name": "exec", "input": script}
 
     def read(self, file):
         return self.shell(f"sed -n 1,200p {file}")  # it has no tool for that
@@ -267,6 +284,9 @@ class Opencode(Driver):
         ("npm_config_offline", "true"),
     )
     resume = ("--continue",)
+
+    def fork(self, conversation):
+        return "--session", conversation, "--fork"
 
     def configure(self):
         provider = {

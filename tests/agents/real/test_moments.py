@@ -99,15 +99,16 @@ def test_subagents_side_by_side_get_the_rules_and_the_records_for_their_own_task
     assert [event["text"] for event in logged(agent) if event["kind"] == "prompt"] == [prompt]
 
 
-@pytest.mark.parametrize("name", ["claude-code"])
+@pytest.mark.parametrize("name", ["claude-code", "codex", "opencode"])
 def test_a_fork_is_not_given_again_what_it_has(agent):
     agent.ask(ASK_KEYS)
-    [forked] = agent.ask(f"{ASK_BACKUPS} and rotate the signing keys", options=agent.fork)
+    fork = agent.fork(agent.home.call("conversations.show", cwd=agent.project)["id"])
+    [forked] = agent.ask(f"{ASK_BACKUPS} and rotate the signing keys", options=fork)
     assert counts(forked, RULE, KEYS, BACKUPS) == [1, 1, 1]
     assert agent.home.call("conversations.list", cwd=agent.project)["total"] == 2
 
 
-@pytest.mark.parametrize("name", ["claude-code", "copilot", "gemini"])
+@pytest.mark.parametrize("name", ["claude-code", "codex", "copilot", "gemini"])
 def test_a_command_in_the_background_has_not_passed_and_its_end_is_no_request(agent):
     command = "sleep 1; python3 app.py"
     agent.ask(CHORE, [agent.background(command)], [agent.shell("sleep 2")])

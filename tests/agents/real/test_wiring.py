@@ -24,11 +24,14 @@ def test_memd_and_codex_agree_on_which_hooks_are_trusted(unconnected):
     assert [hook["trustStatus"] for hook in codex.hooks()] == ["trusted"]
 
 
-@pytest.mark.parametrize("name", ["claude-code"])
-def test_connect_leaves_it_to_the_user_to_allow_memds_tools(unconnected):
-    assert "permissions.allow" in unconnected.home.ok("connect", "claude-code")
-    requests = unconnected.ask(CHORE, *unconnected.use("search", query="signing keys"))
-    assert len(requests) == 3 and KEYS not in requests[-1]
+@pytest.mark.parametrize(
+    ("name", "advice"), [("claude-code", "permissions.allow"), ("gemini", '"trust": true')]
+)
+def test_connect_leaves_it_to_the_user_to_allow_memds_tools(unconnected, advice):
+    assert advice in unconnected.home.ok("connect", unconnected.name)
+    steps = unconnected.use("search", query="signing keys")
+    requests = unconnected.ask(CHORE, *steps)
+    assert len(requests) == len(steps) + 1 and KEYS not in requests[-1]
 
 
 @pytest.mark.parametrize("name", ["copilot"])

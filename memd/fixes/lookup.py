@@ -8,6 +8,7 @@ from typing import NamedTuple
 from memd.api.fixes import PatternKind
 from memd.errors import TooLarge
 from memd.fixes import patterns
+from memd.fixes.diagnosis import diagnose
 from memd.fixes.patterns import Solution
 from memd.fixes.signatures import is_same, message_of
 from memd.records.files import read_file
@@ -41,17 +42,29 @@ class Found(NamedTuple):
         return self.record.meta.private and self.record.meta.get("destination") is not None
 
     def is_about(self, message: str) -> bool:
-        meta = self.record.meta
-        # One that was written by hand, or that describes a situation, has had nothing taken out.
-        is_raw = meta.get("signature") is None or self.kind != "error"
-        return is_same(message_of(meta.description) if is_raw else meta.description, message)
+        """A pattern that a person or an older memd wrote may word this error in another way."""
+        description = self.record.meta.description
+        if is_same(description, message) or is_same(message_of(description), message):
+            return True
+        return self.kind == "error" and self._examples_show(message)
 
     def solutions(self) -> list[Solution]:
+        return patterns.solutions_in(self.record.file, self._bytes())
+
+    def _examples_show(self, message: str) -> bool:
+        """All of them must: one that is named after a wrapper may have gathered several causes."""
+        examples = patterns.examples_in(self._bytes())
+        for example in examples:
+            errors = diagnose(example)
+            if not errors or errors[0].vague or not is_same(errors[0].message, message):
+                return False
+        return bool(examples)
+
+    def _bytes(self) -> bytes:
         try:
-            data = read_file(f"{self.store.path}/{self.record.file}")
+            return read_file(f"{self.store.path}/{self.record.file}")
         except (OSError, TooLarge):  # the index has yet to hear of it
-            return []
-        return patterns.solutions_in(self.record.file, data)
+            return b""
 
 
 class Signatures:
@@ -105,12 +118,16 @@ def nearest(stores: Sequence[Store], message: str, embedder: Embedder | None) ->
             return query, ranking.rank(indexes, query, _LOOKED_AT, accept, _NEAR_COSINE, now)
 
     query, ranked = with_repair(indexes, rank)
-    return [
-        Found(owners[ranking.index_of(candidate)], candidate.document)
-        for candidate in ranked
-        if max(candidate.cosines or [0]) >= _NEAR_COSINE
-        or query.coverage(terms_of(candidate.document.meta.description)) >= _NEAR_COVERAGE
-    ]
+    near = []
+    for candidate in ranked:
+        found = Found(owners[ranking.index_of(candidate)], candidate.document)
+        if (
+            max(candidate.cosines or [0]) >= _NEAR_COSINE
+            or query.coverage(terms_of(found.record.meta.description)) >= _NEAR_COVERAGE
+            or found.is_about(message)
+        ):
+            near.append(found)
+    return near
 
 
 def _is_pattern(record: IndexedRecord) -> bool:

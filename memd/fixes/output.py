@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from memd.fixes import languages
 from memd.records.redaction import plain
 
 _MAX_LINE = 1000
@@ -21,10 +22,12 @@ _WRAPPER = re.compile(
     | [a-z][\w.-]*[-_]\d+\ +\|(?:\ |$) | [a-z][\w.-]+\ +\|\ (?=\S)                      # compose
     | [@\w/.-]+:(?:build|test|lint|dev|start|typecheck):(?:\ |$)                        # turbo
     | \[(?:\d{{1,2}}|pod/[^\]]+)\]\  | remote:(?:\ |$) | \ *[│┃╷╵](?:\ |$) | \#\ (?=\ *[A-Z])
+    | \ *=\ note:\ +(?=\S+\ ?:\ (?!\ )|Undefined\ )           # rustc, quoting a linker
+    | \ *[├╰]─[>▶]\                                                                     # pip, uv
     | [\w.-]+\ [\w.-]+\[\d+\]:\                                                         # syslog
     | (?P<level>
           \ *E(?:\ {{3,}}|$) | \#\#\[(?:error|warning)\] | ::error[^:]*:: | [EF]\d{{4}}\ [^\]]+\][ ]
-        | \ *(?:npm|gyp)\ (?:ERR!|error|WARN|warn|notice|info)(?:\ |$)
+        | \ *(?:npm|gyp)\ (?:ERR!(?:\ stack)?|error|WARN|warn|notice|info)(?:\ |$)
         | \[(?:{_LEVEL}|error|warn|info)\ *\]:?(?:\ |$)
         | (?:{_LEVEL}):[\w.]+:(?=\S)
         | (?:[\w.]+\ -\ |\[[^\]]{{1,40}}\]\ +)?(?:{_LEVEL})(?:\ -)?\ +(?:\d+\ ---\ )?
@@ -73,7 +76,8 @@ def _unwrapped(text: str) -> Line:
     if (named := _STRUCTURED_LEVEL.search(text)) and (parts := _STRUCTURED_TEXT.findall(text)):
         level, text = named[1], ": ".join(parts).replace('\\"', '"')
     calm = bool(_CALM_LEVEL.search(level.partition(":")[0]))
-    return Line(text.strip(), len(text) - len(text.lstrip()), bool(level) and not calm, calm)
+    indent = len(text) - len(text.lstrip())
+    return Line(languages.in_english_form(text.strip()), indent, bool(level) and not calm, calm)
 
 
 def _troubled_parts(lines: list[str]) -> list[str]:
@@ -81,6 +85,8 @@ def _troubled_parts(lines: list[str]) -> list[str]:
     places: dict[str, list[int]] = {}
     for number, line in enumerate(lines):
         lowered = line.lower()
+        if not line.isascii() or "fehler" in lowered or "erreur" in lowered:
+            lowered = languages.in_english_form(lowered)
         if _LOUD.search(lowered) or _TROUBLED.search(lowered):
             places.setdefault(lowered.translate(_DIGITS), []).append(number)
 

@@ -7,6 +7,7 @@ The rules it keeps:
 
 import re
 
+from memd.fixes.languages import in_english_form
 from memd.fixes.output import TIME
 from memd.records.names import digest
 
@@ -60,6 +61,8 @@ _VARYING = [
         (r"[.,;]? \(?(?:[Dd]id you mean|Perhaps you meant|Maybe you meant)\b.*", ""),
         (r" \((?:@INC|from versions:|you may need|os error|unknown location)[^)]*\)?", ""),
         (r"\[(?:Errno|WinError) -?\d+\] |,? needed by '[^']*'|\. +Stop\.$| -> \[Help \d\]", ""),
+        (r",? (?:benötigt von|nécessaire pour|necesario para|требуемой для) '[^']*'", ""),
+        (r"'[^']*' に必要な|, 由'[^']*' ?需求", ""),
         (r" \((?:/|~/|[A-Z]:\\)[^()]*\)| \[\S+\.\w+proj\]| \[recovered\]| imported from \S+", ""),
         (r"^(?:command not found: (\S+)|(\S+): not found)$", r"\1\2: command not found"),
         # Places in the source.
@@ -88,6 +91,7 @@ _VARYING = [
         (r"(?<=\[rejected\]) \S+ -> \S+", ""),
     )
 ]
+NAMES_SOMETHING = re.compile(r"(?<!\w)['\"`‘][^'\"`]+['\"`’]|\w[_/]\w|\w\.\w|[a-z][A-Z]|\d{3}")
 _PORT_TAKEN = re.compile(r"(?i)already (?:in use|allocated)|EADDRINUSE")
 _PORT = re.compile(r"(?:<host>)?:\d{2,5}\b|(?<=[Pp]ort )\d+|(?<=', )\d+")
 _WORD = re.compile(r"[\w@$]+(?:[./-]+[\w@$]+)*|[^\w\s'.,:]")
@@ -95,9 +99,7 @@ _WORD = re.compile(r"[\w@$]+(?:[./-]+[\w@$]+)*|[^\w\s'.,:]")
 
 def message_of(line: str) -> str:
     """An error's line without what differs from one occurrence to the next."""
-    text = " ".join(line.split())
-    while (lead := _LEAD.match(text)) and lead.end() < len(text):
-        text = text[lead.end() :]
+    text = without_lead(in_english_form(" ".join(line.split())))
     if inner := list(_INNER_EXCEPTION.finditer(text)):
         text = text[inner[-1].start() :]
     if ruby := re.fullmatch(rf"(.*) \(({EXCEPTION})\)", text):
@@ -109,6 +111,17 @@ def message_of(line: str) -> str:
     if _PORT_TAKEN.search(text):  # whereas the port that refuses a connection names the service
         text = _PORT.sub("<port>", text)
     return " ".join(text.split())[:MAX_MESSAGE].rstrip(" .:")
+
+
+def without_lead(text: str) -> str:
+    """A line without the places, labels and names of tools that stand before its message."""
+    while (lead := _LEAD.match(text)) and lead.end() < len(text):
+        text = text[lead.end() :]
+    return text
+
+
+def names_something(line: str) -> bool:
+    return bool(NAMES_SOMETHING.search(message_of(line).split(": ", 1)[-1]))
 
 
 def signature_of(kind: str, message: str) -> str:

@@ -5,11 +5,13 @@ import pytest
 
 from memd.api.conversations import AgentEventParams
 from memd.api.fixes import FixParams, FixReportParams, LearnParams, LearnRanParams
+from memd.config import BRAIN
 from memd.conversations.service import Conversations
 from memd.fixes.diagnosis import diagnose
 from memd.fixes.failures import errors_in
 from memd.fixes.mined import MinedPatterns
 from memd.fixes.observer import Observer
+from memd.fixes.patterns import Problem, Tally
 from memd.fixes.service import Fixes
 
 ERROR = "ModuleNotFoundError: No module named 'yaml'"
@@ -63,6 +65,36 @@ def test_an_agent_is_offered_the_fix_for_a_failure_unless_it_was_interrupted(obs
     assert "pip install pyyaml" in observer.see_event(AgentEventParams(**failure), diagnose(ERROR))
     interrupted = AgentEventParams(**failure, interrupted=True)
     assert observer.see_event(interrupted, diagnose(ERROR)) is None
+
+
+def stored_by_the_release(fixes, local, message, example, solution):
+    """The release took `message` for the error in `example`."""
+    store, problem = local.stores.get(BRAIN), Problem("error", message, example)
+    fixes.add(store, fixes.file_for(store, problem), problem, solution, Tally(learned=1))
+
+
+def sure_solutions(fixes, output):
+    matches = fixes.fix(FixParams(error=output))["matches"]
+    return [match["solution"] for match in matches if match["confident"]]
+
+
+def test_an_old_pattern_named_after_a_wrapper_is_offered_for_its_own_cause_only(fixes, local):
+    wrapper = "ERROR: Failed building wheel for shop"
+    libpq, libffi = (f"ld: library not found for -l{name}\n{wrapper}" for name in ("pq", "ffi"))
+    name = "Failed building wheel for shop"
+    stored_by_the_release(fixes, local, name, libpq, "Install libpq.")
+    assert sure_solutions(fixes, libpq) == ["Install libpq."]
+    assert sure_solutions(fixes, libffi) == sure_solutions(fixes, wrapper) == []
+    assert [match["error"] for match in fixes.fix(FixParams(error=wrapper))["matches"]] == [name]
+
+    stored_by_the_release(fixes, local, name, libffi, "Install libffi.")
+    assert sure_solutions(fixes, libpq) == sure_solutions(fixes, libffi) == []
+
+
+def test_an_old_pattern_is_found_though_its_error_is_now_worded_otherwise(fixes, local):
+    stored_by_the_release(fixes, local, "./run.sh: 行 12: jq: 未找到命令", "", "Install jq.")
+    assert sure_solutions(fixes, "./run.sh: 行 27: jq: 未找到命令") == ["Install jq."]
+    assert sure_solutions(fixes, "./run.sh: 行 12: yq: 未找到命令") == []
 
 
 def ran(command, text="", **more):

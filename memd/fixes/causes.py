@@ -126,6 +126,8 @@ def _plain_run(lines: Sequence[Line], ranks: Sequence[Rank], numbers: range) -> 
         text = lines[number].text
         if ranks[number] == Rank.TEXT:
             run.append(number)
-        elif (ROUTINE.match(text) and not lines[number].alarmed) or is_wrapper(text):
+        elif (ranks[number] == Rank.OUTCOME and is_wrapper(text)) or (
+            ROUTINE.match(text) and not lines[number].alarmed
+        ):
             break
     return run

@@ -46,8 +46,8 @@ _FAILED_TO = re.compile(
     \ (?:(?:re)?build|compil|install(?:ing)?\b|solve\b|generating\ package|push\ some
         |(?:run|execut)\w*\ (?:\S+\ ){0,2}(?:build|goal|task|script|tests?)\b
         |resolve\ all\b|determine\ the\ dependencies|read\ from\ remote)\w*(?:\ \S+){0,14}
-    | (?:an?\ )?(?:errors?|failure)\ (?:occurred\ )?while\ (?:running|executing|installing|building)
-      (?:\ \S+){1,2}
+    | (?:an?\ )?(?:errors?|failure)\ (?:occurred\ )?while
+      \ (?:running|executing|installing|building)(?:\ \S+){1,2}
     | (?:\S+\ ){0,3}(?:compiled|finished|completed)\ with\ (?:\d+\ )?(?:error|failure).{0,40}""",
     re.VERBOSE,
 )
@@ -88,7 +88,7 @@ _FORMS = re.compile(
     | (?:---\ )?(?:FAIL(?:ED)?|not\ ok)\b(?!.*\ -\ .*:\ ) | ERROR:\ \w+\ \([\w.]+\)$
     | .*\ FAILED(?:\ in\ \S+)?$ | .*<<<\ (?:FAILURE|ERROR)! | Failed\ \S+\ \[[^\]]*s\]$
     | \d+\ -\ \S+\ \(Failed\) | .*\*\*\*Failed | \d+%\ tests\ passed | BEGIN\ failed
-    | command\ (?:sh|failed) | .*Lifecycle\ script
+    | process\ didn't\ exit\ successfully:\ (?!.*\bsignal:) | command\ (?:sh|failed) | .*Lifecycle\ script
     """,
     re.VERBOSE,
 )

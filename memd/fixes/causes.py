@@ -48,6 +48,8 @@ def candidates(
     """The best rank that may be a cause and its lines, the likeliest first."""
     best = max(ranks)
     numbers = [n for n, rank in enumerate(ranks) if rank == best and lines[n].text]
+    if best == Rank.NOISE and any(is_wrapper(lines[number].text) for number in numbers):
+        return Rank.OUTCOME, numbers  # a banner such as `=== 1 failed ===`
     if not wrappers or best in (Rank.ERROR, Rank.OUTCOME):
         return best, numbers
     if chained := _ends_of_chains(lines, ranks, wrappers):
@@ -56,9 +58,10 @@ def candidates(
         if said := _statements(lines, ranks, wrappers):
             return best, said
         return Rank.OUTCOME, list(wrappers)
-    # They are only put in order, so that an error is still found when its wrapper is cut off.
+    numbers = [number for number in numbers if not _is_only_relayed(lines[number])] or numbers
+    # The rest are only put in order, so that the same errors are found without the wrapper.
     near = {n for wrapper in wrappers for n in range(wrapper - _NEAR, wrapper + _NEAR + 1)}
-    return best, sorted(numbers, key=lambda n: (n not in near, _is_only_relayed(lines[n])))
+    return best, sorted(numbers, key=lambda n: n not in near)
 
 
 def reason_for(
@@ -87,14 +90,15 @@ def _ends_of_chains(
 ) -> list[int]:
     """Below a wrapper, each `> reason` that is indented further explains the one before."""
     ends = []
-    for wrapper in wrappers:
-        end = wrapper
-        for number in range(wrapper + 1, min(wrapper + 1 + _NEAR, len(lines))):
-            is_deeper = end == wrapper or lines[number].indent > lines[end].indent
+    headlines = [number + 1 for number in wrappers if lines[number].text.endswith(":")]
+    for head in sorted({*wrappers, *headlines}):
+        end = head
+        for number in range(head + 1, min(head + 1 + _NEAR, len(lines))):
+            is_deeper = end == head or lines[number].indent > lines[end].indent
             if not is_deeper or not lines[number].text.startswith("> "):
                 break
             end = number
-        if end != wrapper and ranks[end] >= Rank.TEXT:
+        if end != head and ranks[end] >= Rank.TEXT:
             ends.append(end)
     return list(dict.fromkeys(ends))
 
@@ -124,10 +128,10 @@ def _plain_run(lines: Sequence[Line], ranks: Sequence[Rank], numbers: range) -> 
     run = []
     for number in numbers:
         text = lines[number].text
+        if ranks[number] == Rank.OUTCOME and is_wrapper(text):
+            break
+        if ROUTINE.match(text) and not lines[number].alarmed:
+            break
         if ranks[number] == Rank.TEXT:
             run.append(number)
-        elif (ranks[number] == Rank.OUTCOME and is_wrapper(text)) or (
-            ROUTINE.match(text) and not lines[number].alarmed
-        ):
-            break
     return run

@@ -34,7 +34,7 @@ class Diagnosis(NamedTuple):
 
 _BARE_EXCEPTION = re.compile(rf"(?:{EXCEPTION}):?|\w+Error: invalid syntax.*")
 # Of a test's exception, Gradle gives only the type and the place. The test's name tells them apart.
-_PLACED_EXCEPTION = re.compile(rf"(?:Caused by: )?(?:{EXCEPTION}) at \S+:\d+")
+_PLACED_EXCEPTION = re.compile(r"(?:Caused by: )?[\w.$]+ at \S+:\d+")
 
 # A kind of headline, and the lines below it that tell one such error from another.
 _DETAILS = [

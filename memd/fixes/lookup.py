@@ -1,5 +1,6 @@
 """Finding patterns in the open stores: by signature, then by words and meaning."""
 
+import functools
 import threading
 import time
 from collections.abc import Iterable, Sequence
@@ -46,6 +47,8 @@ class Found(NamedTuple):
         description = self.record.meta.description
         if is_same(description, message) or is_same(message_of(description), message):
             return True
+        if description.startswith(message):  # an example may be an excerpt, which says less
+            return False
         return self.kind == "error" and self._examples_show(message)
 
     def solutions(self) -> list[Solution]:
@@ -54,11 +57,7 @@ class Found(NamedTuple):
     def _examples_show(self, message: str) -> bool:
         """All of them must: one that is named after a wrapper may have gathered several causes."""
         examples = patterns.examples_in(self._bytes())
-        for example in examples:
-            errors = diagnose(example)
-            if not errors or errors[0].vague or not is_same(errors[0].message, message):
-                return False
-        return bool(examples)
+        return bool(examples) and all(is_same(_error_in(each), message) for each in examples)
 
     def _bytes(self) -> bytes:
         try:
@@ -128,6 +127,14 @@ def nearest(stores: Sequence[Store], message: str, embedder: Embedder | None) ->
         ):
             near.append(found)
     return near
+
+
+@functools.lru_cache(maxsize=256)
+def _error_in(example: str) -> str:
+    errors = diagnose(example)
+    if not errors or errors[0].vague:
+        return ""
+    return errors[0].message
 
 
 def _is_pattern(record: IndexedRecord) -> bool:

@@ -46,14 +46,15 @@ ROUTINE = re.compile(
     | (?:System|cwd|node(?:-gyp)?\ -v)\ \S+(?:\ \S+)?$ | command\ " | \S+@\d\S*\ \S+:\ `
     | (?:->\ )?\[Help\ \d | After\ correcting | mvn\ <args> | This\ is\ probably\ not | /\S+$
     | Call\ Stack | (?:info|ℹ)\  | .*:\ finished\ with\ status | Deprecated\ Gradle | You\ can[ ]
-    | \d+:\ \S+$ | Bitte\  | Veuillez\  | Por\ favor\  | 请确认
+    | Some\ errors\ have\ detailed | Total\ time: | \d+:\ \S+$
+    | Bitte\  | Veuillez\  | Por\ favor\  | 请确认
     """,
     re.VERBOSE,
 )
 _OUTCOME = re.compile(
     r"""
       collecting\  | Tests?(?:\ run|\ Suites|\ result)?:\  | (?:path|location|workspace)\ /
-    | \[end\ of\ output | To\ \S*[/:]\S+$
+    | in\ \S*[./]\S+(?:\ [\d:-]+)?$ | \[end\ of\ output | To\ \S*[/:]\S+$
     """,
     re.VERBOSE,
 )
@@ -63,7 +64,7 @@ THROWN = re.compile(
     rf"""(?:{LOCATION}\ |Exception\ in\ thread\ "[^"]*"\ |Caused\ by:\ |--->\ |Uncaught\ |\[
           |Unhandled\ exception\.\ |(?:FAILED|ERROR)\ .*?\ -\ |[×●]\ )?
         (?:(?:{EXCEPTION})(?:\ \[\w+\])?(?::\ |:?$|\ at\ \S+:\d+$)
-          |(?:[a-z_]\w*\.)+[A-Z]\w+:\ |Error\ \[\w+\]:\ )
+          |(?:[a-z_]\w*\.)+[A-Z]\w+(?::\ |\ at\ \S+:\d+$)|Error\ \[\w+\]:\ )
       | {LOCATION}\ .*\((?:{EXCEPTION})\)$""",
     re.VERBOSE,
 )
@@ -96,7 +97,7 @@ def rank_of(lines: Sequence[Line], number: int) -> Rank:
         return Rank.NOISE
     labelled = LABELLED.match(text)
     is_heading = labelled and is_outcome(text) and goes_on(lines, number)
-    if is_heading and not is_wrapper(lines_below(lines, number)[0].text):
+    if is_heading and not _stands_alone(lines_below(lines, number)[0].text):
         return Rank.ERROR
     if _OUTCOME.match(text) or OPENER.match(text) or is_outcome(text) or is_wrapper(text):
         return Rank.OUTCOME
@@ -107,6 +108,10 @@ def rank_of(lines: Sequence[Line], number: int) -> Rank:
     if alarmed or text.startswith(("Cannot find module", "expect(")):  # test runners drop `Error:`
         return Rank.LOGGED
     return Rank.TROUBLE if complains(text) else Rank.TEXT
+
+
+def _stands_alone(text: str) -> bool:
+    return bool(LABELLED.match(text)) or is_wrapper(text)
 
 
 def complains(text: str) -> bool:

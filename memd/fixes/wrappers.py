@@ -23,13 +23,17 @@ _OUTCOME_WORDS = frozenset(
     time elapsed duration snapshots emitted""".split()  # noqa: SIM905
 )
 _FAILURE = re.compile(r"(?i)fail|error|\berr\b|abort|exit|stopped|terminated|wrong|problem")
+_COMPARISON = re.compile(r" [=!<>]= ")
+_COUNT = re.compile(
+    r"(?i)\b\d+ (?:pass|fail|skipp|error|total|test)|\b(?:passed|failed|failures|skipped): +\d"
+)
 _HTTP_STATUS = re.compile(r"\b[45]\d\d\b")
 
 _STEP = re.compile(
     r"""(?i)\b(?:build(?:s|ing)?|compil(?:e|er|ing|ation)|link(?:er|ing)?|tasks?|goal|targets?|jobs?
     |steps?|stage|scripts?|(?:sub-?)?(?:commands?|process)|recipe|hooks?|tests?|suites?|specs?
     |install(?:ation)?|execution|generation|preparation|configur(?:e|ation)|lint|pipeline|workflow
-    |transform|bundling|packaging|archive|analysis|backend|provisioner|wheel)\b""",
+    |transform|bundling|packaging|archive|analysis|backend|provisioner|wheel|evaluation)\b""",
     re.VERBOSE,
 )
 _NAME = r"(?:\S+\ )"
@@ -45,7 +49,7 @@ _FAILED_TO = re.compile(
     r"""(?i)(?:failed(?:\ to)?|could\ not|couldn't|unable\ to|(?:encountered\ )?error(?:\ while)?)
     \ (?:(?:re)?build|compil|install(?:ing)?\b|solve\b|generating\ package|push\ some
         |(?:run|execut)\w*\ (?:\S+\ ){0,2}(?:build|goal|task|script|tests?)\b
-        |resolve\ all\b|determine\ the\ dependencies|read\ from\ remote)\w*(?:\ \S+){0,14}
+        |resolve\ all\b|determine\ the\ dependencies|read\ from\ remote)\w*(?:\ \S+){0,7}
     | (?:an?\ )?(?:errors?|failure)\ (?:occurred\ )?while
       \ (?:running|executing|installing|building)(?:\ \S+){1,2}
     | (?:\S+\ ){0,3}(?:compiled|finished|completed)\ with\ (?:\d+\ )?(?:error|failure).{0,40}""",
@@ -70,7 +74,8 @@ _FINDINGS = re.compile(r"(?i)\b(?:errors|violations|problems|issues|failures|fai
 _REASON = re.compile(
     r"""(?i:\b(?:not\ (?:found|exist|supported|installed|set)|no\ (?:such|space|module|matching)
       |denied|refused|missing|invalid|unknown|undefined|unsupported|timed?\ ?out|memory|killed
-      |without|requires?|expected|mismatch|conflicts?|already|signal|assert\w*|cannot(?!\ continue))\b
+      |without|requires?|expected|mismatch|conflicts?|already|signal|assert\w*
+      |cannot(?!\ continue))\b
     | \b(?:because|since|due\ to)\b(?!.*\b(?:errors?|failures?|failed)\b))
     | \bSIG[A-Z]{3,4}\b | \bE(?!RR|XEC\b|XIT|LIFE)[A-Z]{4,}\b""",
     re.VERBOSE,
@@ -88,7 +93,10 @@ _FORMS = re.compile(
     | (?:---\ )?(?:FAIL(?:ED)?|not\ ok)\b(?!.*\ -\ .*:\ ) | ERROR:\ \w+\ \([\w.]+\)$
     | .*\ FAILED(?:\ in\ \S+)?$ | .*<<<\ (?:FAILURE|ERROR)! | Failed\ \S+\ \[[^\]]*s\]$
     | \d+\ -\ \S+\ \(Failed\) | .*\*\*\*Failed | \d+%\ tests\ passed | BEGIN\ failed
-    | process\ didn't\ exit\ successfully:\ (?!.*\bsignal:) | command\ (?:sh|failed) | .*Lifecycle\ script
+    | process\ didn't\ exit\ successfully:\ (?!.*\bsignal:) | command\ (?:sh|failed)
+    | .*(?:Lifecycle\ script|\ exited\ \(\d+\)$|being\ treated\ as\ errors) | Failed:\ +\S+\#\S+$
+    | .*ommand\ failed\ with\ exit\ code\ \d+:(?!.*(?i:error|fatal|not\ |denied))
+    | dpkg:\ error\ processing\ package | Errors\ were\ encountered\ while
     """,
     re.VERBOSE,
 )
@@ -97,6 +105,11 @@ _ASIDE = re.compile(r" ?\([^()]*\)|^\W+|(?<= )-> \[Help \d\]")
 _CLAUSE_END = re.compile(r"[:.;,!](?: +|$)| [-–—] ")
 _SPEAKER = re.compile(rf"(?:(?:{EXCEPTION})|[\w./@#\[\]-]+|error [A-Z]+\d+)(?::| -) (?=\S)")
 _ENDS_IN_STATUS = re.compile(r": exit (?:status|code):? \d+$")  # after what was being done
+# Spares most lines the grammar.
+_MAY_BE_VERDICT = re.compile(
+    r"fail|err|abort|exit|stop|terminat|problem|not |n't|unable|return|code|status|violat|issues"
+)
+_REMARK = re.compile(rf"(?:which|and|intermediate) .*|{EXCEPTION}|\W*")
 _SLUG = re.compile(r"[a-z]+(?:-[a-z]+){2,}")
 
 
@@ -105,13 +118,14 @@ def is_outcome(text: str) -> bool:
     words = re.findall(r"[^\W\d_]+", text.lower())
     if not _OUTCOME_WORDS.issuperset(words):
         return False
-    return not _HTTP_STATUS.search(text) and not _QUOTED.search(text)
+    return not (_HTTP_STATUS.search(text) or _QUOTED.search(text) or _COMPARISON.search(text))
 
 
 def is_wrapper(text: str) -> bool:
     if _FORMS.match(text):
         return True
-    if is_outcome(text):
+    is_total = len(_COUNT.findall(text)) > 1 and not _REASON.search(text)
+    if is_total or is_outcome(text):
         return bool(_FAILURE.search(text))
     message = without_lead(text)
     if _SLUG.fullmatch(message):  # as in `metadata-generation-failed`
@@ -119,7 +133,7 @@ def is_wrapper(text: str) -> bool:
     if languages.is_summary(message):
         return True
     message = _QUOTED.sub("NAME", message)
-    if _REASON.search(message):
+    if not _MAY_BE_VERDICT.search(message.lower()) or _REASON.search(message):
         return False
     if _ENDS_IN_STATUS.search(message):
         return True
@@ -152,11 +166,13 @@ def _is_verdict(clause: str) -> bool:
         return False
     if _EXIT_STATUS.search(clause) or _FAILED_TO.fullmatch(clause):
         return True
+    if clause in ("NAME failed", "Call to NAME failed"):
+        return True
     return bool(_STEP_FAILED.fullmatch(clause) and _STEP.search(clause))
 
 
 def _is_remark(clause: str, later: list[str]) -> bool:
     """A clause that only goes with a verdict: "which is needed for…", or "found violations"."""
-    if clause.startswith(("which ", "and ")):
+    if _REMARK.fullmatch(clause):
         return True
     return bool(later and _FINDINGS.search(clause) and _POINTER.fullmatch(later[0]))

@@ -4,8 +4,8 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from memd.records.redaction import plain, redact_captured
-from memd.records.secrets import REDACTED
+from memd.fixes.secret_values import redact_source
+from memd.records.redaction import plain
 
 _READ_CHARACTERS = 16_000
 _LINE_CHARACTERS = 120
@@ -27,15 +27,6 @@ _CREDENTIALS_FILE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _WRITES_TEXT = re.compile(r"\b(?:echo|printf|sed|perl|awk|yq|jq|dotenv)\b|<<| -[ce] ")
-# Stricter than for other text: nobody chose to show these lines, and a weak password is one too.
-_SECRET_SETTING = re.compile(
-    r"""((?:passw(?:or)?d|passphrase|(?<![a-z])(?:pass|pwd?|pin|auth|dsn|salt)(?![a-z])|secret
-          |token(?![a-z])|credential|(?:api|access|private|signing|[_.-]).?key(?![a-z]))
-        [\w.-]{0,40}['"\]]{0,2}(?:\n[ ]*value)?(?::\ ?\w+\ (?==))?[ ]*(?::=|=>|[:=,>])[ ]*)
-      (?:[bf]?(['"`]).+?\2 | [^\s'"`()\[\]{}$=][^\n()\[\]{}]*$)""",
-    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
-)
-_OPAQUE = re.compile(r"(?<![\w+/=-])(?=[\w+/=-]*\d)[\w+/=-]*[A-Za-z0-9+]{24}[\w+/=-]*")
 
 
 def holds_credentials(file: str) -> bool:
@@ -60,8 +51,7 @@ def changed_lines(change: str) -> list[str]:
     for mark in "-+":
         numbers = [number for number, line in enumerate(lines) if line.startswith((" ", mark))]
         version = "\n".join(lines[number][1:] for number in numbers)
-        version = _SECRET_SETTING.sub(rf"\1{REDACTED}", redact_captured(version))
-        redacted = _OPAQUE.sub(REDACTED, version).split("\n")
+        redacted = redact_source(version).split("\n")
         if numbers and len(redacted) != len(numbers):
             return []
         for number, text in zip(numbers, redacted, strict=False):

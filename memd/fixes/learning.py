@@ -12,6 +12,7 @@ from memd.fixes.commands import only_looks, parts
 from memd.fixes.diagnosis import Diagnosis, diagnose
 from memd.fixes.failures import masked_errors, may_have_failed
 from memd.fixes.patterns import Problem, error_in
+from memd.fixes.secret_values import redact_command
 from memd.records.redaction import redacted_ends
 
 MAX_STEPS = 15  # with more, nobody can tell which of them was the fix
@@ -158,7 +159,7 @@ def statement_in(reply: str) -> str | None:
 def _ran(command: str) -> _Step:
     if file := edits.credentials_written_by(command):
         return _Step(f"Edited {_code(file)}")
-    return _Step(f"Ran {_code(command)}", command)
+    return _Step(f"Ran {_code(redact_command(command))}", command)
 
 
 def _edited(event: Event) -> _Step:
@@ -171,9 +172,9 @@ def _edited(event: Event) -> _Step:
 
 def _lesson(failure: _Failure, event: Event) -> Lesson:
     steps = list(failure.steps.values())
-    name = (
-        "The command" if edits.credentials_written_by(failure.command) else _code(failure.command)
-    )
+    name = _code(redact_command(failure.command))
+    if edits.credentials_written_by(failure.command):
+        name = "The command"
     lines = [f"{name} passed after these steps:", ""]
     for number, step in enumerate(steps, 1):
         lines.append(f"{number}. {step.words}")

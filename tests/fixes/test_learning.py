@@ -81,6 +81,16 @@ def test_a_long_change_is_cut_and_stays_in_its_fence():
         edit("app.py", "+URL = 'postgres://me:hunter2@db/shop'"),
         edit("pod.yml", " - name: DB_PASSWORD\n+  value: hunter2Xq9"),
         edit("app.py", "+MIIEvQIBADANBgkqhunter2G9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7"),
+        edit("A.java", '+source.setPassword("hunter2");'),
+        edit("a.sql", "+CREATE USER a WITH PASSWORD 'hunter2';"),
+        edit("a.py", '+requests.get(url, auth=("me", "hunter2"))'),
+        edit("a.js", '+headers: {Authorization: "Bearer hunter2"}'),
+        edit("Dockerfile", "+ENV API_TOKEN hunter2"),
+        edit("a.sh", "+connect ${DB_PASSWORD:-hunter2}"),
+        edit("a.yml", "+password: |\n+  hunter2"),
+        Event("passed", "npm config set //example.com/:_authToken hunter2"),
+        Event("passed", "kubectl create secret generic a --from-literal=b=hunter2"),
+        Event("passed", "echo hunter2 | docker login --password-stdin"),
         Event("passed", "echo SHOP=hunter2 >> .env"),
         Event("passed", "cat >.env <<EOF\nSHOP=hunter2\nEOF"),
         Event("passed", "sed -i s/old/hunter2/ prod.env"),
@@ -88,7 +98,7 @@ def test_a_long_change_is_cut_and_stays_in_its_fence():
 )
 def test_no_secret_gets_into_a_solution(step):
     [solution] = solutions(FAILED, step, PASSED)
-    assert "1. Edited" in solution
+    assert "\n1. " in solution
     assert "hunter2" not in solution
 
 

@@ -39,6 +39,10 @@ def test_three_commands_give_two_teammates_agents_one_memory(root, make_home, mo
     where = [programs / "python", "-c", "import memd; print(memd.__file__)"]
     assert subprocess.check_output(where, cwd=root, text=True).startswith(str(root / "venv"))
 
+    other = make_home("other")
+    other.ok("connect", "opencode")  # its plugin is the one file in the wheel that is not Python
+    assert str(programs) in next(other.root.rglob("plugins/memd.js")).read_text()
+
     git(root, "init", "-q", "--bare", "-b", "main", "shop.git")
     one, two = make_home("one"), make_home("two")
     for home in (one, two):

@@ -39,6 +39,7 @@ def covers(globs: Globs, file: str) -> bool:
     return _compiled(globs).match_file(file)
 
 
+@functools.lru_cache(maxsize=10_000)  # each start asks of every record
 def covers_folder(globs: Globs, folder: str) -> bool:
     """Whether they hold for any file there, whatever its name. The root is ""."""
     return covers(globs, f"{folder}/…")

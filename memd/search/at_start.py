@@ -1,13 +1,15 @@
 """What a conversation starts with: short rules in full, then a line each for what else exists."""
 
+import functools
 import heapq
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from itertools import chain, zip_longest
 
 from memd.records.record import DEFAULT_PRIORITY
 from memd.records.scopes import covers_folder
 from memd.search.engine import reading, with_repair
 from memd.search.excerpts import Excerpt, Item, Rendered, inert, whole
+from memd.search.graph import IndexedRecord
 from memd.search.reader import WHOLE, Reader
 from memd.search.record_index import RecordIndex
 from memd.search.sentences import opening
@@ -21,15 +23,17 @@ _NOTICE = "({} more records are not shown here; a search finds them.)"
 
 def for_start(reader: Reader, budget: int, own: Collection[RecordIndex] = ()) -> Rendered:
     """The project's `own` records and the others take turns, so neither crowds the other out."""
-    groups = [
-        _standing([index for index in reader.indexes if (index in own) == is_own], reader)
-        for is_own in (True, False)
-    ]
-    most = budget // _SHORTEST_LINE + 1
-    best = [heapq.nlargest(most, group, key=_importance) for group in groups]
-    items = [item for item in chain(*zip_longest(*best)) if item]
+    most, total = budget // _SHORTEST_LINE + 1, 0
+    groups: dict[bool, list[Item]] = {True: [], False: []}
+    for index in reader.indexes:
+        records = _standing(index, reader)
+        total += len(records)
+        best = heapq.nlargest(most, records, key=functools.partial(_importance, index))
+        groups[index in own] += [Item(index, record) for record in best]
+    for group in groups.values():
+        group.sort(key=lambda item: _importance(item.source, item.record), reverse=True)
+    items = [item for item in chain(*zip_longest(*groups.values())) if item][:most]
     lines = with_repair(reader.indexes, lambda: _lines(items, reader))
-    total = sum(map(len, groups))
     notice_size = len(_NOTICE.format(total)) + 1
     room = budget - notice_size if budget >= 4 * notice_size else budget
 
@@ -53,23 +57,22 @@ def for_start(reader: Reader, budget: int, own: Collection[RecordIndex] = ()) ->
     return Rendered("\n".join(blocks), excerpts, listed, omitted)
 
 
-def _standing(indexes: Sequence[RecordIndex], reader: Reader) -> list[Item]:
+def _standing(index: RecordIndex, reader: Reader) -> list[IndexedRecord]:
     """A record for some of the folder's files is left for the moment that one of them is read."""
     accept, folder = reader.filter(), reader.folder
-    items = [
-        Item(index, record)
-        for index in indexes
+    records = [
+        record
         for record in index.documents()
-        if accept(index, record)
         if folder is None or not record.meta.paths or covers_folder(record.meta.paths, folder)
+        if accept(index, record)
     ]
     if reader.had:
-        return [item for item in items if WHOLE not in reader.had.get(item.id, ())]
-    return items
+        return [r for r in records if WHOLE not in reader.had.get(index.id_of(r.file), ())]
+    return records
 
 
-def _importance(item: Item) -> tuple[bool, bool, bool, int, float]:
-    header, edited = item.record.meta, item.source.edited(item.record)
+def _importance(index: RecordIndex, record: IndexedRecord) -> tuple[bool, bool, bool, int, float]:
+    header, edited = record.meta, index.edited(record)
     return header.always, bool(header.paths), "guidance" in header.tags, header.priority, edited
 
 

@@ -114,9 +114,10 @@ class EndpointEncoder:
 
 
 def _session(model_file: Path, threads: int) -> Any:
+    # Its own switch comes too late: by then it has stored an id for this machine, and reported.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
-    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.force_spinning_stop", "1")  # none between queries

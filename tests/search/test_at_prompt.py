@@ -117,4 +117,5 @@ def test_with_the_real_model_words_and_meaning_must_agree(home):
     assert [hit["weak"] for hit in client.search(ASK)["hits"]][:1] == [False]
     hits = client.search("main street in autumn")["hits"]
     assert hits and all(hit["weak"] for hit in hits)
+    assert not [*home.root.rglob(".onnxruntime")]  # where its telemetry would keep an id
     assert "(weak)" in home.ok("search", "main street in autumn")

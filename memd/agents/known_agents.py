@@ -119,8 +119,11 @@ def _gemini() -> Agent:
 
 def _opencode() -> Agent:
     folder = xdg_folder("XDG_CONFIG_HOME", ".config") / "opencode"
-    commented = folder / "opencode.jsonc"
-    config = commented if commented.exists() else folder / "opencode.json"
+    # It reads both files, so the entry stays in the one that has it.
+    config, commented = folder / "opencode.json", folder / "opencode.jsonc"
+    is_wired = os.access(config, os.R_OK) and b'"memd"' in config.read_bytes()
+    if commented.exists() and not is_wired:
+        config = commented
     server = _server()
     command = [server["command"], *server["args"]]
     entry = {"type": "local", "command": command, "environment": server["env"]}

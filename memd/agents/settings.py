@@ -86,7 +86,8 @@ class TomlServer(Settings):
             document[self.key][SERVER].update({key: wanted[key] for key in self.entry})
         else:
             document.setdefault(self.key, tomlkit.table(is_super_table=True))[SERVER] = wanted
-        return self._checked(tomlkit.dumps(document), before, {SERVER: wanted})
+        edited = with_newlines(tomlkit.dumps(document), newline_of(text))
+        return self._checked(edited, before, {SERVER: wanted})
 
     def disconnected(self, text: str) -> str:
         import tomlkit

@@ -184,6 +184,13 @@ def test_an_older_plugin_is_replaced_and_another_of_its_name_is_left_alone(user)
     assert snapshot(user) == {}
 
 
+def test_opencodes_entry_is_removed_although_a_second_config_has_appeared(user):
+    user.ok("connect", "opencode")
+    second = put(user.root / ".config/opencode/opencode.jsonc", "{}")
+    user.ok("disconnect", "opencode")
+    assert snapshot(user) == {second: b"{}"}
+
+
 def test_links_modes_and_encodings_stay(user):
     real = put(user.root / "dotfiles/settings.json", '{"a": "é"}'.encode("utf-16"))
     real.chmod(0o640)

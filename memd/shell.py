@@ -1,6 +1,6 @@
 """Splitting a shell's command line into the programs that it runs.
 
-This is no shell parser. It knows quotes, separators and here-documents, which is all it needs.
+This is no shell parser. It knows quotes, separators, comments and here-documents.
 """
 
 import re
@@ -14,9 +14,10 @@ SEQUENCE = ("&&", "||", ";", "\n")
 _QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\[\s\S]"""
 _SEPARATOR = re.compile(rf"{_QUOTED}|(&&|\|\||\|&|[;|\n])")
 _HERE_DOCUMENT = re.compile(r"""<<-?\s*['"]?(\w+)['"]?([^\n]*)\n.*?^[ \t]*\1$""", re.DOTALL | re.M)
+_COMMENT_OR_BREAK = re.compile(rf"({_QUOTED})|(?<!\S)#.*|(?:(?<=\|)|(?<=&&))[ \t]*\n")
 _SHELL = re.compile(r"(?:\S*/)?(?:ba|z)?sh")
 _BEFORE_PROGRAM = re.compile(
-    r"(?:[({!]\s*|(?:sudo|time|nice|env|if|then|else|do|timeout \S+|\w+=\S*) +(?=[^-\s]))*"
+    r"(?:[({!]\s*|(?:sudo|command|time|nice|env|if|then|else|do|timeout \S+|\w+=\S*) +(?=[^-\s]))*"
 )
 
 
@@ -31,7 +32,8 @@ def pipelines(command: str) -> list[Pipeline]:
         with suppress(ValueError):
             command = script_in(shlex.split(command)) or command
     found = []
-    for piece, separator in _pieces(_HERE_DOCUMENT.sub(r"\2", command), SEQUENCE):
+    command = _COMMENT_OR_BREAK.sub(r"\1", _HERE_DOCUMENT.sub(r"\2", command))
+    for piece, separator in _pieces(command, SEQUENCE):
         stages = [_BEFORE_PROGRAM.sub("", stage, count=1) for stage in split(piece, PIPES)]
         found.append(Pipeline(stages, separator))
     return found

@@ -17,6 +17,7 @@ def test_a_line_is_split_into_pipelines_and_their_stages():
         ("", []),
         ("grep 'a|b; c' x.py", ["grep 'a|b; c' x.py"]),
         (r"find . -exec ls {} \; |& wc", [r"find . -exec ls {} \;", "wc"]),
+        ("# it's slow\nmake '#' |\n tail  # don't flood", ["make '#'", "tail"]),
         ("CI=1 timeout 60 sudo make", ["make"]),
         ("bash -lc 'cat a.py | head'", ["cat a.py", "head"]),
         ("bash -lc 'unclosed", ["bash -lc 'unclosed"]),

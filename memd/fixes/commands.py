@@ -12,19 +12,30 @@ _WRITTEN = re.compile(r"(?:>>?|\btee(?: -a)? )\s*([^\s&|;)]+)")
 # What these print was written by something else, so an error in it is not theirs.
 _READERS = (
     r"z?cat|bzcat|xzcat|zstdcat|tac|bat|head|tail|less|more|[efz]?grep|rg|ag|ack|awk|sed|jq|yq|nl"
-    r"|cut|sort|uniq|diff|strings|man|history|journalctl|dmesg|memd"
+    r"|cut|sort|uniq|diff|strings|man|history|journalctl|dmesg|memd|fold|iconv"
 )
 _READS = re.compile(
     rf"""(?:\S*/)?(?:{_READERS}|curl|wget)(?:\ |$)
-    | git\ (?:-[Cc]\ \S+\ |--\S+\ )*(?:diff|log|reflog|show|blame|grep|cat-file|stash\ show)\b
+    | git\ (?:-[Cc]\ \S+\ |-\S+\ )*(?:diff|(?:ref|short)?log|show|blame|grep|cat-file|rev-list
+        |(?:stash|notes)\ show|tag\ -[nl]\w*|format-patch)\b
+    | (?:g(?:un)?zip|(?:un)?(?:xz|zstd)|b(?:un)?zip2)\ -d?c | tar\ -?\w*O | unzip\ -p | perl\ -\w*ne
     | (?:gh|glab)\ (?:api|search|\w+\ (?:view|diff|list|trace))\b | tmux\ capture
     | (?:kubectl|oc|systemctl|docker)\ (?:.*\ )?(?:describe|status|events|inspect)\b
     | (?:ssh|docker|podman|kubectl|xargs|find|sudo|watch)\ (?:.*[\ '"])?(?:{_READERS})\b
     """,
     re.VERBOSE,
 )
-_NAMES_A_LOG = re.compile(r"(?:\s(?:logs?|logcat|--log(?:-failed)?)|\.log(?:\.\w+)?)(?![^\s'\"])")
-_READS_QUIETLY = re.compile(r"sed (?:.* )?-(?:\w*i|-in-place)|[ef]?grep -\w*[qcl]")
+_NAMES_A_LOG = re.compile(
+    r"(?:\s(?:logs?|logcat|--log(?! [a-z])|--log-failed)|\.log(?:\.\w+)?)(?![^\s'\"])"
+)
+_READS_QUIETLY = re.compile(
+    r"sed (?:.* )?-(?:\w*i|-in-place)|[ef]?grep -\w*[qcl]|git diff .*--(?:stat|name-)"
+)
+_END_OF_GROUP = re.compile(r"(?:[)}]|done|fi)(?: |$)")  # it passes on what the steps before print
+_KEEPS_ERRORS = re.compile(
+    r"(?:tail|head|tee|cat|sort|uniq)\b|[ef]?grep (?!-\w*[cqv]).*(?i:err|fail)"
+)
+_ERRORS_TO_A_FILE = re.compile(r"(?:2|&)>>?\s*([^\s&]+)|>>?\s*([^\s&]+) 2>&1")
 _ASIDE = re.compile(
     r"(?:echo|printf|true|:|exit|cd|pushd|popd|pwd|sleep|wait|date|set|export|tee|wc|tr|column"
     r"|test|\[|for|done|fi|\w+=\S*|[)}]|)(?:[ )]|$)"
@@ -85,7 +96,7 @@ def shows_old_text(command: str) -> bool:
     fresh: list[str] = []  # as in `make >build.log; tail build.log`
     for pipeline in pipelines(command):
         source = _DISCARDED.sub("", pipeline.stages[0])
-        if any(file in source.split() for file in fresh):
+        if _END_OF_GROUP.match(source) or any(file in source.split() for file in fresh):
             continue
         if any(_NAMES_A_LOG.search(_WRITTEN.sub("", stage)) for stage in pipeline.stages):
             return True
@@ -118,15 +129,24 @@ def echoed_status(command: str, output: str) -> int | None:
 
 def may_hide_errors(command: str, output: str) -> bool:
     """Whether the line would not have shown an error at the end of its program's output."""
-    if re.search(r"(?:2|&)>\s*/dev/null|>\s*/dev/null 2>&1|\|\s*(?:wc|grep -\w*[cq])\b", command):
+    for written in _ERRORS_TO_A_FILE.finditer(command):
+        file = written[1] or written[2]
+        if file == "/dev/null" or file not in command[written.end() :]:
+            return True
+    later = [stage for pipeline in pipelines(command) for stage in pipeline.stages[1:]]
+    if any(_is_filter(stage) and not _KEEPS_ERRORS.match(stage) for stage in later):
         return True
     head = re.search(r"\|\s*head\b(?: -n ?| -)?(\d{1,9})?", command)
     return head is not None and len(output.splitlines()) >= int(head[1] or 10)
 
 
+def _is_filter(stage: str) -> bool:
+    return bool(_READS.match(stage) or _ASIDE.match(stage))
+
+
 def _programs(pipeline: Pipeline) -> list[str]:
     """The stages that do some work of their own."""
-    return [s for s in pipeline.stages if not _ASIDE.match(s) and not _READS.match(s)]
+    return [s for s in pipeline.stages if not _is_filter(s)]
 
 
 def _without_trailing(command: str, *separators: str) -> str:

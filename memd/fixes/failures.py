@@ -13,7 +13,8 @@ from memd.records.redaction import plain
 _END = 16_000  # characters, in which a verdict is looked for
 _FAILED = re.compile(
     r"""(?<![\w.])[1-9]\d*\ (?:failed|failing|failures?|errors?)(?:[,;.)]|\ [(|]|\ in\ |\ gen|$)
-    | ^(?:---\ |\ )?FAIL(?:ED|URE)?\b | \bFAILED$ | \bBUILD\ FAIL | ^Traceback\ \(most
+    | ^(?:---\ |\ )?FAIL(?:ED|URE)?\b | \bFAILED$ | \bBUILD\ FAIL
+    | ^Traceback\ \(most(?!(?s:.*)^OK\b)
     | \b(?:Failures|Errors|Failed):\ +[1-9] | ^g?make\S*\ \*\*\* | ^npm\ (?:error|ERR!)
     | ^ninja:\ build\ stopped | ^Segmentation\ fault | ^exit\ status\ [1-9]
     """,

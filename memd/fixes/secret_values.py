@@ -9,19 +9,27 @@ import re
 from memd.records.redaction import redact_captured
 from memd.records.secrets import REDACTED
 
+_KEY = r"""(?i:passw(?:or)?d|passphrase|(?<![a-z])(?:pass|pwd?|pin|auth|dsn|salt)(?![a-z])|secret
+    |token(?![a-z])|credential|(?:api|access|private|signing|[_.-]).?key(?![a-z])
+    |(?-i:[a-z](?:Pass|Pwd?|Key)|[A-Z]PASS)(?![a-z]))[\w.-]{0,40}"""
 _SETTING = re.compile(
-    r"""((?:passw(?:or)?d|passphrase|(?<![a-z])(?:pass|pwd?|pin|auth|dsn|salt)(?![a-z])|secret
-          |token(?![a-z])|credential|(?:api|access|private|signing|[_.-]).?key(?![a-z]))
-        [\w.-]{0,40}['"\]]{0,2}(?:\n[ ]*value)?(?::\ ?\w+\ (?==))?[ ]*(?::=|=>|[:=,>])[ ]*)
-      (?:[bf]?(['"`]).+?\2 | [^\s'"`()\[\]{}$=][^\n()\[\]{}]*$)""",
-    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
+    rf"""({_KEY}['"\]]{{0,2}}(?:\n[ ]*value)?(?::\ ?\w+\ (?==))?[ ]*(?::=|=>|[:=,>])[ ]*)
+      (?:[bf]?(['"`]).+?\2
+        | (?!\$[A-Za-z_])[^\s'"`()\[\]{{}}=][^\n()\[\]{{}}]*(?:$|(?=\ \#)))""",
+    re.VERBOSE | re.MULTILINE,
 )
+_ASSIGNED = re.compile(
+    rf"""({_KEY}['"]?(?:=(?!=)|:\ +|\ =\ ))(?:(['"]).+?\2|(?!\$[A-Za-z_({{])[^\s'";]+)""",
+    re.VERBOSE,
+)
+_IN_A_DSN = re.compile(r"(?<=\w:)[^\s:@'\"]{1,200}(?=@(?:tcp|unix)\()")
 _OPAQUE = re.compile(r"(?<![\w+/=-])(?=[\w+/=-]*\d)[\w+/=-]*[A-Za-z0-9+]{24}[\w+/=-]*")
 _NAME = (
     r"(?:(?i:passw(?:or)?d|passphrase|(?:require|store|key)pass|secret|api.?key|authorization)"
-    r"|(?<![a-z])token|Token|TOKEN)(?![a-z])[\w-]{0,40}"
+    r"|(?<![a-z])token|Token|TOKEN|_PASS\b)(?![a-z])[\w-]{0,40}"
 )
-_NAMED = re.compile(rf"(?:{_NAME}|\b(?:auth ?= ?|login|authenticate)(?=\())['\"]?")
+_LOGS_IN = r"\b(?:auth ?= ?|login|authenticate)(?=\()|[Cc]onnect(?:ion)?\([^,\n]{0,200},"
+_NAMED = re.compile(rf"(?:{_NAME}|{_LOGS_IN})['\"]?")
 _LITERAL = re.compile(r"""(['"`])(?:\\.|(?!\1).)*+\1?""")
 _VARIABLE = re.compile(r"""['"`](?:[A-Z]+_[A-Z_]+)?['"`]?""")
 _BARE_VALUE = re.compile(r"^( +|:-|: +)(?![=:'\"`(\[{$|>])\S+$")
@@ -34,13 +42,14 @@ _PIPED_IN = re.compile(r"\b(echo|printf) [^|\n]{1,300}(?=\|[^|\n]{0,300}(?i:pass
 def redact_source(text: str) -> str:
     """Lines of a file."""
     text = _SETTING.sub(rf"\1{REDACTED}", _without_named_values(redact_captured(text)))
-    return _OPAQUE.sub(REDACTED, text)
+    return _OPAQUE.sub(REDACTED, _IN_A_DSN.sub(REDACTED, text))
 
 
 def redact_command(command: str) -> str:
     def without_arguments(found: re.Match[str]) -> str:
         return found[1] + _ARGUMENT.sub(rf"\1{REDACTED}", found[2])
 
+    command = _ASSIGNED.sub(rf"\1{REDACTED}", _IN_A_DSN.sub(REDACTED, command))
     return _ARGUMENTS.sub(without_arguments, _PIPED_IN.sub(rf"\1 {REDACTED} ", command))
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memd.fixes.commands import parts
-from memd.fixes.failures import masked_errors
+from memd.fixes.failures import masked_errors, may_have_failed
 
 ERROR = "ModuleNotFoundError: No module named 'yaml'"
 
@@ -17,6 +17,8 @@ ERROR = "ModuleNotFoundError: No module named 'yaml'"
         "cd api && PORT=1 timeout 60 python app.py |& head",
         "(cd api && make) 2>&1 | tee build.log | grep -i error",
         "make || true",
+        "{ make; } 2>&1 | tail; git diff --stat",
+        "python app.py --log debug 2>&1 |\n tail  # don't flood",
         "make || echo 'it failed'",
         "make; echo $?",
         "make\necho done",
@@ -42,6 +44,9 @@ def test_an_error_behind_these_is_a_failure(command):
         "python app.py || python3 app.py",
         "set -o pipefail; python app.py | tail",
         "cat old.log",
+        "gunzip -c old.gz | tail",
+        "git -P notes show | head",
+        "command grep -h Error notes | head",
         "tail x.log | grep Error",
         "sudo cat /var/log/syslog | tail",
         "git -C api log | head",
@@ -68,6 +73,7 @@ def test_an_error_in_the_output_of_these_is_none(command):
     [
         ("pytest | tail", f"{ERROR}\n3 passed in 0.1s", False),
         ("pytest | tail", f"{ERROR}\n1 failed, 2 passed in 0.1s", True),
+        ("python -m unittest | tail", f"Traceback (most recent call last):\n{ERROR}\nOK", False),
         ("pytest | tail -1", "1 failed, 2 passed in 0.1s", True),
         ("npm test | tail", "✓ locks after 3 failed attempts\nTests: 1 passed", False),
         ("pip install a | tail", "Requirement already satisfied: a", False),
@@ -83,6 +89,22 @@ def test_an_error_in_the_output_of_these_is_none(command):
 )
 def test_the_output_decides(command, output, failed):
     assert bool(masked_errors(command, output)) == failed
+
+
+@pytest.mark.parametrize(
+    ("command", "proves"),
+    [
+        ("make 2>&1 | tail", True),
+        ("make 2>&1 | grep -i error", True),
+        ("make >out 2>&1; tail out", True),
+        ("make 2>&1 | grep -i warning; true", False),
+        ("make 2>&1 | sed -n 2,3p", False),
+        ("make 2>&1 | wc -l", False),
+        ("make >/tmp/out 2>&1; echo finished", False),
+    ],
+)
+def test_silence_proves_a_success_only_where_an_error_would_have_shown(command, proves):
+    assert may_have_failed(command, "", [ERROR]) != proves
 
 
 @given(st.lists(st.sampled_from([*" \n|&;<>'\"\\()$?", "echo ", "sh -c ", "make", "tail"])))

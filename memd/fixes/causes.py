@@ -5,9 +5,11 @@ A step's own words come just before its runner's verdict, or are quoted just bel
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
+from memd.fixes.assertions import name_of_test
 from memd.fixes.output import Line
-from memd.fixes.ranks import LABELLED, OPENER, ROUTINE, Rank, complains
+from memd.fixes.ranks import LABELLED, OPENER, ROUTINE, THROWN, Rank, complains
 from memd.fixes.signatures import names_something
 from memd.fixes.wrappers import is_outcome, is_wrapper
 
@@ -21,8 +23,15 @@ _STATEMENT = re.compile(
     | .*\b(?:is|are|was|has|must|needs?|should|requires?|expected|not|too|but)\ """,
     re.VERBOSE,
 )
+# What a step says that it is doing, unless that is the subject: "Signing is required".
+_PROGRESS = re.compile(r"(?!\w*thing)[A-Za-z]+ing (?!(?:is|are|was|has|must|needs|requires) )")
+_COMMAND = re.compile(r".*(?: --?[a-zA-Z]| && )|\.?/")
+_CARRIED_ON = re.compile(
+    r"(?i)\b(?:continuing|skipping|ignoring|ignored|retrying|falling back|non-?fatal)\b"
+)
 # These come before a step's output, and another wrapper after it.
 _ANNOUNCEMENT = re.compile(r"FAILED: |> Task |.*\berror executing ")
+_TEST_LOG = re.compile(r"[\w.-]+:\d+: ")
 _ENDS_IN_FAILURE = re.compile(r"(?i)\bfail(?:ed|ure)\b[^:]*$")
 _UNNAMED_TROUBLE = re.compile(r"(?i)\b(?:could not|unable to|not found|errors? occurred)\b[^:]*$")
 
@@ -50,7 +59,9 @@ def candidates(
     numbers = [n for n, rank in enumerate(ranks) if rank == best and lines[n].text]
     if best == Rank.NOISE and any(is_wrapper(lines[number].text) for number in numbers):
         return Rank.OUTCOME, numbers  # a banner such as `=== 1 failed ===`
-    if not wrappers or best in (Rank.ERROR, Rank.OUTCOME):
+    if best == Rank.ERROR:
+        return best, [number for number in numbers if not _quotes_error(lines, ranks, number)]
+    if not wrappers or best == Rank.OUTCOME:
         return best, numbers
     if chained := _ends_of_chains(lines, ranks, wrappers):
         return max(best, Rank.TROUBLE), chained
@@ -78,6 +89,53 @@ def reason_for(
             if ": " in lines[other].text or names_something(lines[other].text):
                 return other
     return None
+
+
+def last_words_after(
+    lines: Sequence[Line], ranks: Sequence[Rank], wrappers: Sequence[int], number: int
+) -> int | None:
+    """What a step said last, if it may have got over the complaint at `number` and died of this."""
+    end = next((wrapper for wrapper in wrappers if wrapper > number), len(lines))
+    last = next((n for n in range(end - 1, number, -1) if ranks[n] >= Rank.TEXT), None)
+    if last is None or lines[last].indent > lines[number].indent:
+        return None
+    text, is_complaint = lines[last].text, ranks[last] >= Rank.TROUBLE
+    if name_of_test(lines, last):  # what follows a test's failure is the rest of the report
+        return None
+    if not is_complaint and (_PROGRESS.match(text) or _COMMAND.match(text)):
+        return None
+    if _CARRIED_ON.search(lines[number].text):
+        return last
+    if ranks[number] == Rank.TROUBLE and (is_complaint or last + 1 in wrappers):
+        return last
+    is_logged = ranks[number] == Rank.LOGGED and lines[number].alarmed
+    if is_logged and not lines[last].alarmed and (is_complaint or _is_statement(text)):
+        return last
+    return None
+
+
+def log_of_failed_test(
+    lines: Sequence[Line], numbers: Sequence[int], wrappers: Sequence[int]
+) -> list[int]:
+    """Go indents what a test logs and what it fails with alike, beside the test's verdict."""
+    runs: list[list[int]] = []
+    for number in sorted(n for n in numbers if lines[n].indent and _TEST_LOG.match(lines[n].text)):
+        if runs and all(line.indent for line in lines[runs[-1][-1] : number]):
+            runs[-1].append(number)
+        else:
+            runs.append([number])
+    return next((run for run in runs if run[0] - 1 in wrappers or run[-1] + 1 in wrappers), [])
+
+
+def _quotes_error(lines: Sequence[Line], ranks: Sequence[Rank], number: int) -> bool:
+    """Whether a heading's indented block holds a failed step's output, with an error in it."""
+    head = lines[number]
+    if not head.text.endswith(":") or THROWN.match(head.text):
+        return False
+    block = takewhile(
+        lambda n: not lines[n].text or lines[n].indent > head.indent, range(number + 1, len(lines))
+    )
+    return {Rank.ERROR, Rank.OUTCOME} <= {ranks[n] for n in block}
 
 
 def _is_only_relayed(line: Line) -> bool:
@@ -114,13 +172,20 @@ def _statements(lines: Sequence[Line], ranks: Sequence[Rank], wrappers: Sequence
             return said
     first = next((n for n in wrappers if not _ANNOUNCEMENT.match(lines[n].text)), wrappers[0])
     before = _plain_run(lines, ranks, range(first - 1, -1, -1))
-    if before and _STATEMENT.match(lines[before[0]].text):
+    remote = [n for n in before if lines[n].remote and not _PROGRESS.match(lines[n].text)]
+    if remote:  # a server speaks up to say why it refuses
+        return remote[::-1]
+    if before and _is_statement(lines[before[0]].text):
         return _said(lines, before[::-1])
     return []
 
 
 def _said(lines: Sequence[Line], numbers: Sequence[int]) -> list[int]:
-    return [number for number in numbers if _STATEMENT.match(lines[number].text)]
+    return [number for number in numbers if _is_statement(lines[number].text)]
+
+
+def _is_statement(text: str) -> bool:
+    return bool(_STATEMENT.match(text)) and not _PROGRESS.match(text)
 
 
 def _plain_run(lines: Sequence[Line], ranks: Sequence[Rank], numbers: range) -> list[int]:

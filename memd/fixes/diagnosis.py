@@ -5,24 +5,20 @@ the errors, and a wrapper is never one. Where a headline does not tell one error
 lines around it are added.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from memd.fixes import causes
+from memd.fixes import assertions, causes
+from memd.fixes.details import details_of
 from memd.fixes.output import Line, lines_in
-from memd.fixes.ranks import LABELLED, NOISE, THROWN, Rank, goes_on, lines_below, rank_of
-from memd.fixes.signatures import (
-    EXCEPTION,
-    MAX_MESSAGE,
-    NAMES_SOMETHING,
-    message_of,
-    names_something,
-)
+from memd.fixes.ranks import THROWN, Rank, rank_of
+from memd.fixes.signatures import MAX_MESSAGE, NAMES_SOMETHING, message_of, names_something
 
 MAX_ERRORS = 5
 _EXCERPT_LINES = 8
+_LAST_WORDS = 3  # lines
+_MAX_CHAIN = 10  # exceptions
 
 
 class Diagnosis(NamedTuple):
@@ -30,27 +26,6 @@ class Diagnosis(NamedTuple):
     excerpt: str  # the lines that it came from
     vague: bool = False  # it says no more than that something failed
     labelled: bool = False  # its form, and not just its wording, makes it an error
-
-
-_BARE_EXCEPTION = re.compile(rf"(?:{EXCEPTION}):?|\w+Error: invalid syntax.*")
-# Of a test's exception, Gradle gives only the type and the place. The test's name tells them apart.
-_PLACED_EXCEPTION = re.compile(r"(?:Caused by: )?[\w.$]+ at \S+:\d+")
-
-# A kind of headline, and the lines below it that tell one such error from another.
-_DETAILS = [
-    (re.compile(headline), re.compile(detail))
-    for headline, detail in (
-        (r"cannot find symbol", r"(symbol: .*)"),
-        (r"mismatched types|type annotations needed", r".*[\^-] (expected .*)"),
-        (
-            r"expect\(|Expected values|[Aa]ssertion.* failed",
-            r"((?:Expected|Received|left|right).*)",
-        ),
-        (r"ERESOLVE", r"((?:Found:|peer) \S+)"),
-        (r"^(?:error: )?(?:failed to|could not|unable to)", r"(?:Caused by: |\d: )(.+)"),
-        (r"^Error: [A-Z][\w -]+$", r"(?!on |with |at |\d+:)([A-Z].* .*['\":].*|[A-Z].*\.$)"),
-    )
-]
 
 
 def diagnose(output: str) -> list[Diagnosis]:
@@ -64,61 +39,63 @@ def diagnose(output: str) -> list[Diagnosis]:
     labelled = best == Rank.ERROR or any(causes.is_labelled(lines[n].text) for n in wrappers)
     if best <= Rank.TEXT:
         return [_last_words(lines, numbers, best == Rank.OUTCOME)._replace(labelled=labelled)]
-    thrown = [number for number in numbers if THROWN.match(lines[number].text)]
     found: dict[str, Diagnosis] = {}
+    for diagnosis in _errors(lines, ranks, wrappers, numbers):
+        found.setdefault(diagnosis.message, diagnosis._replace(labelled=labelled))
+        if len(found) == MAX_ERRORS:
+            break
+    return [error for error in found.values() if not error.vague] or list(found.values())
+
+
+def _errors(
+    lines: Sequence[Line], ranks: Sequence[Rank], wrappers: list[int], numbers: list[int]
+) -> Iterator[Diagnosis]:
+    """Where it is open which line is the cause, they are the main error together, then each."""
+    if log := causes.log_of_failed_test(lines, numbers, wrappers):
+        together = _together([_read(lines, number) for number in log[-_LAST_WORDS:]])
+        yield _in_its_test(together, lines, ranks, log[-1])
+    thrown = [number for number in numbers if THROWN.match(lines[number].text)]
     # A program dies of its last exception, whereas a compiler's first error causes the others.
-    for number in [*_uncaught(lines, thrown), *(n for n in numbers if n not in thrown)]:
+    ordered = [*_uncaught(lines, thrown), *(n for n in numbers if n not in thrown)]
+    last = causes.last_words_after(lines, ranks, wrappers, ordered[0])
+    for number in ordered:
         diagnosis = _thrown(lines, number, thrown) if number in thrown else _read(lines, number)
         reason = causes.reason_for(diagnosis.message, lines, ranks, number)
         if reason is not None:
             diagnosis = _caused_by(diagnosis, _read(lines, reason))
-        found.setdefault(diagnosis.message, diagnosis._replace(labelled=labelled))
-        if len(found) == MAX_ERRORS:
-            break
-    return list(found.values())
+        diagnosis = _in_its_test(diagnosis, lines, ranks, number)
+        if number == ordered[0] and last is not None and lines[last].text not in diagnosis.excerpt:
+            yield _together([diagnosis, _read(lines, last)])
+            yield _read(lines, last)
+        yield diagnosis
+
+
+def _in_its_test(
+    error: Diagnosis, lines: Sequence[Line], ranks: Sequence[Rank], number: int
+) -> Diagnosis:
+    """A failure that any test could have, with what makes it this one's."""
+    is_generic = assertions.is_generic(error.message)
+    if not is_generic and "CalledProcessError" not in error.message:
+        return error
+    said = [n for n in assertions.captured_errors(lines, number) if ranks[n] >= Rank.TEXT]
+    complaints = [n for n in said if ranks[n] >= Rank.TROUBLE]
+    if said and assertions.checks_exit_status(lines, number):
+        return _caused_by(error, _read(lines, (complaints or said)[-1]))
+    if not is_generic:
+        return error
+    is_assertion = assertions.is_assertion(error.message)
+    parts = assertions.diff_below(lines, number) if is_assertion else []
+    if test := assertions.name_of_test(lines, number):
+        parts.insert(0, f"in: {test}")
+    message = " ".join([error.message, *map(message_of, parts)])[:MAX_MESSAGE]
+    vague = is_assertion and not test and assertions.is_generic(message)
+    error = Diagnosis(message, "\n".join([error.excerpt, *parts]), vague)
+    return _caused_by(error, _read(lines, complaints[-1])) if complaints else error
 
 
 def _read(lines: Sequence[Line], number: int) -> Diagnosis:
-    parts = [lines[number].text, *_details(lines, number)]
+    parts = [lines[number].text, *details_of(lines, number)]
     return Diagnosis(message_of(" ".join(parts)) or parts[0], "\n".join(parts))
-
-
-def _details(lines: Sequence[Line], number: int) -> Iterator[str]:
-    head, below = lines[number], lines_below(lines, number)
-    for end, line in enumerate(below):
-        if LABELLED.match(line.text) and not head.text.endswith(":"):
-            below = below[:end]
-            break
-    for headline, detail in _DETAILS:
-        if headline.search(head.text):
-            found = [match[1] for line in below if (match := detail.match(line.text))]
-            if found:
-                yield from list(dict.fromkeys(found))[:2]
-                return
-    reasons = [b.text for a, b in pairwise(below) if a.text == "Caused by:"]
-    if reasons:
-        yield reasons[-1]
-    elif _PLACED_EXCEPTION.fullmatch(head.text):
-        above = (line.text for line in reversed(lines[max(number - _EXCERPT_LINES, 0) : number]))
-        if test := next((text for text in above if text.endswith(" FAILED")), None):
-            yield f"in: {test.removesuffix(' FAILED')}"
-    elif _BARE_EXCEPTION.fullmatch(head.text) and not goes_on(lines, number):
-        source = (line for line in reversed(lines[max(number - 3, 0) : number]) if line.text)
-        code = next((line.text for line in source if re.search(r"\w", line.text)), "")
-        if code and not code.startswith(('File "', "Traceback")):
-            yield f"in: {code.lstrip('> ')}"
-    elif goes_on(lines, number):
-        yield below[0].text
-        yield from (line.text for line in below[1:3] if line.text.startswith(("left:", "right:")))
-        # A sentence that was wrapped before it came to the point.
-        is_cut = len(below) > 1 and len(below[0].text) > 60 and not below[0].text.endswith(".")
-        if is_cut and below[1].indent == below[0].indent and not NOISE.match(below[1].text):
-            yield below[1].text
-    elif below and not THROWN.match(head.text) and not names_something(head.text):
-        line = below[0]
-        explains = line.indent > head.indent and re.match(r"[A-Z]\w* \S+ \S+ ", line.text)
-        if explains and not NOISE.match(line.text) and NAMES_SOMETHING.search(line.text):
-            yield line.text
 
 
 def _link(lines: Sequence[Line], earlier: int, later: int) -> str:
@@ -146,10 +123,28 @@ def _thrown(lines: Sequence[Line], number: int, thrown: list[int]) -> Diagnosis:
     chain = thrown[first : place + 1]
     root, *wrappers = chain[::-1] if "caused by" in links else chain
     cause = _read(lines, root)
-    if not wrappers or names_something(cause.excerpt):
+    if not wrappers:
+        return _with_handled(cause, lines, thrown[: place + 1])
+    if names_something(cause.excerpt):
         return cause
     outer = _read(lines, next((n for n in wrappers if names_something(lines[n].text)), number))
     return _caused_by(outer, cause)
+
+
+def _with_handled(error: Diagnosis, lines: Sequence[Line], thrown: list[int]) -> Diagnosis:
+    """A handler's exception that names nothing only passes on the one that it handled."""
+    if len(thrown) < 2 or names_something(error.excerpt):
+        return error
+    if _link(lines, thrown[-2], thrown[-1]) != "During":
+        return error
+    return _caused_by(error, _thrown(lines, thrown[-2], thrown[-_MAX_CHAIN:-1]))
+
+
+def _together(errors: Sequence[Diagnosis]) -> Diagnosis:
+    messages = dict.fromkeys(error.message for error in errors)
+    share = MAX_MESSAGE // len(messages)  # a long one must not push out the others
+    message = "; ".join(each[:share] for each in messages)[:MAX_MESSAGE]
+    return Diagnosis(message, "\n".join(error.excerpt for error in errors))
 
 
 def _caused_by(outer: Diagnosis, cause: Diagnosis) -> Diagnosis:
@@ -163,6 +158,6 @@ def _last_words(lines: Sequence[Line], numbers: list[int], vague: bool) -> Diagn
     """Where nothing looks like an error, what was said last stands for it."""
     texts = [lines[number].text for number in numbers[-_EXCERPT_LINES:]]
     telling = len(texts[-1].split()) > 3 and NAMES_SOMETHING.search(texts[-1]) and not vague
-    messages = map(message_of, texts[-1:] if telling else texts[-3:])
+    messages = map(message_of, texts[-1:] if telling else texts[-_LAST_WORDS:])
     message = "; ".join(filter(None, messages))[:MAX_MESSAGE]
     return Diagnosis(message or texts[-1][:MAX_MESSAGE], "\n".join(texts), vague)

@@ -16,7 +16,7 @@ TIME = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T _]|(?:\w{{3}},?\ )?[A-Z][a-z]{{2}}\ +\d\d
 _LEVEL = "ERROR|FATAL|CRITICAL|SEVERE|WARN(?:ING)?|INFO|DEBUG|TRACE|NOTICE"
 _WRAPPER = re.compile(
     rf"""
-      \[?{TIME}\]?(?:\ -|:)?(?:\ |$)
+      \[?{TIME}\]?(?:\ -(?!\ \ )|:)?(?:\ |$)
     | [^\t]{{1,80}}\t[^\t]{{1,80}}\t(?={TIME})                  # gh run view --log
     | \#\d+\ \d+\.\d+(?:\ |$) | \#\d+\ (?=ERROR) | \d+\.\d{{2,3}}\ (?![a-zA-Z]{{1,2}}\b)  # BuildKit
     | [a-z][\w.-]*[-_]\d+\ +\|(?:\ |$) | [a-z][\w.-]+\ +\|\ (?=\S)                      # compose
@@ -41,6 +41,9 @@ _STRUCTURED_LEVEL = re.compile(r'\b(?:level|severity)(?:": ?"|=)(\w+)')
 _STRUCTURED_TEXT = re.compile(
     r'\b(?:msg|message|event|err|error|exception)(?:": ?|=)"((?:[^"\\]|\\.)*)"'
 )
+_EXCEPTION_GROUP = re.compile(r"\+ Exception Group Traceback|\+(?:-\+)?-{16} \d+ -|\+-{36}$")
+_CAUSE_FIELD = re.compile(r"^(?:\[cause\]|cause): (?=\w*(?:Error|Exception)\b)")
+_YAML_BLOCK = re.compile(r"(?<=^error:) [|>]-?$")  # TAP
 # Plain alternatives are quick enough for megabytes.
 _LOUD = re.compile(r"error|exception|fatal|panic|err!|undefined |traceback|not found|\*\*\* ")
 _TROUBLED = re.compile(
@@ -56,10 +59,14 @@ class Line(NamedTuple):
     indent: int
     alarmed: bool = False  # a logger or a runner marked it as an error
     calm: bool = False  # marked as less than an error
+    remote: bool = False  # a server said it
 
 
 def lines_in(output: str) -> list[Line]:
-    return [*map(_unwrapped, condensed(output))]
+    lines = [*map(_unwrapped, condensed(output))]
+    if any(_EXCEPTION_GROUP.match(line.text) for line in lines):
+        return [*map(_without_bar, lines)]
+    return lines
 
 
 def condensed(output: str) -> list[str]:
@@ -69,15 +76,25 @@ def condensed(output: str) -> list[str]:
 
 
 def _unwrapped(text: str) -> Line:
-    level = ""
+    level, remote = "", False
     while (wrapper := _WRAPPER.match(text)) and wrapper.end():
         level = level or wrapper["level"] or ""
+        remote = remote or wrapper[0].startswith("remote:")
         text = text[wrapper.end() :]
     if (named := _STRUCTURED_LEVEL.search(text)) and (parts := _STRUCTURED_TEXT.findall(text)):
         level, text = named[1], ": ".join(parts).replace('\\"', '"')
     calm = bool(_CALM_LEVEL.search(level.partition(":")[0]))
     indent = len(text) - len(text.lstrip())
-    return Line(languages.in_english_form(text.strip()), indent, bool(level) and not calm, calm)
+    text = _YAML_BLOCK.sub("", _CAUSE_FIELD.sub("Caused by: ", text.strip()))
+    return Line(languages.in_english_form(text), indent, bool(level) and not calm, calm, remote)
+
+
+def _without_bar(line: Line) -> Line:
+    """Python draws one beside the tracebacks of a group. Elsewhere it marks quoted source."""
+    if not line.text.startswith("|"):
+        return line
+    text = line.text[1:].lstrip()
+    return line._replace(text=text, indent=line.indent + len(line.text) - len(text))
 
 
 def _troubled_parts(lines: list[str]) -> list[str]:

@@ -54,7 +54,7 @@ ROUTINE = re.compile(
 _OUTCOME = re.compile(
     r"""
       collecting\  | Tests?(?:\ run|\ Suites|\ result)?:\  | (?:path|location|workspace)\ /
-    | in\ \S*[./]\S+(?:\ [\d:-]+)?$ | \[end\ of\ output | To\ \S*[/:]\S+$
+    | in\ \S*[./]\S+(?:\ [\d:-]+)?$ | \[end\ of\ output | To\ \S+$
     """,
     re.VERBOSE,
 )
@@ -65,6 +65,7 @@ THROWN = re.compile(
           |Unhandled\ exception\.\ |(?:FAILED|ERROR)\ .*?\ -\ |[×●]\ )?
         (?:(?:{EXCEPTION})(?:\ \[\w+\])?(?::\ |:?$|\ at\ \S+:\d+$)
           |(?:[a-z_]\w*\.)+[A-Z]\w+(?::\ |\ at\ \S+:\d+$)|Error\ \[\w+\]:\ )
+      | Caused\ by:\ Error:[ ]
       | {LOCATION}\ .*\((?:{EXCEPTION})\)$""",
     re.VERBOSE,
 )
@@ -90,7 +91,7 @@ _TROUBLE = re.compile(
 
 
 def rank_of(lines: Sequence[Line], number: int) -> Rank:
-    text, indent, alarmed, calm = lines[number]
+    text, indent, alarmed, calm, _ = lines[number]
     above = lines[number - 1]
     quoted = number > 0 and indent > above.indent and above.text.startswith('File "')
     if calm or quoted or NOISE.match(text) or ROUTINE.match(text):

@@ -59,9 +59,7 @@ def candidates(
     numbers = [n for n, rank in enumerate(ranks) if rank == best and lines[n].text]
     if best == Rank.NOISE and any(is_wrapper(lines[number].text) for number in numbers):
         return Rank.OUTCOME, numbers  # a banner such as `=== 1 failed ===`
-    if best == Rank.ERROR:
-        return best, [number for number in numbers if not _quotes_error(lines, ranks, number)]
-    if not wrappers or best == Rank.OUTCOME:
+    if not wrappers or best in (Rank.ERROR, Rank.OUTCOME):
         return best, numbers
     if chained := _ends_of_chains(lines, ranks, wrappers):
         return max(best, Rank.TROUBLE), chained
@@ -79,6 +77,8 @@ def reason_for(
     message: str, lines: Sequence[Line], ranks: Sequence[Rank], number: int
 ) -> int | None:
     """The complaint beside a headline that gives no reason, and so may be a wrapper after all."""
+    if (quoted := _quoted_error(lines, ranks, number)) is not None:
+        return quoted
     is_unnamed = _UNNAMED_TROUBLE.search(message) and not names_something(message)
     if not is_unnamed and not _ENDS_IN_FAILURE.search(message):
         return None
@@ -127,15 +127,18 @@ def log_of_failed_test(
     return next((run for run in runs if run[0] - 1 in wrappers or run[-1] + 1 in wrappers), [])
 
 
-def _quotes_error(lines: Sequence[Line], ranks: Sequence[Rank], number: int) -> bool:
-    """Whether a heading's indented block holds a failed step's output, with an error in it."""
+def _quoted_error(lines: Sequence[Line], ranks: Sequence[Rank], number: int) -> int | None:
+    """The first error of a failed step whose output stands in a heading's indented block."""
     head = lines[number]
     if not head.text.endswith(":") or THROWN.match(head.text):
-        return False
+        return None
     block = takewhile(
         lambda n: not lines[n].text or lines[n].indent > head.indent, range(number + 1, len(lines))
     )
-    return {Rank.ERROR, Rank.OUTCOME} <= {ranks[n] for n in block}
+    first: dict[Rank, int] = {}
+    for other in block:
+        first.setdefault(ranks[other], other)
+    return first.get(Rank.ERROR) if Rank.OUTCOME in first else None
 
 
 def _is_only_relayed(line: Line) -> bool:

@@ -127,8 +127,10 @@ def _thrown(lines: Sequence[Line], number: int, thrown: list[int]) -> Diagnosis:
         return _with_handled(cause, lines, thrown[: place + 1])
     if names_something(cause.excerpt):
         return cause
-    outer = _read(lines, next((n for n in wrappers if names_something(lines[n].text)), number))
-    return _caused_by(outer, cause)
+    outer = next((n for n in wrappers if names_something(lines[n].text)), number)
+    if outer == root and lines[root].text.startswith("Caused by: Error:"):  # it has not even a type
+        outer = wrappers[0]
+    return _caused_by(_read(lines, outer), cause)
 
 
 def _with_handled(error: Diagnosis, lines: Sequence[Line], thrown: list[int]) -> Diagnosis:

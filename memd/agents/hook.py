@@ -45,10 +45,9 @@ def _answer(data: bytes, wired: str, deadline: float) -> str:
     if agent == wired:
         _mark_heard(agent)
     if event["kind"] == "start" and "subagent" not in event:
-        from memd.paths import Paths
-        from memd.service.ssh_agent import leave_hint
+        from memd.service.ssh_hint import leave_hint
 
-        leave_hint(Paths.from_environment())
+        leave_hint(locations()["state"])
     heard = events.takes_context(payload)
     if name == "SessionStart" and _starts_with_prompt(agent, wired):
         heard = False

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from memd.api.daemon import SshAgent
 from memd.paths import Paths
-from memd.service import ssh_agent
+from memd.service import ssh_agent, ssh_hint
 from memd.stores.open_stores import OpenStores
 
 
@@ -21,7 +21,7 @@ class SshAgentFinder:
         if found is None:
             return {"socket": None, "keys": 0}
         place, keys = found
-        os.environ[ssh_agent.VARIABLE] = str(place)
+        os.environ[ssh_hint.VARIABLE] = str(place)
         if keys:
             self._with_keys = place
         return {"socket": str(place), "keys": keys}

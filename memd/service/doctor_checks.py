@@ -14,7 +14,7 @@ from memd.autostart import is_running
 from memd.client import Client
 from memd.errors import MemdError, SocketDenied
 from memd.paths import Paths
-from memd.service import installer, ssh_agent
+from memd.service import installer, ssh_hint
 from memd.service.agent_checks import check_agents
 from memd.service.check import Check
 from memd.service.system import local_manager
@@ -28,7 +28,7 @@ _SHOWN_PROBLEMS = 5
 def run_checks(paths: Paths) -> Iterator[Check]:
     yield _config(paths)
     status = None
-    ssh_agent.leave_hint(paths)
+    ssh_hint.leave_hint(paths.state)
     try:
         status = Client(timeout=_ANSWER_SECONDS).status()
         yield _socket(paths, status)

@@ -8,7 +8,7 @@ from memd.client import Client
 from memd.errors import MemdError, Unavailable
 from memd.paths import MAX_SOCKET_BYTES, Paths
 from memd.records.files import write_atomic
-from memd.service import ssh_agent
+from memd.service import ssh_hint
 from memd.service.manager import Manager
 
 
@@ -35,7 +35,7 @@ def install(manager: Manager, paths: Paths) -> ServiceStatus:
     if manager.is_installed():
         with suppress(Unavailable):  # a damaged installation must not block its own repair
             manager.unload()
-    ssh_agent.leave_hint(paths)
+    ssh_hint.leave_hint(paths.state)
     # The files come first: from here on, clients wake the service and start no daemon of their own.
     for file, content in files.items():
         write_atomic(file, content, new_mode=0o644)

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from memd.paths import Paths
+from memd.service.ssh_hint import LINK, VARIABLE
 
-VARIABLE = "SSH_AUTH_SOCK"
 _IN_RUNTIME_FOLDER = (
     "ssh-agent.socket",
     "openssh_agent",
@@ -23,20 +23,10 @@ _REQUEST_IDENTITIES, _IDENTITIES_ANSWER = 11, 12
 _ANSWER_SECONDS = 0.3
 
 
-def leave_hint(paths: Paths) -> None:
-    """Tells the daemon of this shell's agent, through a link in the state folder."""
-    agent, link = os.environ.get(VARIABLE, ""), _hint(paths)
-    if os.path.isabs(agent) and os.path.exists(agent):
-        with suppress(OSError):
-            link.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            link.unlink(missing_ok=True)
-            link.symlink_to(agent)
-
-
 def candidates(paths: Paths, environment: Mapping[str, str]) -> Iterator[Path]:
     """Where an agent may be, the likeliest first."""
     with suppress(OSError):
-        yield _hint(paths).readlink()
+        yield (paths.state / LINK).readlink()
     if inherited := environment.get(VARIABLE):
         yield Path(inherited)
     if runtime := environment.get("XDG_RUNTIME_DIR"):
@@ -86,7 +76,3 @@ def _newest_first(places: Iterable[Path]) -> list[Path]:
         with suppress(OSError):
             dated.append((place.stat().st_mtime, place))
     return [place for _, place in sorted(dated, reverse=True)]
-
-
-def _hint(paths: Paths) -> Path:
-    return paths.state / "ssh-agent"

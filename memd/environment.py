@@ -26,6 +26,11 @@ def locations() -> dict[str, str]:
     }
 
 
+def heard_mark(state: str | os.PathLike[str], agent: str) -> str:
+    """The file that an agent's hook leaves for `memd doctor`. The 1 is its format's version."""
+    return os.path.join(state, "heard", "1", agent)
+
+
 def xdg_base(variable: str, default: str) -> str:
     """The folder that an XDG variable names. The standard says to ignore a relative one."""
     value = os.environ.get(variable, "")

@@ -14,7 +14,7 @@ from contextlib import suppress
 
 from memd.agents import events, guests
 from memd.client import Client
-from memd.environment import locations
+from memd.environment import heard_mark, locations
 
 _PATIENCE_SECONDS = 0.75  # with Python's own start, under a second
 _DELIVERY_SECONDS = 0.05
@@ -48,14 +48,14 @@ def _answer(data: bytes, wired: str, deadline: float) -> str:
         from memd.service.ssh_hint import leave_hint
 
         leave_hint(locations()["state"])
-    heard = events.takes_context(payload)
+    is_shown = events.takes_context(payload)
     if name == "SessionStart" and _starts_with_prompt(agent, wired):
-        heard = False
+        is_shown = False
     event["cwd"] = event["cwd"] or os.getcwd()
     # A conversation's end is no reason to start a daemon.
     client = Client(autostart=False if event["kind"] == "end" else None)
-    text = client.agent_event(**event, deadline=deadline if heard else 0)["text"]
-    return json.dumps(events.reply(payload, agent, text)) + "\n" if text and heard else ""
+    text = client.agent_event(**event, deadline=deadline if is_shown else 0)["text"]
+    return json.dumps(events.reply(payload, agent, text)) + "\n" if text and is_shown else ""
 
 
 def _starts_with_prompt(agent: str, wired: str) -> bool:
@@ -69,9 +69,8 @@ def _starts_with_prompt(agent: str, wired: str) -> bool:
 
 
 def _mark_heard(agent: str) -> None:
-    """For `memd doctor`."""
     state = locations()["state"]
-    mark = f"{state}/heard/1/{agent}"
+    mark = heard_mark(state, agent)
     if agent.replace("-", "").isalnum() and not os.path.exists(mark):
         with suppress(OSError):
             os.makedirs(state, mode=0o700, exist_ok=True)

@@ -17,7 +17,16 @@ from memd.records.encoding import decode
 
 _HEADER = re.compile(r"\s*--- *\r?\n(?:#[^\n]*\n|\r?\n)*[\w-]+:.*?\n--- *(?:\r?\n|\Z)", re.DOTALL)
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")  # as Python hands on an argument that is not UTF-8
-_HEADER_OPTIONS = "name description tags priority expires paths private overwrite"
+_HEADER_OPTIONS = (
+    "name",
+    "description",
+    "tags",
+    "priority",
+    "expires",
+    "paths",
+    "private",
+    "overwrite",
+)
 
 
 def define_remember(parser: ArgumentParser) -> None:
@@ -83,8 +92,7 @@ def report_written(arguments: Namespace, entry: Written, verb: str) -> None:
 
 
 def _remember(arguments: Namespace) -> None:
-    unused = [option for option in _HEADER_OPTIONS.split() if getattr(arguments, option)]
-    if arguments.append and unused:
+    if arguments.append and (unused := [o for o in _HEADER_OPTIONS if getattr(arguments, o)]):
         raise InvalidInput(f"--append only adds text. For --{unused[0]}, use `memd edit`.")
     text = _text_of(arguments.text)
     if not text.strip():

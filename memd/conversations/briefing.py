@@ -4,7 +4,6 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import chain, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +18,7 @@ from memd.paths import Paths
 from memd.search.at_file import items_at
 from memd.search.at_prompt import for_errors, for_prompt
 from memd.search.at_start import for_start
-from memd.search.excerpts import Item, Rendered, render
+from memd.search.excerpts import Item, Rendered, in_turns, render
 from memd.search.model import Model
 from memd.search.reader import Reader
 from memd.search.requests import request_in
@@ -139,11 +138,10 @@ class Briefing:
         offered: dict[str, list[Item]] = {}
         for file in files:
             there = workplace_of_file(self._stores, event, place, file)
-            readable = Reader([store.index for store in there.stores])
-            if items := items_at(readable, there.root, file, there.git_index):
+            if items := items_at(Reader(there.indexes), there.root, file, there.git_index):
                 offered[str(file)] = items
-        in_turns = {item.id: item for item in chain(*zip_longest(*offered.values())) if item}
-        found = render(in_turns.values(), self._reader(place, given), _TOOL_BUDGET, _MAX_AT_FILES)
+        distinct = {item.id: item for item in in_turns(*offered.values())}
+        found = render(distinct.values(), self._reader(place, given), _TOOL_BUDGET, _MAX_AT_FILES)
         ids = [excerpt.item.id for excerpt in found.excerpts]
         # A file that had to share the room may have its own turn later.
         served = [file for file, items in offered.items() if {*ids} <= {item.id for item in items}]
@@ -157,7 +155,7 @@ class Briefing:
         # A record that has been edited since is news again.
         current = [id for id, seen in given.revisions.items() if self._revision(id) == seen]
         had = {id: given.spans_of(id) for id in current}
-        return Reader([store.index for store in place.stores], place.folder, had=had)
+        return Reader(place.indexes, place.folder, had=had)
 
     def _revision(self, id: str) -> str:
         name, _, key = id.partition(":")

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from itertools import chain, zip_longest
 from pathlib import Path
 
 from memd.errors import TooLarge
@@ -10,7 +9,7 @@ from memd.records.anchors import symbols_defined_in
 from memd.records.files import read_file
 from memd.records.scopes import covers
 from memd.search.engine import reading, with_repair
-from memd.search.excerpts import Item
+from memd.search.excerpts import Item, in_turns
 from memd.search.graph import IndexedRecord
 from memd.search.keywords import idf
 from memd.search.namesakes import has_namesake
@@ -36,8 +35,7 @@ def items_at(reader: Reader, root: Path, file: Path, git_index: Path | None) -> 
         with reading(reader.indexes):
             known = [name for name in names if _is_known(anchor_term(name), reader.indexes)]
             worths = {name: w for name in known if (w := _worth(name, path, file, git_index))}
-            both = zip_longest(_covering(reader, path), _naming(reader, path, worths))
-            return [item for item in chain(*both) if item]
+            return in_turns(_covering(reader, path), _naming(reader, path, worths))
 
     with foreground():
         return with_repair(reader.indexes, find)
@@ -73,9 +71,9 @@ def _naming(reader: Reader, path: str, worths: dict[str, float]) -> list[Item]:
     """A record that names the file often for its length, or in its description, is about it."""
     scored = []
     focus = functools.partial(_first_mention, worths)
+    terms = {anchor_term(name): worth for name, worth in worths.items()}
     for index in reader.indexes:
         words = index.whole_words
-        terms = {anchor_term(name): worth for name, worth in worths.items()}
         # How rare a name is says nothing here, so that is divided out.
         boosts = {t: worth / idf(words.frequency(t), words.rows) for t, worth in terms.items()}
         for record, score in _holding(reader, index, boosts, _MAX_NAMING):

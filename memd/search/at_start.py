@@ -3,12 +3,11 @@
 import functools
 import heapq
 from collections.abc import Collection
-from itertools import chain, zip_longest
 
 from memd.records.record import DEFAULT_PRIORITY
 from memd.records.scopes import covers_folder
 from memd.search.engine import reading, with_repair
-from memd.search.excerpts import Excerpt, Item, Rendered, inert, whole
+from memd.search.excerpts import Excerpt, Item, Rendered, in_turns, inert, whole
 from memd.search.graph import IndexedRecord
 from memd.search.reader import WHOLE, Reader
 from memd.search.record_index import RecordIndex
@@ -32,7 +31,7 @@ def for_start(reader: Reader, budget: int, own: Collection[RecordIndex] = ()) ->
         groups[index in own] += [Item(index, record) for record in best]
     for group in groups.values():
         group.sort(key=lambda item: _importance(item.source, item.record), reverse=True)
-    items = [item for item in chain(*zip_longest(*groups.values())) if item][:most]
+    items = in_turns(*groups.values())[:most]
     lines = with_repair(reader.indexes, lambda: _lines(items, reader))
     notice_size = len(_NOTICE.format(total)) + 1
     room = budget - notice_size if budget >= 4 * notice_size else budget

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Callable, Iterable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from memd.api.search import Context
@@ -49,6 +50,11 @@ class Rendered(NamedTuple):
     def result(self) -> Context:
         items = [*(excerpt.item for excerpt in self.excerpts), *self.listed]
         return {"text": self.text, "ids": [item.id for item in items], "omitted": self.omitted}
+
+
+def in_turns(*groups: Iterable[Item]) -> list[Item]:
+    """The first of each group, then the second of each, so that none crowds another out."""
+    return [item for turn in zip_longest(*groups) for item in turn if item]
 
 
 def render(items: Iterable[Item], reader: Reader, budget: int, most: int) -> Rendered:

@@ -1,10 +1,12 @@
 """What `memd doctor` finds out about each agent. It reads files, and starts no agent."""
 
+import os
 import shutil
 from collections.abc import Iterator
 
 from memd.agents import wiring
 from memd.agents.known_agents import AGENTS, Agent
+from memd.environment import heard_mark
 from memd.errors import MemdError
 from memd.paths import Paths
 from memd.service import invocation
@@ -42,7 +44,7 @@ def _check(name: str, agent: Agent, paths: Paths) -> Check:
     if obstacle:
         findings.append(obstacle)
         steps.append(agent.advice)
-    elif not (paths.state / "heard" / "1" / name).exists():
+    elif not os.path.exists(heard_mark(paths.state, name)):
         findings.append("Its hooks have never been heard from.")
         steps += [agent.advice, "Restart the agent, begin a conversation, and check again."]
     if findings:

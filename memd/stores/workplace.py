@@ -18,6 +18,10 @@ class Workplace(NamedTuple):
     project: Project | None
 
     @property
+    def indexes(self) -> list[RecordIndex]:
+        return [store.index for store in self.stores]
+
+    @property
     def git_index(self) -> Path | None:
         return self.project.tree.git / "index" if self.project else None
 

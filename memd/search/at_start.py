@@ -9,6 +9,7 @@ from memd.records.scopes import covers_folder
 from memd.search.engine import reading, with_repair
 from memd.search.excerpts import Excerpt, Item, Rendered, in_turns, inert, whole
 from memd.search.graph import IndexedRecord
+from memd.search.priority import foreground
 from memd.search.reader import WHOLE, Reader
 from memd.search.record_index import RecordIndex
 from memd.search.sentences import opening
@@ -20,6 +21,7 @@ _LIST = "<memory-index>\nOther records, to get by their ids:\n{}</memory-index>"
 _NOTICE = "({} more records are not shown here; a search finds them.)"
 
 
+@foreground()
 def for_start(reader: Reader, budget: int, own: Collection[RecordIndex] = ()) -> Rendered:
     """The project's `own` records and the others take turns, so neither crowds the other out."""
     most, total = budget // _SHORTEST_LINE + 1, 0

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, cast
 from memd.environment import full_path
 
 if TYPE_CHECKING:  # a client loads no declaration that it does not use
+    from memd.api.checkout import Checked
     from memd.api.code import CodeResult, CodeRootStatus
     from memd.api.conversations import AgentAnswer, ConversationListing, Digest, LoggedConversation
     from memd.api.daemon import SshAgent, Status, Stopped
@@ -178,6 +179,19 @@ class Calls:
         """Gives the records that bear on a prompt, as text of at most `budget` characters.
         Without a query, it gives the standing guidance."""
         return cast("Context", self.call("context", **_given(locals())))
+
+    def check(
+        self,
+        *,
+        stores: Sequence[str] | str | None = None,
+        all: bool | None = False,
+        since: str | None = None,
+        cwd: Folder | None = None,
+        store_dir: str | None = None,
+    ) -> Checked:
+        """Finds the records that name a path or symbol which the repository at `cwd` once had,
+        and its checkout no longer has."""
+        return cast("Checked", self.call("check", **_given(locals())))
 
     def store_add(
         self,

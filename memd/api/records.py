@@ -12,6 +12,7 @@ from memd.api.base import (
     PlaceParams,
     ScopeParams,
 )
+from memd.api.checkout import Finding
 
 Scalar = str | int | float | bool | None
 
@@ -172,6 +173,7 @@ class Findings(TypedDict):
     expired: list[Expired]
     dead_links: list[DeadLink]
     conflicts: list[Conflict]
+    outdated: list[Finding]  # as `check` finds them
 
 
 TIDY = Method(

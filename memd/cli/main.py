@@ -29,6 +29,7 @@ COMMANDS = {
     "restore": ("records", "Bring a record back from the trash or from history", "team:deploy"),
     "watch": ("records", "Print changes as they happen", "--store team"),
     "tidy": ("search", "Report duplicates, expired records, dead links and conflicts", "--all"),
+    "check": ("checkout", "Find records that the code has outgrown", "--since origin/main"),
     "store": ("stores", "Add, list or remove folders of records", "add ~/notes"),
     "adopt": ("adopt", "Register the memory folders of Claude Code, bee and infer", "--dry-run"),
     "ingest": ("ingest", "Save a web page or a document as a record", "guide.html"),

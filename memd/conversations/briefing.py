@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from memd.search.at_prompt import for_errors, for_prompt
 from memd.search.at_start import for_start
 from memd.search.excerpts import Item, Rendered, in_turns, render
 from memd.search.model import Model
-from memd.search.reader import Reader
+from memd.search.reader import Caveats, Reader, no_caveats
 from memd.search.requests import request_in
 from memd.stores.open_stores import OpenStores
 from memd.stores.workplace import Workplace, own_indexes, workplace_at, workplace_of_file
@@ -44,8 +44,15 @@ class _Task(NamedTuple):
 
 
 class Briefing:
-    def __init__(self, paths: Paths, stores: OpenStores, model: Model, timers: Timers) -> None:
-        self._stores, self._model = stores, model
+    def __init__(
+        self,
+        paths: Paths,
+        stores: OpenStores,
+        model: Model,
+        timers: Timers,
+        caveats_at: Callable[[Workplace], Caveats] = lambda _: no_caveats,
+    ) -> None:
+        self._stores, self._model, self._caveats_at = stores, model, caveats_at
         self._lists = GivenLists(paths.state / "given.json", timers)
         # A subagent's start does not tell its task. The call that spawned it did.
         self._tasks: deque[_Task] = deque(maxlen=_MAX_WAITING_TASKS)
@@ -155,7 +162,7 @@ class Briefing:
         # A record that has been edited since is news again.
         current = [id for id, seen in given.revisions.items() if self._revision(id) == seen]
         had = {id: given.spans_of(id) for id in current}
-        return Reader(place.indexes, place.folder, had=had)
+        return Reader(place.indexes, place.folder, had=had, caveats=self._caveats_at(place))
 
     def _revision(self, id: str) -> str:
         name, _, key = id.partition(":")

@@ -2,6 +2,7 @@
 
 import threading
 
+from memd.checkout.service import Checkouts
 from memd.code.service import CodeSearch
 from memd.conversations.briefing import Briefing
 from memd.conversations.service import Conversations
@@ -31,6 +32,7 @@ from memd.sync.history import RecordHistory
 from memd.sync.other_syncers import reason_to_decline
 from memd.sync.service import Sync
 from memd.sync.sharing import Sharing
+from memd.teaching.service import Teachings
 from memd.timers import Timers
 from memd.transfer.service import Transfer
 
@@ -47,7 +49,8 @@ class App:
         self.model = model = Model(config.value.search, paths.cache / "vectors")
         self.stores = stores = OpenStores(paths, config, watcher, model)
 
-        self.records = Records(stores, model)
+        self.checkouts = checkouts = Checkouts(paths, stores, timers)
+        self.records = records = Records(stores, model, checkouts.branch_fields)
         self.catalogs = CatalogUpkeep(stores, timers)
         self.subscriptions = Subscriptions(stores)
         self.code = CodeSearch(paths, config, watcher, model)
@@ -61,14 +64,17 @@ class App:
         self.adopter = Adopter(paths, config, stores, self.registration, reason_to_decline)
 
         self.conversations = conversations = Conversations(paths, config, stores)
-        self.briefing = Briefing(paths, stores, model, timers)
+        self.briefing = Briefing(paths, stores, model, timers, checkouts.caveats_at)
+        self.teachings = teachings = Teachings(paths, stores, records, model, conversations, timers)
         self.fixes = fixes = Fixes(paths, stores, model, _git_user_name)
         mined = MinedPatterns(stores, fixes)
-        self.observer = Observer(paths, stores, fixes, mined, conversations, self.stopping)
+        self.observer = Observer(
+            paths, stores, fixes, mined, conversations, self.stopping, teachings
+        )
 
         self.policies = Policies(config, stores)
         agent_writes = AgentWrites(paths, stores)
-        self.review = ReviewQueue([sync, agent_writes, mined])
+        self.review = ReviewQueue([sync, agent_writes, mined, teachings])
 
         self.rubrics = Rubrics(paths, stores)
         self.scores = scores = ScoreHistory(paths.state / "quality.json")
@@ -76,13 +82,19 @@ class App:
 
         config.listeners.append(self._follow_config)
         listeners = stores.listeners
-        listeners.arranged += [self.catalogs.follow_config, sync.follow_config]
+        listeners.arranged += [
+            self.catalogs.follow_config,
+            sync.follow_config,
+            checkouts.follow_config,
+        ]
         listeners.closing += [sync.drop, fixes.signatures.drop]
         listeners.indexed += [
             self.subscriptions.note_change,
             self.catalogs.note_change,
             sync.note_change,
             fixes.signatures.note_change,
+            checkouts.note_change,
+            teachings.note_change,
         ]
         listeners.ask_review = agent_writes.ask_review
         listeners.edited = sync.note_edit
@@ -94,6 +106,8 @@ class App:
         timers.start()
         self.ssh_agent.find()  # before the first round, which hands the environment on
         self.stores.arrange(awaited=True)
+        self.checkouts.start()
+        self.teachings.start()
 
         timers.every(1, self._each_second)
         timers.every(30, self.ssh_agent.check)
@@ -110,13 +124,17 @@ class App:
         self.stores.settle()
         self.catalogs.settle()
         self.code.settle()
+        self.checkouts.settle()
         self.model.embedder.settle()
+        self.teachings.settle()
 
     def stop(self) -> None:
         self.stopping.set()
         self.stores.stop_arranging()
         self.timers.stop()
         self.code.stop()
+        self.checkouts.stop()
+        self.teachings.stop()
         self.conversations.close()
         self.briefing.save()
         self.sync.stop()

@@ -9,6 +9,7 @@ import structlog
 from memd.api import (
     PROTOCOL,
     VERSION,
+    checkout,
     code,
     conversations,
     daemon,
@@ -21,6 +22,7 @@ from memd.api import (
     sync,
     transfer,
 )
+from memd.api.base import ScopeParams
 from memd.daemon.app import App
 from memd.daemon.rpc import Dispatcher
 from memd.errors import MemdError
@@ -51,11 +53,12 @@ def dispatcher_for(app: App) -> Dispatcher:
     on(records.DELETE, app.records.delete)
     on(records.RESTORE, app.records.restore)
     on(records.TRASH, app.records.list_trash)
-    on(records.TIDY, lambda params: tidy(app.stores.scope(params), app.model.embedder))
+    on(records.TIDY, lambda params: _tidy(app, params))
     dispatcher.add_stream(records.SUBSCRIBE, app.subscriptions.subscribe)
 
     on(search.SEARCH, lambda params: _search(app, params))
     on(search.CONTEXT, lambda params: _context(app, params))
+    on(checkout.CHECK, app.checkouts.check)
 
     on(stores.ADD, lambda params: _store_status(app, app.registration.add(params)))
     on(stores.REMOVE, app.registration.remove)
@@ -143,6 +146,10 @@ def _stop(app: App) -> daemon.Stopped:
     return {"pid": os.getpid()}
 
 
+def _tidy(app: App, params: ScopeParams) -> records.Findings:
+    return tidy(app.stores.scope(params), app.model.embedder, app.checkouts.outdated(params))
+
+
 def _search(app: App, params: search.SearchParams) -> search.SearchResult:
     scope = app.stores.scope(params)
     result = searching.search([store.index for store in scope], params, app.model.embedder)
@@ -156,8 +163,9 @@ def _search(app: App, params: search.SearchParams) -> search.SearchResult:
 
 def _context(app: App, params: search.ContextParams) -> search.Context:
     stores = app.stores.scope(params)
-    indexes, folder = [store.index for store in stores], workplace_at(app.stores, params).folder
-    return searching.context(indexes, folder, params, app.model.embedder, own_indexes(stores))
+    indexes, place = [store.index for store in stores], workplace_at(app.stores, params)
+    own, caveats = own_indexes(stores), app.checkouts.caveats_at(place)
+    return searching.context(indexes, place.folder, params, app.model.embedder, own, caveats)
 
 
 def _agent_event(app: App, event: conversations.AgentEventParams) -> conversations.AgentAnswer:
@@ -167,9 +175,10 @@ def _agent_event(app: App, event: conversations.AgentEventParams) -> conversatio
     error_lines = "\n".join(error.excerpt for error in errors)
     _unless_it_fails(lambda: app.conversations.log(event, error_lines))
     known_fix = _unless_it_fails(lambda: app.observer.see_event(event, errors))
+    nudge = _unless_it_fails(lambda: app.teachings.see_event(event))
     # Last, since it notes whether the agent is still waiting.
     briefing = app.briefing.text_for(event, [each.message for each in errors if not each.vague])
-    return {"text": "\n\n".join(filter(None, (briefing, known_fix)))}
+    return {"text": "\n\n".join(filter(None, (briefing, known_fix, nudge)))}
 
 
 def _unless_it_fails(step: Callable[[], str | None]) -> str | None:

@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
 
 from memd.api.base import PlaceParams
 from memd.api.conversations import AgentEventParams
@@ -26,6 +25,7 @@ from memd.records.names import digest
 from memd.records.record import parse_tags
 from memd.search.priority import yield_to_queries
 from memd.stores import layout
+from memd.stores.consent import Consent
 from memd.stores.open_stores import OpenStores
 from memd.stores.projects import project_of
 
@@ -42,14 +42,6 @@ class _Followed:
     last_seen: float = 0.0
 
 
-class Consent(Protocol):
-    """Where the user lets memd keep what happens."""
-
-    def captures(self, cwd: str | None) -> bool: ...
-
-    def is_off_in(self, cwd: str | None) -> bool: ...
-
-
 class Observer:
     def __init__(
         self,
@@ -59,6 +51,7 @@ class Observer:
         mined: MinedPatterns,
         consent: Consent,
         stopping: threading.Event,
+        teachings: object = None,
     ) -> None:
         self._paths, self._stores, self._fixes, self._mined = paths, stores, fixes, mined
         self._consent, self._stopping = consent, stopping

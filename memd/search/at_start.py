@@ -38,7 +38,7 @@ def for_start(reader: Reader, budget: int, own: Collection[RecordIndex] = ()) ->
     notice_size = len(_NOTICE.format(total)) + 1
     room = budget - notice_size if budget >= 4 * notice_size else budget
 
-    excerpts = _in_full(items, lines, room, reader.now)
+    excerpts = _in_full(items, lines, room, reader)
     room -= sum(len(excerpt.block) + 1 for excerpt in excerpts) + len(_LIST)
     given = {excerpt.item.id for excerpt in excerpts}
     listed = []
@@ -85,7 +85,9 @@ def _is_short_rule(item: Item) -> bool:
     return header.always or (bool(is_rule) and item.record.passages == 1)
 
 
-def _in_full(items: list[Item], lines: dict[str, str], budget: int, now: float) -> list[Excerpt]:
+def _in_full(
+    items: list[Item], lines: dict[str, str], budget: int, reader: Reader
+) -> list[Excerpt]:
     """The short rules that fit. If all do, then also each record that takes no line's place."""
     rules = [item for item in items if _is_short_rule(item)]
     rules.sort(key=lambda item: not item.record.meta.always)
@@ -98,7 +100,7 @@ def _in_full(items: list[Item], lines: dict[str, str], budget: int, now: float) 
         kept = for_lines - len(lines[item.id]) if len(chosen) < len(items) - 1 else 0
         if place < len(rules):
             kept = 0 if item.record.meta.always else min(kept, round(budget * _LINES_SHARE))
-        excerpt = whole(item, room - kept - 1, now)
+        excerpt = whole(item, room - kept - 1, reader)
         if excerpt:
             chosen.append(excerpt)
             room -= len(excerpt.block) + 1

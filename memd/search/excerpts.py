@@ -64,7 +64,7 @@ def render(items: Iterable[Item], reader: Reader, budget: int, most: int) -> Ren
     for item in items:
         if WHOLE in reader.had.get(item.id, ()):
             continue
-        free = room - 1 - len(_block(item, "", reader.now, is_part=True))
+        free = room - 1 - len(_block(item, "", reader, is_part=True))
         # Only the first may be cut inside a sentence, since it is better than nothing.
         size = min(free, max(WHOLE_CHARACTERS, budget // most))
         excerpt = _excerpt(item, reader, size) if free >= _MIN_TEXT or not excerpts else None
@@ -78,11 +78,11 @@ def render(items: Iterable[Item], reader: Reader, budget: int, most: int) -> Ren
     return Rendered("\n".join(each.block for each in excerpts), excerpts, (), omitted)
 
 
-def whole(item: Item, room: int, now: float) -> Excerpt | None:
+def whole(item: Item, room: int, reader: Reader) -> Excerpt | None:
     """`None` if the block does not fit."""
     if room < _MIN_TEXT * item.record.passages or (body := _read_body(item)) is None:
         return None
-    block = _block(item, _described(item, body), now)
+    block = _block(item, _described(item, body), reader)
     return Excerpt(item, block, WHOLE) if len(block) <= room else None
 
 
@@ -96,7 +96,7 @@ def _excerpt(item: Item, reader: Reader, size: int) -> Excerpt | None:
     if body is None:
         return None
     if not had and len(body) <= size and len(text := _described(item, body)) <= size:
-        return Excerpt(item, _block(item, text, reader.now), WHOLE)
+        return Excerpt(item, _block(item, text, reader), WHOLE)
     description = clipped(item.record.meta.description, min(_MAX_LABEL, size // 3))
     room, place = size - len(description) - 1, item.focus(body)
     quote = around(body, place, room, had) if place >= 0 else opening(body, room, had)
@@ -104,7 +104,7 @@ def _excerpt(item: Item, reader: Reader, size: int) -> Excerpt | None:
         return None
     text = quote.text if _repeats(quote.text, description) else f"{description}\n{quote.text}"
     text = clipped(inert(text.strip()), size)
-    return Excerpt(item, _block(item, text, reader.now, is_part=True), quote.span)
+    return Excerpt(item, _block(item, text, reader, is_part=True), quote.span)
 
 
 def _described(item: Item, body: str) -> str:
@@ -116,11 +116,11 @@ def _repeats(text: str, description: str) -> bool:
     return text.startswith(description.rstrip("…"))
 
 
-def _block(item: Item, text: str, now: float, is_part: bool = False) -> str:
+def _block(item: Item, text: str, reader: Reader, is_part: bool = False) -> str:
     header = item.record.meta
     attributes = {
         "name": clipped(header.name, 80),
-        "age": age(item.source.edited(item.record), now),
+        "age": age(item.source.edited(item.record), reader.now),
         "priority": str(header.priority),
         "id": item.id,
     }
@@ -130,7 +130,8 @@ def _block(item: Item, text: str, now: float, is_part: bool = False) -> str:
         attributes["part"] = "true"
     plain = {k: _CONTROL.sub("", v).replace("\n", " ") for k, v in attributes.items()}
     opening_tag = " ".join(f'{k}="{html.escape(v)}"' for k, v in plain.items())
-    return f"<memory {opening_tag}>\n{text}\n</memory>"
+    caveats = "".join(f"({inert(each)})\n" for each in reader.caveats(item.source, item.record))
+    return f"<memory {opening_tag}>\n{caveats}{text}\n</memory>"
 
 
 def _read_body(item: Item) -> str | None:

@@ -1,14 +1,22 @@
 """Whom records are chosen for: which stores it reads, where it works, and what it has had."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from memd.search.filters import Filter
+from memd.search.graph import IndexedRecord
 from memd.search.record_index import RecordIndex
 from memd.search.sentences import Span
 
 WHOLE: Span = (0, 2**31)
+
+# Why a record may not hold in the reader's checkout, in a short sentence each.
+Caveats = Callable[[RecordIndex, IndexedRecord], Sequence[str]]
+
+
+def no_caveats(index: RecordIndex, record: IndexedRecord) -> Sequence[str]:
+    return ()
 
 
 @dataclass(frozen=True)
@@ -17,6 +25,7 @@ class Reader:
     folder: str | None = None  # from its project's root, if that is known
     exclude: frozenset[str] = frozenset()
     had: Mapping[str, Sequence[Span]] = field(default_factory=dict)  # of each body, by id
+    caveats: Caveats = no_caveats
     now: float = field(default_factory=time.time)
 
     def filter(self, patterns: bool = False) -> Filter:

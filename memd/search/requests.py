@@ -18,6 +18,7 @@ _ADDED = re.compile(
     rf"""^[ \t]*(?:<(?P<tag>{_ADDED_TAGS})(?:\ [^<>\n]*)?>
         (?:[^\n]|\n(?![ \t]*<(?P=tag)[ >]))*?</(?P=tag)>[ \t]*)+
     | ^(?:Standing\ n|N)otes\ from\ memd\b.*:$
+    | ^Note\ from\ memd:\ .*
     | ^This\ error\ has\ been\ seen\ before\.\ memd\b.*
     | ^(?=.*`memd\ fix\ --worked\ ID`).*outcome.*
     | ^\(\d+\ more\ records\ are\ not\ shown\b.*

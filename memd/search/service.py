@@ -18,7 +18,7 @@ from memd.search.filters import Filter
 from memd.search.priority import foreground
 from memd.search.query import Query, prepare, shortened
 from memd.search.ranking import Ranked, index_of
-from memd.search.reader import Reader
+from memd.search.reader import Caveats, Reader, no_caveats
 from memd.search.record_index import RecordIndex
 from memd.search.relevance import Gate
 from memd.search.snippets import snippet
@@ -44,9 +44,10 @@ def context(
     params: ContextParams,
     embedder: Embedder,
     own: Sequence[RecordIndex] = (),
+    caveats: Caveats = no_caveats,
 ) -> Context:
     """The records that bear on a prompt or, without one, the standing guidance."""
-    reader = Reader(indexes, folder, _ids(params.exclude))
+    reader = Reader(indexes, folder, _ids(params.exclude), caveats=caveats)
     if params.query.strip():
         return for_prompt(reader, params.query, params.budget, embedder).result()
     return for_start(reader, params.budget, own).result()

@@ -2,8 +2,9 @@
 
 import heapq
 import time
+from collections.abc import Callable
 
-from memd.api.base import IdParams, ScopeParams
+from memd.api.base import IdParams, PlaceParams, ScopeParams
 from memd.api.records import (
     AppendParams,
     Link,
@@ -34,8 +35,13 @@ from memd.stores.store import Store
 
 
 class Records:
-    def __init__(self, stores: OpenStores, model: Model) -> None:
-        self._stores, self._model = stores, model
+    def __init__(
+        self,
+        stores: OpenStores,
+        model: Model,
+        branch_fields: Callable[[PlaceParams, Store], dict[str, object]] = lambda *_: {},
+    ) -> None:
+        self._stores, self._model, self._branch_fields = stores, model, branch_fields
 
     def list_entries(self, params: ListParams) -> Listing:
         accept = Filter(parse_tags(params.tags or ""), params.where or {})
@@ -110,6 +116,7 @@ class Records:
         )
         store = self._stores.to_write(params.store, params)
         store.indexer.await_fill()
+        fields |= self._branch_fields(params, store)
         file = _file_at(store, name, params.if_revision) or _file_for(store, name)
         record_id = store.index.id_of(file)
 

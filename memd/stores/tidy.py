@@ -3,6 +3,7 @@
 import functools
 import time
 
+from memd.api.checkout import Finding
 from memd.api.records import Findings
 from memd.records.names import original_of
 from memd.records.times import format_time
@@ -12,8 +13,14 @@ from memd.search.engine import with_repair
 from memd.stores.store import Store
 
 
-def tidy(stores: list[Store], embedder: Embedder) -> Findings:
-    found: Findings = {"duplicates": [], "expired": [], "dead_links": [], "conflicts": []}
+def tidy(stores: list[Store], embedder: Embedder, outdated: list[Finding]) -> Findings:
+    found: Findings = {
+        "duplicates": [],
+        "expired": [],
+        "dead_links": [],
+        "conflicts": [],
+        "outdated": outdated,
+    }
     now = time.time()
     for store in stores:
         index = store.index

@@ -18,7 +18,9 @@ from memd.api import records
 from memd.api.base import AbsolutePath, EditParams, Method, PlaceParams
 
 PROJECT = Path(__file__).parents[2]
-TOPICS = "records search stores sync fixes conversations policy rubrics transfer code daemon"
+TOPICS = (
+    "records search checkout stores sync fixes conversations policy rubrics transfer code daemon"
+)
 REQUIRED = object()
 
 _CALLS = '''\

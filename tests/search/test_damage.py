@@ -35,7 +35,7 @@ def give(local, stores):
 
 
 def report(local, stores):
-    return tidy(stores, local.model.embedder)["duplicates"]
+    return tidy(stores, local.model.embedder, [])["duplicates"]
 
 
 def write(local, stores):

@@ -38,5 +38,5 @@ def test_a_name_that_only_looks_like_a_conflict_copys_is_an_ordinary_record(loca
     store.update_catalogs(patient=False)
     catalog = (local.notes / "MEMORY.md").read_text()
     assert [name for name in names if f"({name}.md)" in catalog] == names[:3]
-    conflicts = tidy([store], local.model.embedder)["conflicts"]
+    conflicts = tidy([store], local.model.embedder, [])["conflicts"]
     assert conflicts == [{"id": "notes:a", "copy": "notes:a.conflict-0123abcd"}]

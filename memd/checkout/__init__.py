@@ -1,0 +1,1 @@
+"""What the code in a checkout says about records: outdated names, unmerged branches, ages."""

@@ -1,0 +1,6 @@
+"""check."""
+
+from argparse import ArgumentParser
+
+
+def define_check(parser: ArgumentParser) -> None: ...

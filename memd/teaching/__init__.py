@@ -1,0 +1,1 @@
+"""The rules and corrections that people give their agents in passing."""

@@ -22,6 +22,32 @@ class WorkTree(NamedTuple):
         """The repository's first work tree. A submodule or a bare repository names none."""
         return self.common.parent if self.common.name == ".git" else None
 
+    def branch(self) -> str | None:
+        """By the file HEAD alone. `None` if that is detached, or is kept in a reftable."""
+        try:
+            head = (self.git / "HEAD").read_text(errors="replace").strip()
+        except OSError:
+            return None
+        name = head.removeprefix("ref: refs/heads/")
+        return None if name in (head, ".invalid") else name
+
+    def shallow_ends(self) -> list[str]:
+        """The commits whose parents a shallow clone lacks."""
+        try:
+            return (self.common / "shallow").read_text(errors="replace").split()
+        except FileNotFoundError:
+            return []
+
+    def head_stamp(self) -> tuple[int, ...]:
+        """Changes with a commit, a switch, a merge or a reset."""
+        stamps = []
+        for file in ("HEAD", "logs/HEAD", "index", "reftable"):
+            try:
+                stamps.append(os.stat(f"{self.git}/{file}").st_mtime_ns)
+            except OSError:
+                stamps.append(0)
+        return tuple(stamps)
+
 
 def work_tree_at(root: Path) -> WorkTree | None:
     """`None` unless this very folder is the top of one."""

@@ -18,6 +18,7 @@ class Finding(TypedDict):
 
 class Checked(TypedDict):
     findings: list[Finding]
+    notes: NotRequired[list[str]]  # why something may have been missed, such as a shallow clone
 
 
 CHECK = Method(

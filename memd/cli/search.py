@@ -6,6 +6,7 @@ from typing import get_args
 from memd.api.records import Findings
 from memd.api.search import Mode, SearchResult
 from memd.cli import options
+from memd.cli.checkout import detail_of
 from memd.cli.output import at_terminal, emit, one_line, say, styled, table, warn
 from memd.client import Client
 
@@ -87,6 +88,7 @@ def _show_findings(report: Findings) -> None:
         *(("expired", row["id"], f"since {row['expires_at'][:10]}") for row in report["expired"]),
         *(("dead link", row["id"], f"to {row['target']}") for row in report["dead_links"]),
         *(("conflict", row["id"], f"with {row['copy']}") for row in report["conflicts"]),
+        *(("outdated", row["id"], detail_of(row)) for row in report["outdated"]),
     ]
     table(("finding", "record", "detail"), rows)
     if not rows:

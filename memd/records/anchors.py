@@ -53,13 +53,25 @@ def anchors_in(text: str) -> list[str]:
 
 def symbols_defined_in(source: str, file_stem: str) -> list[str]:
     """Only telling ones: a name of several words, or the one that the file is named for."""
-    names = dict.fromkeys(filter(None, map("".join, _DEFINITION.findall("\n" + source))))
     return [
         name
-        for name in names
+        for name in definitions_in(source)
         if name.lower() == file_stem.lower() or _SYMBOL.fullmatch(name)
-        if not _EVERYDAY.fullmatch(name)
+        if not is_everyday(name)
     ]
+
+
+def definitions_in(source: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, map("".join, _DEFINITION.findall("\n" + source)))))
+
+
+def is_telling(name: str) -> bool:
+    """Whether it has several words, and is not one that every project has."""
+    return bool(_SYMBOL.fullmatch(name)) and not is_everyday(name)
+
+
+def is_everyday(name: str) -> bool:
+    return bool(_EVERYDAY.fullmatch(name))
 
 
 @functools.lru_cache(maxsize=20_000)

@@ -322,7 +322,7 @@ class Calls:
         return cast("Reported", self.call("fix.report", **_given(locals())))
 
     def learn_from(self, path: Folder, *, topics: Sequence[str] | str | None = None) -> Mined:
-        """Mines a transcript, or a folder of them, for fixes."""
+        """Mines a transcript, or a folder of them, for fixes and rules."""
         return cast("Mined", self.call("learn.from", **_given(locals(), "path")))
 
     def learn_ran(

@@ -75,12 +75,16 @@ class Mined(TypedDict):
     transcripts: int
     learned: list[str]
     known: int
+    suggestions: int  # all that now wait in `memd review`
     skipped_lines: int
     problems: list[str]
 
 
 LEARN_FROM = Method(
-    "learn.from", LearnFromParams, Mined, "Mines a transcript, or a folder of them, for fixes."
+    "learn.from",
+    LearnFromParams,
+    Mined,
+    "Mines a transcript, or a folder of them, for fixes and rules.",
 )
 
 

@@ -1,12 +1,12 @@
 """The policy and review"""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from memd.api.base import Method, NoParams, Params, PlaceParams
 
 PolicyLevel = Literal["disabled", "enabled", "strict"]
 Verdict = Literal["allow", "ask", "block"]
-ReviewKind = Literal["write", "incoming", "pattern"]
+ReviewKind = Literal["write", "incoming", "pattern", "suggestion"]
 
 
 class PolicySettings(TypedDict):
@@ -60,8 +60,15 @@ class WaitingChange(TypedDict):
     author: str | None
 
 
+class Suggested(TypedDict):
+    text: str  # the person's own words
+    count: int  # how often they were said
+    may_replace: list[str]  # ids; approving leaves those records as they are
+
+
 class ShownChange(WaitingChange):
     diff: str
+    suggestion: NotRequired[Suggested]
 
 
 class ReviewListing(TypedDict):

@@ -33,7 +33,7 @@ def define_learn(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--store", metavar="NAME", help="unless given: the project's, or the brain")
     parser.add_argument("--from", dest="source", metavar="PATH", help="mine transcripts instead")
-    parser.add_argument("--topics", metavar="A,B", help="mine only fixes with one of these words")
+    parser.add_argument("--topics", metavar="A,B", help="mine only what has one of these words")
     parser.set_defaults(intermixed=True)
     options.runs(parser, _learn)
 
@@ -85,6 +85,8 @@ def _show_mined(result: Mined) -> None:
     )
     if result["learned"]:
         say("New solutions stay private until you approve them in `memd review`.")
+    if waiting := result.get("suggestions"):  # an older daemon does not say
+        say(f"Waiting in `memd review`: {counted(waiting, 'suggestion')} from your own words.")
     warn(*result["problems"])
 
 

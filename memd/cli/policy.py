@@ -21,7 +21,12 @@ _GLOB_ACTIONS = {
     "allow": ("auto_approve", "let changes to these paths skip review", "'patterns/'"),
     "remove": ("remove", "take globs off both lists", "'secrets/'"),
 }
-_ORIGINS = {"write": "an agent", "incoming": "a teammate", "pattern": "a mined pattern"}
+_ORIGINS = {
+    "write": "an agent",
+    "incoming": "a teammate",
+    "pattern": "a mined pattern",
+    "suggestion": "your own words",
+}
 _TAGS_AND_SELECTORS = 0xE0000
 _ANSWERS = {"a": "approve", "y": "approve", "r": "reject", "s": "skip", "q": "quit"}
 
@@ -48,7 +53,8 @@ def define_review(parser: ArgumentParser) -> None:
         decide = action(verdict, _decide, summary, "3f9a1c20be")
         which = decide.add_mutually_exclusive_group(required=True)
         which.add_argument("ids", nargs="*", default=[], metavar="ID", help="from `review list`")
-        which.add_argument("--all", action="store_true", help="every change that is waiting")
+        spared = ", but no suggestion" if verdict == "approve" else ""
+        which.add_argument("--all", action="store_true", help=f"every change that waits{spared}")
         decide.set_defaults(verdict=verdict)
 
 
@@ -121,10 +127,17 @@ def _ask(left: int) -> str:
 
 def _decide(arguments: Namespace) -> int:
     client = Client()
-    ids = arguments.ids or [item["id"] for item in client.review_list()["items"]]
+    ids, spared = arguments.ids, []
+    if not ids:
+        items = client.review_list()["items"]
+        if arguments.verdict == "approve":  # no script may publish a person's words unseen
+            spared = [item for item in items if item["kind"] == "suggestion"]
+        ids = [item["id"] for item in items if item not in spared]
     result = _send(client, arguments.verdict, ids)
     emit(arguments, result, lambda result: _print_verdicts(arguments.verdict, result))
-    if not ids:
+    if spared:
+        warn(f"--all leaves {counted(len(spared), 'suggestion')}. Approve each by its id.")
+    elif not ids:
         warn("Nothing is waiting.")
     return 1 if result["failed"] else 0
 
@@ -137,6 +150,10 @@ def _print_item(item: ShownChange) -> None:
     origin = _ORIGINS.get(item["kind"], item["kind"])
     author = f" ({item['author']})" if item["author"] else ""
     print(styled(one_line(f"{item['id']} {_change(item)}, from {origin}{author}"), "bold"))
+    if suggestion := item.get("suggestion"):
+        say(f"Said {counted(suggestion['count'], 'time')}. It is private until you approve it.")
+        for id in suggestion["may_replace"]:
+            say(f"It may replace {one_line(id)}, which approving leaves as it is.")
     show_diff(_revealed(item["diff"]))
     print()
 

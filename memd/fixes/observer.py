@@ -3,8 +3,9 @@
 import os
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from memd.api.base import PlaceParams
 from memd.api.conversations import AgentEventParams
@@ -18,7 +19,7 @@ from memd.fixes.learning import Event, Learner, Lesson
 from memd.fixes.mined import MinedPatterns
 from memd.fixes.offers import offer_text
 from memd.fixes.service import Fixes
-from memd.fixes.transcripts import Transcript, transcripts_in
+from memd.fixes.transcripts import Prompt, Transcript, transcripts_in
 from memd.paths import Paths, require_absolute
 from memd.records import state
 from memd.records.names import digest
@@ -33,6 +34,16 @@ _LESSONS_VERSION = 1
 _MAX_FOLLOWED = 100
 _IDLE_SECONDS = 4 * 3600
 _CLOCK_TICK = 0.01  # by so much, a file's time may lag the clock
+
+
+class RuleFinder(Protocol):
+    """Makes suggestions of the rules in what a person has typed."""
+
+    def see_past(
+        self, conversation: str, prompts: Iterable[Prompt], topics: Sequence[str]
+    ) -> None: ...
+
+    def count_waiting(self) -> int: ...
 
 
 @dataclass
@@ -51,10 +62,10 @@ class Observer:
         mined: MinedPatterns,
         consent: Consent,
         stopping: threading.Event,
-        teachings: object = None,
+        rules: RuleFinder,
     ) -> None:
         self._paths, self._stores, self._fixes, self._mined = paths, stores, fixes, mined
-        self._consent, self._stopping = consent, stopping
+        self._consent, self._stopping, self._rules = consent, stopping, rules
         self._followed: dict[str, _Followed] = {}  # the longest idle first
         self._following = threading.Lock()
         self._keeping = threading.Lock()
@@ -98,6 +109,7 @@ class Observer:
                     words = f"{lesson.problem.message} {lesson.solution}".lower()
                     if not topics or any(topic in words for topic in topics):
                         entries.append(self._keep(lesson, transcript.conversation))
+                self._rules.see_past(transcript.conversation, transcript.prompts, topics)
                 skipped_lines += transcript.unreadable_lines
             except Stopping:
                 raise
@@ -107,6 +119,7 @@ class Observer:
             "transcripts": len(files),
             "learned": list(dict.fromkeys(entry["id"] for entry in entries if entry)),
             "known": entries.count(None),
+            "suggestions": self._rules.count_waiting(),
             "skipped_lines": skipped_lines,
             "problems": problems,
         }

@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 from urllib.parse import unquote
 
 from memd.errors import InvalidInput, NotFound
@@ -25,6 +25,19 @@ _NEVER_RAN = re.compile(
 _EXIT_STATUS = re.compile(r"^(?:Process exited with code|Exit code:?) (-?\d+)", re.MULTILINE)
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _IN_BACKGROUND = re.compile(r"Command .{0,80}background.{0,20}\bID: ")
+_NOT_TYPED_MARKS = ("isSidechain", "isMeta", "isCompactSummary", "toolUseResult", "sourceToolUseID")
+# What agents put into a user's message: files of instructions, skills, and summaries.
+_INJECTED = re.compile(
+    r"\s*(?:<(?:INSTRUCTIONS|skill|teammate-message|[a-z_ ]+instructions)\b|# AGENTS\.md"
+    r"|Base directory for this skill|This session is being continued|Caveat: The messages below"
+    r"|Another language model started|Contents of \S+\.md)"
+)
+
+
+class Prompt(NamedTuple):
+    text: str
+    cwd: str | None
+    id: str  # of the message, if it has one
 
 
 def transcripts_in(path: Path) -> list[Path]:
@@ -41,6 +54,9 @@ class Transcript:
     def __init__(self, path: Path) -> None:
         self.conversation = path.name.partition(".")[0]  # until a line names it
         self.unreadable_lines = 0
+        self.prompts: list[Prompt] = []  # what a person typed, among the events read so far
+        self._is_subagent = False
+        self._prompt_forms: set[str] = set()  # in which Codex has written the last prompt
         self._path = path
         self._cwd: str | None = None
         self._time = path.stat().st_mtime
@@ -82,6 +98,8 @@ class Transcript:
         is_agent = "assistant" in (entry.get("type"), entry["message"].get("role"))
         if isinstance(content, str):
             content = [{"type": "text", "text": content}]
+        if _is_typed(entry, content):
+            self._note_prompt(content, _text(entry.get("uuid")))
         for block in content:
             kind = block.get("type")
             if kind == "text" and is_agent:
@@ -115,6 +133,15 @@ class Transcript:
         kind = item.get("type")
         if line_type in ("session_meta", "turn_context"):
             self._locate(item.get("id") if line_type == "session_meta" else None, item.get("cwd"))
+            self._is_subagent |= (
+                isinstance(source := item.get("source"), dict) and "subagent" in source
+            )
+        elif kind == "user_message":
+            self._note_codex_prompt(kind, [{"text": item["message"]}])
+        elif kind == "message" and item.get("role") == "user":
+            self._note_codex_prompt(kind, item["content"])
+        elif kind == "item_completed" and item["item"]["type"] == "UserMessage":
+            self._note_codex_prompt(kind, item["item"].get("content") or [])
         elif kind == "message" and item.get("role") == "assistant":
             yield self._event("said", "", _text(item["content"]))
         elif kind == "item_completed":
@@ -157,6 +184,20 @@ class Transcript:
                 added = _diff("", change["content"]) if change["type"] == "add" else ""
                 yield self._event("edited", file, _text(change.get("unified_diff")) or added)
 
+    def _note_prompt(self, content: Any, id: str = "") -> None:
+        if text := _typed_text(content):
+            self.prompts.append(Prompt(text, self._cwd, id))
+
+    def _note_codex_prompt(self, form: str, content: Any) -> None:
+        """Codex writes one prompt in up to three forms."""
+        text = _typed_text(content)
+        if self._is_subagent or not text:
+            return
+        if form in self._prompt_forms or not self.prompts or self.prompts[-1].text != text:
+            self._prompt_forms.clear()
+            self._note_prompt(content)
+        self._prompt_forms.add(form)
+
     def _locate(self, conversation: object, cwd: object) -> None:
         if isinstance(conversation, str) and conversation:
             self.conversation = conversation
@@ -173,6 +214,22 @@ def _text(content: Any) -> str:
     if isinstance(content, list):
         return "\n".join(_text(block.get("text")) for block in content)
     return content if isinstance(content, str) else ""
+
+
+def _is_typed(entry: Any, content: Any) -> bool:
+    """Claude Code files much under the user's name that no person wrote."""
+    if "user" not in (entry.get("type"), entry["message"].get("role")):
+        return False
+    origin = entry.get("origin")
+    if isinstance(origin, dict) and origin.get("kind", "human") != "human":
+        return False
+    has_result = any(block.get("type") == "tool_result" for block in content)
+    return not has_result and not any(entry.get(mark) for mark in _NOT_TYPED_MARKS)
+
+
+def _typed_text(content: Any) -> str:
+    texts = [content] if isinstance(content, str) else [_text(b.get("text")) for b in content]
+    return "\n".join(text for text in texts if not _INJECTED.match(text)).strip()
 
 
 def _is_folder(path: str) -> bool:

@@ -1,13 +1,10 @@
 """Agents' writes that wait for review, and what each does to a file that has moved on."""
 
-import hashlib
 import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-
-import msgspec
 
 from memd.errors import MemdError, NotFound, StaleRevision
 from memd.paths import Paths
@@ -17,24 +14,15 @@ from memd.records.rebase import rebased
 from memd.records.trash import Trash
 from memd.records.writer import holding
 from memd.stores.open_stores import OpenStores
-from memd.stores.review import ReviewItem, decide_each
+from memd.stores.review import (
+    WRITES_VERSION,
+    ReviewItem,
+    WaitingWrite,
+    decide_each,
+    waiting_writes,
+    writes_folder,
+)
 from memd.stores.store import Edit
-
-_VERSION = 1
-
-
-class WaitingWrite(msgspec.Struct, frozen=True):
-    store: str
-    file: str
-    old: bytes | None  # what the agent saw
-    new: bytes | None  # what it wanted instead
-    time_ns: int
-
-    @property
-    def key(self) -> str:
-        """Alike for a retry of the same write, so that it waits only once."""
-        essence = msgspec.msgpack.encode((self.store, self.file, self.old, self.new))
-        return hashlib.sha256(essence).hexdigest()[:32]
 
 
 class AgentWrites:
@@ -42,7 +30,7 @@ class AgentWrites:
 
     def __init__(self, paths: Paths, stores: OpenStores) -> None:
         self._paths, self._stores = paths, stores
-        self._folder = paths.state / "held-writes"
+        self._folder = writes_folder(paths)
         self._deciding = threading.Lock()  # so that a write leaves the queue only once
 
     def ask_review(self, edit: Edit) -> str | None:
@@ -53,14 +41,13 @@ class AgentWrites:
             store.path.mkdir(parents=True, exist_ok=True)
         write = WaitingWrite(store.name, file, old, new, time.time_ns())
         if not self._path(write.key).exists():
-            state.save(self._path(write.key), _VERSION, write)
+            state.save(self._path(write.key), WRITES_VERSION, write)
         return _item(write, file, old, new).id
 
     def waiting(self) -> list[ReviewItem]:
         """Each write as it would change its file now."""
         items = []
-        writes = [state.load(path, _VERSION, WaitingWrite) for path in self._folder.glob("*.json")]
-        for write in sorted(filter(None, writes), key=lambda write: write.time_ns):
+        for write in waiting_writes(self._paths):
             file, old, new = write.file, write.old, write.new
             with suppress(MemdError, OSError):  # approving it will name the cause
                 file, old, new = self._as_of_now(write)
@@ -72,7 +59,7 @@ class AgentWrites:
 
     def _decide(self, key: str, approved: bool) -> None:
         with self._deciding:
-            write = state.load(self._path(key.partition("-")[0]), _VERSION, WaitingWrite)
+            write = state.load(self._path(key.partition("-")[0]), WRITES_VERSION, WaitingWrite)
             if write is None:
                 raise NotFound("That write is no longer waiting.")
             if approved:

@@ -1,9 +1,9 @@
 """The queue of `memd review`, which unites all that waits for a verdict."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, cast
 
-from memd.api.policy import Reviewed, ReviewListing, WaitingChange
+from memd.api.policy import Reviewed, ReviewListing, ShownChange, WaitingChange
 from memd.errors import NotFound
 from memd.records.diffs import diff
 from memd.stores.review import ReviewItem, ReviewSource
@@ -17,7 +17,7 @@ class ReviewQueue:
         return [item for source in self._sources for item in source.waiting()]
 
     def listing(self) -> ReviewListing:
-        return {"items": [{**_summary(item), "diff": _diff(item)} for item in self.waiting()]}
+        return {"items": [_shown(item) for item in self.waiting()]}
 
     def decide(self, ids: list[str], approved: bool) -> Reviewed:
         """Goes in the order of the queue, so that appends land as they were made."""
@@ -55,6 +55,13 @@ def _summary(item: ReviewItem) -> WaitingChange:
         "file": item.file,
         "author": item.author,
     }
+
+
+def _shown(item: ReviewItem) -> ShownChange:
+    shown = cast(ShownChange, {**_summary(item), "diff": _diff(item)})
+    if item.suggested:
+        shown["suggestion"] = item.suggested
+    return shown
 
 
 def _diff(item: ReviewItem) -> str:

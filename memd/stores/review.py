@@ -2,10 +2,17 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from memd.api.policy import ReviewKind
+import msgspec
+
+from memd.api.policy import ReviewKind, Suggested
 from memd.errors import MemdError
+from memd.paths import Paths
+from memd.records import state
+
+WRITES_VERSION = 1
 
 
 class ReviewItem(NamedTuple):
@@ -16,6 +23,7 @@ class ReviewItem(NamedTuple):
     author: str | None
     old: bytes | None
     new: bytes | None
+    suggested: Suggested | None = None
 
     @property
     def id(self) -> str:
@@ -27,6 +35,31 @@ class ReviewSource(Protocol):
 
     def decide(self, keys: Sequence[str], approved: bool) -> dict[str, str]:
         """Gives the cause for each that failed, and so still waits."""
+
+
+class WaitingWrite(msgspec.Struct, frozen=True):
+    store: str
+    file: str
+    old: bytes | None  # what the agent saw
+    new: bytes | None  # what it wanted instead
+    time_ns: int
+
+    @property
+    def key(self) -> str:
+        """Alike for a retry of the same write, so that it waits only once."""
+        essence = msgspec.msgpack.encode((self.store, self.file, self.old, self.new))
+        return hashlib.sha256(essence).hexdigest()[:32]
+
+
+def writes_folder(paths: Paths) -> Path:
+    return paths.state / "held-writes"
+
+
+def waiting_writes(paths: Paths) -> list[WaitingWrite]:
+    """Agents' writes that wait for review, the oldest first."""
+    files = writes_folder(paths).glob("*.json")
+    writes = [state.load(file, WRITES_VERSION, WaitingWrite) for file in files]
+    return sorted(filter(None, writes), key=lambda write: write.time_ns)
 
 
 def decide_each(keys: Sequence[str], decide: Callable[[str], None]) -> dict[str, str]:

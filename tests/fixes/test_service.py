@@ -13,6 +13,8 @@ from memd.fixes.mined import MinedPatterns
 from memd.fixes.observer import Observer
 from memd.fixes.patterns import Problem, Tally
 from memd.fixes.service import Fixes
+from memd.stores.records import Records
+from memd.teaching.service import Teachings
 
 ERROR = "ModuleNotFoundError: No module named 'yaml'"
 
@@ -32,7 +34,9 @@ def mined(local, fixes):
 @pytest.fixture
 def observer(local, fixes, mined):
     consent = Conversations(local.paths, local.config, local.stores)
-    return Observer(local.paths, local.stores, fixes, mined, consent, threading.Event())
+    records = Records(local.stores, local.model)
+    rules = Teachings(local.paths, local.stores, records, local.model, consent, local.timers)
+    return Observer(local.paths, local.stores, fixes, mined, consent, threading.Event(), rules)
 
 
 def test_a_learned_fix_is_found_and_loses_confidence_when_it_fails(fixes):

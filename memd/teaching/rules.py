@@ -1,0 +1,154 @@
+"""Tells a lasting rule or correction in a prompt from a passing remark, by its words alone."""
+
+import re
+from typing import NamedTuple
+
+from memd.search.plain_words import STEERING_TERMS
+from memd.search.terms import terms_of
+from memd.teaching import cues
+from memd.teaching.clauses import clauses_of
+from memd.teaching.phrases import Cue
+from memd.teaching.prose import Said, sentences_said
+
+_MAX_RULES = 10
+_MAX_ITEMS = 20
+_MAX_SENTENCES = 3
+_SHORT_WORDS = 12  # a marker's own sentence, as "I have told you that before."
+_POINTS_BACK = re.compile(r"\b(?:do(?:ing|es)?|did|remember|like) (?:that|this|it)\b|^that", re.I)
+_GOES_ON = re.compile(
+    r"^ \| (?:it|its|they|theyre|that|thats|because|otherwise|except|unless|only|not|we|use)\b"
+    r"| instead "
+)
+
+
+class _Weighed(NamedTuple):
+    said: Said
+    marker: int  # the weights of the three kinds of cue
+    form: int
+    circumstances: int
+
+    @property
+    def weight(self) -> int:
+        return self.marker + self.form + self.circumstances
+
+
+def rules_in(prompt: str) -> list[str]:
+    """Each in the person's own words, with the sentences beside it that it needs."""
+    sentences = [_weighed(said) for said in sentences_said(prompt)]
+    spans: list[range] = []
+    for position in range(len(sentences)):
+        span = _rule_at(sentences, position)
+        if span and spans and span.start < spans[-1].stop:
+            spans[-1] = range(spans[-1].start, max(span.stop, spans[-1].stop))
+        elif span:
+            spans.append(span)
+    texts = [_joined([sentences[i].said for i in span]) for span in spans]
+    return [*dict.fromkeys(texts)][:_MAX_RULES]
+
+
+def _weighed(said: Said) -> _Weighed:
+    clauses = clauses_of(said.unquoted)
+    if _is_question(said, clauses):
+        return _Weighed(said, 0, 0, -cues.ENOUGH)
+    marker = max(_weights(cues.MARKERS, clauses), default=0)
+    form = max(_weights(cues.FORMS, clauses), default=0)
+    circumstances = sum(_weights(cues.CIRCUMSTANCES, clauses))
+    if form > 1 and not cues.PARTICULAR.holds(clauses):
+        circumstances += 1  # it speaks of things in general
+    return _Weighed(said, marker, form, circumstances)
+
+
+def _weights(among: tuple[Cue, ...], clauses: str) -> list[int]:
+    return [cue.weight for cue in among if cue.holds(clauses)]
+
+
+def _is_question(said: Said, clauses: str) -> bool:
+    asks = said.unquoted.rstrip("!").endswith(("?", "？")) or cues.QUESTION.pattern.match(
+        clauses, 2
+    )
+    return bool(asks) and not cues.NO_REAL_QUESTION.holds(clauses)
+
+
+def _rule_at(sentences: list[_Weighed], position: int) -> range | None:
+    """The positions of the sentences that make up a rule, if the one at `position` is its heart."""
+    here = sentences[position]
+    before, after = _beside(sentences, position, -1), _beside(sentences, position, 1)
+    if here.said.text.endswith(":") and here.weight >= cues.ENOUGH:
+        return _announced(sentences, position)
+    if _is_bare_marker(here) or not (here.form or _has_subject(here)):
+        return None
+    if after and _is_background(here, after):
+        return None
+    start, stop, weight = position, position + 1, here.weight
+    if before and _is_bare_marker(before):
+        start, weight = start - 1, weight + before.marker
+    elif before and _needs_more(here):
+        start -= 1
+    if after and _is_bare_marker(after):
+        stop, weight = stop + 1, weight + after.marker
+    elif after and _needs_more(here):
+        stop += 1
+    if weight < cues.ENOUGH:
+        return None
+    while stop - position < _MAX_SENTENCES and _goes_on(_beside(sentences, stop - 1, 1)):
+        stop += 1
+    return range(start, stop)
+
+
+def _announced(sentences: list[_Weighed], position: int) -> range | None:
+    """After "House rules:", the list or the paragraph that follows."""
+    following = sentences[position + 1 : position + 1 + _MAX_ITEMS]
+    stop = position + 1
+    for each in following:
+        first = following[0].said
+        if (each.said.paragraph, each.said.is_item) != (first.paragraph, first.is_item):
+            break
+        stop += 1
+    if following or _has_subject(sentences[position]):
+        return range(position, stop)
+    return None
+
+
+def _beside(sentences: list[_Weighed], position: int, step: int) -> _Weighed | None:
+    if not 0 <= position + step < len(sentences):
+        return None
+    here, other = sentences[position].said, sentences[position + step].said
+    if here.paragraph != other.paragraph or here.is_item or other.is_item:
+        return None
+    return sentences[position + step]
+
+
+def _is_background(sentence: _Weighed, following: _Weighed) -> bool:
+    is_plain = (
+        sentence.said.text.lower().startswith("we use") and sentence.weight <= cues.ENOUGH + 1
+    )
+    return is_plain and bool(cues.SETS_A_TASK.pattern.match(clauses_of(following.said.text), 2))
+
+
+def _is_bare_marker(sentence: _Weighed) -> bool:
+    """Whether it says that something lasts, and not what."""
+    is_short = len(sentence.said.text.split()) <= _SHORT_WORDS
+    return bool(sentence.marker) and is_short and sentence.form < 2 and not _has_subject(sentence)
+
+
+def _has_subject(sentence: _Weighed) -> bool:
+    rest = clauses_of(sentence.said.text)
+    for marker in cues.MARKERS:
+        rest = marker.pattern.sub("", rest)
+    return not STEERING_TERMS.issuperset(terms_of(rest))
+
+
+def _goes_on(sentence: _Weighed | None) -> bool:
+    """Whether it gives a reason, an exception or what to do instead."""
+    return sentence is not None and _GOES_ON.search(clauses_of(sentence.said.unquoted)) is not None
+
+
+def _needs_more(sentence: _Weighed) -> bool:
+    return bool(_POINTS_BACK.search(sentence.said.unquoted)) or not _has_subject(sentence)
+
+
+def _joined(sentences: list[Said]) -> str:
+    text = sentences[0].text
+    for said in sentences[1:]:
+        text += f"\n- {said.text}" if said.is_item else f" {said.text}"
+    return text

@@ -21,6 +21,7 @@ STORE_NAME = re.compile(r"\w[\w .-]{0,99}")
 
 Seconds = Annotated[float, Meta(gt=0, le=10**8)]
 Days = Annotated[float, Meta(gt=0, le=10**5)]
+Guidance = Literal["all", "confirmed"]
 ConfigEdit = Callable[[MutableMapping[str, Any]], None]
 
 
@@ -62,6 +63,7 @@ class StoreConfig(_Section, frozen=True):
     project: str | None = None
     enabled: bool = True
     catalog: Catalog = "auto"
+    guidance: Guidance = "all"
     sync: SyncConfig = field(default_factory=SyncConfig)
 
 

@@ -2,14 +2,14 @@
 
 import re
 from contextlib import suppress
-from typing import Annotated, Any, ClassVar, cast
+from typing import Annotated, Any, ClassVar, cast, get_args
 
 import msgspec
 from msgspec import Meta
 
 from memd.api import Json
 from memd.api.fixes import PatternKind
-from memd.api.records import Written
+from memd.api.records import VerdictKind, Written
 from memd.client import Client
 from memd.errors import InvalidInput, NotFound
 
@@ -50,6 +50,7 @@ class Search(Tool, kw_only=True):
                     f"{hit['id']}: {hit['description']}",
                     hit["snippet"],
                     hit["staleness"],
+                    *hit.get("doubts", ()),
                     "(A weak hit: it may be beside the point.)" if hit.get("weak") else None,
                 )
                 for hit in found["hits"]
@@ -82,10 +83,11 @@ class Get(Tool, kw_only=True):
             "priority": record["priority"],
             "applies to": ", ".join(record.get("paths", ())),
             "edited": " by ".join(filter(None, (record["age"], record["author"]))),
+            "written by": record.get("written_by"),
             "revision": record["revision"],
             "links to": ", ".join(links),
             "linked from": ", ".join(record["backlinks"]),
-            "warning": record["staleness"],
+            "warning": " ".join(filter(None, (record["staleness"], *record.get("doubts", ())))),
         }
         body = record["body"]
         if len(body) > _MAX_BODY:
@@ -117,9 +119,12 @@ class Remember(Tool, kw_only=True):
         str, Meta(description="This project's by default; `brain` for all of the user's projects")
     ] = ""
     revision: Annotated[str, Meta(description="Of the record to replace")] = ""
+    supersedes: Annotated[list[str] | str, Meta(description="Ids of records it outdates")] = ""
 
     def run(self, client: Client) -> str:
         store, name = self._target(client)
+        typed = self.supersedes.split(",") if isinstance(self.supersedes, str) else self.supersedes
+        replaced = [_id(client, each.strip(), self.cwd) for each in typed if each.strip()]
         entry = client.write(
             name,
             self.description,
@@ -131,6 +136,7 @@ class Remember(Tool, kw_only=True):
             expires=self.expires or None,
             paths=self.paths or None,
             if_revision=self.revision or None,
+            supersedes=replaced or None,
         )
         return _report(entry, "Saved")
 
@@ -157,7 +163,7 @@ class Append(Tool, kw_only=True):
 
 
 class Forget(Tool, kw_only=True):
-    """Delete a record that is wrong or obsolete, for teammates too. The user can restore it."""
+    """Delete a record that is obsolete, for teammates too. The user can restore it."""
 
     destroys = True
 
@@ -165,6 +171,21 @@ class Forget(Tool, kw_only=True):
 
     def run(self, client: Client) -> str:
         return _report(client.delete(id=_id(client, self.id, self.cwd)), "Deleted")
+
+
+class Feedback(Tool, kw_only=True):
+    """Mark a record or fix as helpful or wrong, for the team. A wrong one is no longer given."""
+
+    id: str
+    verdict: Annotated[str, Meta(extra_json_schema={"enum": ["helpful", "wrong"]})]
+    why: str = ""
+
+    def run(self, client: Client) -> str:
+        if self.verdict not in get_args(VerdictKind):
+            raise InvalidInput(f"The verdict is {self.verdict!r}. It must be helpful or wrong.")
+        verdict = cast(VerdictKind, self.verdict)
+        entry = client.feedback(_id(client, self.id, self.cwd), verdict, self.why or None)
+        return _report(entry, f"Marked as {verdict}:")
 
 
 class Fix(Tool, kw_only=True):
@@ -176,7 +197,8 @@ class Fix(Tool, kw_only=True):
     error: Annotated[str, Meta(description="The error's output as it is, with any traceback")]
 
     def run(self, client: Client) -> str:
-        matches = client.fix(self.error, cwd=self.cwd)["matches"]
+        found = client.fix(self.error, cwd=self.cwd)
+        matches = found["matches"]
         blocks = [
             f"{match['id']} ({'the same error' if match['confident'] else 'only a similar error'}, "
             f"confidence {match['confidence']:.2f}, seen {match['occurrences']}x)\n"
@@ -185,7 +207,7 @@ class Fix(Tool, kw_only=True):
         ]
         if not any(match["confident"] for match in matches):
             blocks.insert(0, "No fix is known. Once it is solved, `learn` records how.")
-        return "\n\n".join(blocks)
+        return "\n\n".join([*blocks, *found.get("notes", ())])
 
 
 class FixOutcome(Tool, kw_only=True):
@@ -240,7 +262,18 @@ class CodeSearch(Tool, kw_only=True):
 
 TOOLS: dict[str, type[Tool]] = {
     re.sub(r"\B(?=[A-Z])", "_", tool.__name__).lower(): tool
-    for tool in (Search, Get, Remember, Append, Forget, Fix, FixOutcome, Learn, CodeSearch)
+    for tool in (
+        Search,
+        Get,
+        Remember,
+        Append,
+        Forget,
+        Feedback,
+        Fix,
+        FixOutcome,
+        Learn,
+        CodeSearch,
+    )
 }
 
 
@@ -280,8 +313,12 @@ def _report(entry: Written, verb: str) -> str:
     lines = [f"{verb} {entry['id']}"]
     if held := entry.get("held"):
         lines.append(f"It is not shared with the team; tell the user. {held}")
-    if similar := ", ".join(entry.get("similar", ())):
-        lines.append(f"It nearly repeats {similar}. If they say the same, forget one.")
+    if near := entry.get("near"):
+        lines.append(
+            "These records are near it. If it repeats or outdates one, send the same call again "
+            "with that id in `supersedes`."
+        )
+        lines += [f"{other['id']}: {' '.join(other['text'].split())}" for other in near]
     return "\n".join(lines)
 
 

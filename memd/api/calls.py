@@ -97,12 +97,14 @@ class Calls:
         overwrite: bool | None = False,
         if_revision: str | None = None,
         paths: Sequence[str] | str | None = None,
+        supersedes: Sequence[str] | str | None = None,
         by_person: bool | None = False,
         cwd: Folder | None = None,
         store_dir: str | None = None,
     ) -> Written:
         """Saves a record, which is then on disk and keyword-searchable. `similar` lists
-        near-duplicates."""
+        near-duplicates in its store, and `near` the records here that are on the same
+        subject."""
         return cast("Written", self.call("write", **_given(locals())))
 
     def append(self, id: str, text: str, *, by_person: bool | None = False) -> Written:
@@ -116,6 +118,18 @@ class Calls:
     def restore(self, id: str, *, by_person: bool | None = False) -> Written:
         """Brings back the newest version in the trash. A record that is there goes to the trash."""
         return cast("Written", self.call("restore", **_given(locals())))
+
+    def feedback(
+        self,
+        id: str,
+        verdict: Literal["helpful", "wrong", "clear"],
+        why: str | None = None,
+        *,
+        by_person: bool | None = False,
+    ) -> Written:
+        """Marks a record or a fix as helpful or wrong, for the whole team. `clear` takes back
+        all marks as wrong."""
+        return cast("Written", self.call("feedback", **_given(locals())))
 
     def trash(
         self,

@@ -1,6 +1,6 @@
 """Records"""
 
-from typing import NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from memd.api.base import (
     Count,
@@ -15,6 +15,16 @@ from memd.api.base import (
 from memd.api.checkout import Finding
 
 Scalar = str | int | float | bool | None
+Writer = Literal["person", "agent"]
+VerdictKind = Literal["helpful", "wrong"]
+
+
+class GivenVerdict(TypedDict):
+    verdict: VerdictKind
+    why: str
+    author: str
+    by: Writer
+    time: str
 
 
 class Entry(TypedDict):
@@ -30,10 +40,19 @@ class Entry(TypedDict):
     modified: str
     author: str | None
     problems: list[str]
+    written_by: Writer | None
+    verdicts: list[GivenVerdict]  # those that stand on this version, the oldest first
+
+
+class NearRecord(TypedDict):
+    id: str
+    description: str
+    text: str
 
 
 class Written(Entry):
     similar: NotRequired[list[str]]
+    near: NotRequired[list[NearRecord]]
     review: NotRequired[str]  # the change is not made yet, and waits under this id
     held: NotRequired[str]  # why sync will not send it
 
@@ -69,6 +88,7 @@ class Record(Entry):
     links: list[Link]
     backlinks: list[str]
     withheld: bool
+    doubts: list[str]  # it is marked wrong, superseded or disputed
     paths: list[str]
 
 
@@ -106,6 +126,7 @@ class WriteParams(PlaceParams, EditParams):
     overwrite: bool = False
     if_revision: str | None = None
     paths: Names | None = None  # globs from the project's root; the record applies only there
+    supersedes: Names | None = None  # ids, in any store
 
 
 WRITE = Method(
@@ -113,7 +134,7 @@ WRITE = Method(
     WriteParams,
     Written,
     "Saves a record, which is then on disk and keyword-searchable. `similar` lists "
-    "near-duplicates.",
+    "near-duplicates in its store, and `near` the records here that are on the same subject.",
     positional=("name", "description", "body"),
 )
 
@@ -133,6 +154,21 @@ RESTORE = Method(
     TargetParams,
     Written,
     "Brings back the newest version in the trash. A record that is there goes to the trash.",
+)
+
+
+class FeedbackParams(TargetParams):
+    verdict: Literal[VerdictKind, "clear"]
+    why: str | None = None
+
+
+FEEDBACK = Method(
+    "feedback",
+    FeedbackParams,
+    Written,
+    "Marks a record or a fix as helpful or wrong, for the whole team. `clear` takes back all marks "
+    "as wrong.",
+    positional=("id", "verdict", "why"),
 )
 
 
@@ -168,12 +204,17 @@ class Conflict(TypedDict):
     copy: str
 
 
+class MarkedWrong(GivenVerdict):
+    id: str
+
+
 class Findings(TypedDict):
     duplicates: list[list[str]]  # pairs of ids
     expired: list[Expired]
     dead_links: list[DeadLink]
     conflicts: list[Conflict]
     outdated: list[Finding]  # as `check` finds them
+    wrong: list[MarkedWrong]
 
 
 TIDY = Method(

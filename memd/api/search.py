@@ -24,6 +24,7 @@ class Hit(Entry):
     line: int
     staleness: str | None
     weak: bool
+    doubts: list[str]  # as of `get`, and what the checkout at `cwd` says against it
 
 
 class SearchResult(TypedDict):

@@ -26,6 +26,7 @@ _HEADER_OPTIONS = (
     "paths",
     "private",
     "overwrite",
+    "supersedes",
 )
 
 
@@ -40,6 +41,7 @@ def define_remember(parser: ArgumentParser) -> None:
     parser.add_argument("--private", action="store_true", help="never sync it")
     parser.add_argument("--store", metavar="NAME", help="this project's, unless given")
     parser.add_argument("--overwrite", action="store_true", help="replace the record of that name")
+    parser.add_argument("--supersedes", action="append", metavar="ID", help="a record it replaces")
     parser.add_argument("--append", metavar="ID", help="add the text to this record instead")
     options.runs(parser, _remember)
 
@@ -85,8 +87,11 @@ def report_written(arguments: Namespace, entry: Written, verb: str) -> None:
         say(f"{entry['id']} waits in `memd review`." if waits else f"{verb} {entry['id']}")
         if "held" in entry:
             warn(f"It is held back from the team: {entry['held']}")
-        for other in entry.get("similar", ()):
-            warn(f"This nearly repeats {other}. You may want to keep just one.")
+        for other in entry.get("near", ()):
+            relation = "nearly repeats" if other["id"] in entry.get("similar", ()) else "is near"
+            warn(f"This {relation} {other['id']}: {one_line(other['text'])}")
+        if "near" in entry:
+            warn("To replace one, run the same command again with --supersedes ID.")
 
     emit(arguments, entry, show)
 
@@ -120,6 +125,8 @@ def _text_of(words: list[str]) -> str:
 
 
 def _write(client: Client, arguments: Namespace, text: str) -> Written:
+    replaced = [options.record_id(client, typed) for typed in arguments.supersedes or ()]
+
     def write(name: str | None, description: str | None) -> Written:
         return client.write(
             name=name,
@@ -133,6 +140,7 @@ def _write(client: Client, arguments: Namespace, text: str) -> Written:
             paths=arguments.paths,
             private=arguments.private or None,
             overwrite=arguments.overwrite,
+            supersedes=replaced or None,
             by_person=at_terminal(),
         )
 
@@ -167,6 +175,7 @@ def _show_record(record: Record) -> None:
         "tags": ", ".join(record["tags"]),
         "priority": record["priority"],
         "edited": record["age"] + (f" by {record['author']}" if record["author"] else ""),
+        "written by": record.get("written_by"),
         "expires": record["expires_at"],
         "applies to": ", ".join(record.get("paths", ())),
         "path": record["path"],
@@ -177,8 +186,14 @@ def _show_record(record: Record) -> None:
     for label, value in facts.items():
         if value:
             print(styled(f"{label}:", "dim"), one_line(value))
-    for warning in filter(None, (record["staleness"], *record["problems"])):
-        print(styled(warning, "yellow"))
+    for verdict in record.get("verdicts", ()):
+        who = verdict["author"] + ("'s agent" if verdict["by"] == "agent" else "")
+        said = ": ".join(filter(None, (f"{who}, {verdict['time'][:10]}", verdict["why"])))
+        print(styled(f"{verdict['verdict']}:", "dim"), one_line(said))
+    for warning in filter(
+        None, (record["staleness"], *record.get("doubts", ()), *record["problems"])
+    ):
+        print(styled(one_line(warning), "yellow"))
     print(f"\n{clean(record['body']).strip(chr(10))}")
 
 

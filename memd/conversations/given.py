@@ -1,16 +1,17 @@
 """What each conversation has in its context, so that nothing is given twice."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 import msgspec
 import structlog
+from msgspec.structs import replace
 
 from memd.records import state
-from memd.search.excerpts import Excerpt
+from memd.search.excerpts import Excerpt, Item
 from memd.search.reader import WHOLE
 from memd.search.sentences import Span
 from memd.timers import Timers
@@ -28,6 +29,18 @@ class Given(msgspec.Struct, frozen=True, omit_defaults=True):
     revisions: dict[str, str] = {}  # by id
     parts: dict[str, list[Span]] = {}  # of the records that were not given whole
     files: dict[str, list[str]] = {}  # those that have had their records, and the ids of these
+    named: dict[str, str] = {}  # the revisions of those that came only as a line, or as a fix
+
+    def naming(self, items: Iterable[Item]) -> "Given":
+        return replace(self, named=self.named | {item.id: item.revision for item in items})
+
+    def without(self, ids: Collection[str]) -> "Given":
+        return replace(
+            self,
+            revisions={id: each for id, each in self.revisions.items() if id not in ids},
+            parts={id: each for id, each in self.parts.items() if id not in ids},
+            named={id: each for id, each in self.named.items() if id not in ids},
+        )
 
     def spans_of(self, id: str) -> list[Span]:
         return self.parts.get(id, [WHOLE])
@@ -38,13 +51,13 @@ class Given(msgspec.Struct, frozen=True, omit_defaults=True):
         revisions, parts = dict(self.revisions), dict(self.parts)
         for item, _, span in excerpts:
             earlier = parts.pop(item.id, [])
-            if revisions.get(item.id) != item.record.revision:
+            if revisions.get(item.id) != item.revision:
                 earlier = []
-            revisions[item.id] = item.record.revision
+            revisions[item.id] = item.revision
             if span != WHOLE:
                 parts[item.id] = [*earlier, span]
         latest = [*(self.files | (files or {})).items()][-_MAX_FILES:]
-        return Given(self.standing, revisions, parts, dict(latest))
+        return replace(self, revisions=revisions, parts=parts, files=dict(latest))
 
 
 class GivenLists:

@@ -109,6 +109,7 @@ class Conversations:
         file = f"{_FOLDER}/{name}.md"
         body = digest_of(conversation, self._log.turns(conversation.id))
         fields = editing.valid_fields(conversation.title or name, ["conversation"], 2)
+        fields |= editing.signature(by_person=False)  # a digest is mostly an agent's words
 
         def change(old: bytes | None) -> bytes:
             if old is not None and not params.overwrite and record.parse(file, old).body != body:

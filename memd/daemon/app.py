@@ -23,6 +23,7 @@ from memd.search.model import Model
 from memd.stores.adopt import Adopter
 from memd.stores.catalog_upkeep import CatalogUpkeep
 from memd.stores.config_file import ConfigFile
+from memd.stores.feedback import Feedback
 from memd.stores.open_stores import OpenStores
 from memd.stores.records import Records
 from memd.stores.registration import Registration
@@ -67,6 +68,7 @@ class App:
         self.briefing = Briefing(paths, stores, model, timers, checkouts.caveats_at)
         self.teachings = teachings = Teachings(paths, stores, records, model, conversations, timers)
         self.fixes = fixes = Fixes(paths, stores, model, _git_user_name)
+        self.feedback = Feedback(stores, _git_user_name, fixes.count_verdict)
         mined = MinedPatterns(stores, fixes)
         self.observer = Observer(
             paths, stores, fixes, mined, conversations, self.stopping, teachings
@@ -160,6 +162,6 @@ class App:
 
 
 def _git_user_name() -> str:
-    from memd.sync.git.settings import Settings  # slow to import, and needed only to learn
+    from memd.sync.git.settings import Settings  # slow to import, and seldom needed
 
     return Settings(None).identity().rpartition(" <")[0]

@@ -22,12 +22,13 @@ from memd.api import (
     sync,
     transfer,
 )
-from memd.api.base import ScopeParams
+from memd.api.base import PlaceParams, ScopeParams
 from memd.daemon.app import App
 from memd.daemon.rpc import Dispatcher
 from memd.errors import MemdError
 from memd.fixes.failures import errors_in
 from memd.search import service as searching
+from memd.search.reader import Reader
 from memd.stores.store import Store
 from memd.stores.tidy import tidy
 from memd.stores.workplace import own_indexes, workplace_at
@@ -52,6 +53,7 @@ def dispatcher_for(app: App) -> Dispatcher:
     on(records.APPEND, app.records.append)
     on(records.DELETE, app.records.delete)
     on(records.RESTORE, app.records.restore)
+    on(records.FEEDBACK, app.feedback.give)
     on(records.TRASH, app.records.list_trash)
     on(records.TIDY, lambda params: _tidy(app, params))
     dispatcher.add_stream(records.SUBSCRIBE, app.subscriptions.subscribe)
@@ -151,8 +153,8 @@ def _tidy(app: App, params: ScopeParams) -> records.Findings:
 
 
 def _search(app: App, params: search.SearchParams) -> search.SearchResult:
-    scope = app.stores.scope(params)
-    result = searching.search([store.index for store in scope], params, app.model.embedder)
+    scope, reader = _reader(app, params)
+    result = searching.search(reader, params, app.model.embedder)
     notes = [f"{store.name} is still being indexed." for store in scope if not store.is_current]
     if app.config.problem:
         notes.append(app.config.problem)
@@ -162,10 +164,22 @@ def _search(app: App, params: search.SearchParams) -> search.SearchResult:
 
 
 def _context(app: App, params: search.ContextParams) -> search.Context:
-    stores = app.stores.scope(params)
-    indexes, place = [store.index for store in stores], workplace_at(app.stores, params)
-    own, caveats = own_indexes(stores), app.checkouts.caveats_at(place)
-    return searching.context(indexes, place.folder, params, app.model.embedder, own, caveats)
+    scope, reader = _reader(app, params)
+    return searching.context(reader, params, app.model.embedder, own_indexes(scope))
+
+
+def _reader(app: App, params: ScopeParams) -> tuple[list[Store], Reader]:
+    """The stores that a call covers, as they are read from its `cwd`."""
+    if params.all or params.stores:
+        scope, place = (
+            app.stores.scope(params),
+            workplace_at(app.stores, PlaceParams(cwd=params.cwd)),
+        )
+    else:
+        place = workplace_at(app.stores, params)
+        scope = place.stores
+    indexes, caveats = [store.index for store in scope], app.checkouts.caveats_at(place)
+    return scope, Reader(indexes, place.folder, caveats=caveats, beside=place.indexes)
 
 
 def _agent_event(app: App, event: conversations.AgentEventParams) -> conversations.AgentAnswer:

@@ -8,10 +8,14 @@ from memd.errors import StorageError
 from memd.fixes import patterns
 from memd.fixes.diagnosis import Diagnosis
 from memd.fixes.lookup import Found, Signatures, nearest
+from memd.fixes.patterns import Solution
 from memd.fixes.signatures import signature_of
 from memd.records.redaction import redact_captured
+from memd.search.doubts import marked_wrong
 from memd.search.embedder import Embedder
 from memd.search.filters import Filter
+from memd.search.succession import Succession
+from memd.search.verdicts import latest_objection, solution_subject
 from memd.stores.store import Store
 
 _MAX_NEAR = 3
@@ -26,7 +30,7 @@ def find_matches(
 ) -> Matches:
     """The patterns of these very errors or, without any, those that are near the first."""
     now = time.time()
-    is_current = Filter(current_at=now)
+    is_current = Filter(current_at=now, succession=Succession(store.index for store in stores))
     messages = [redact_captured(error.message) for error in errors]
     sure: list[list[Found]] = []  # for each error
     for message in messages:
@@ -36,7 +40,7 @@ def find_matches(
     # A mined guess must not stand in the way of a fix that was taught in other words.
     if all(found.is_mined for group in sure for found in group):
         for found in nearest(stores, messages[0], embedder):
-            if found in sure[0]:
+            if found in sure[0] or not is_current(found.store.index, found.record):
                 continue
             if found.is_about(messages[0]):
                 sure[0].append(found)
@@ -49,10 +53,13 @@ def find_matches(
         matches = []
         for found in group:
             try:
-                if match := _match(found, is_sure, now):
-                    matches.append(match)
+                solutions, notes = _not_marked_wrong(found)
             except StorageError as error:
-                result.setdefault("notes", []).append(str(error))
+                solutions, notes = [], [str(error)]
+            if solutions:
+                matches.append(_match(found, patterns.best_first(solutions, now), is_sure, now))
+            if notes:
+                result.setdefault("notes", []).extend(notes)
         return matches
 
     best: list[Match] = []
@@ -64,10 +71,20 @@ def find_matches(
     return result
 
 
-def _match(found: Found, is_sure: bool, now: float) -> Match | None:
-    solutions = patterns.best_first(found.solutions(), now)
-    if not solutions:
-        return None
+def _not_marked_wrong(found: Found) -> tuple[list[Solution], list[str]]:
+    """The solutions that may be offered, and why the others may not."""
+    index, record = found.store.index, found.record
+    solutions, notes = [], []
+    for solution in found.solutions():
+        subject = solution_subject(record.meta, solution.text)
+        if verdict := latest_objection(index.verdicts.about(subject)):
+            notes.append(f"A solution in {index.id_of(record.file)} was {marked_wrong(verdict)}")
+        else:
+            solutions.append(solution)
+    return solutions, [*dict.fromkeys(notes)]
+
+
+def _match(found: Found, solutions: list[Solution], is_sure: bool, now: float) -> Match:
     entry = found.store.index.entry(found.record)
     offers: list[Offer] = [
         {

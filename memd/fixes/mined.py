@@ -23,6 +23,7 @@ from memd.records import header
 from memd.records.files import revision_of
 from memd.records.names import digest
 from memd.records.record import PATTERNS_FOLDER
+from memd.records.solutions import key_of
 from memd.records.writer import replacing
 from memd.stores.open_stores import OpenStores
 from memd.stores.review import ReviewItem, decide_each
@@ -50,7 +51,7 @@ class MinedPatterns:
             destination = self._fixes.home_of(PlaceParams(cwd=lesson.cwd, store_dir=store_dir))
             for found in self._fixes.same(stores, problem):
                 for known in found.solutions():
-                    is_repeat = patterns.key_of(known.text) == patterns.key_of(text)
+                    is_repeat = key_of(known.text) == key_of(text)
                     if is_repeat or _follows(lesson, known.text):
                         counted = tally if is_repeat else replace(tally, worked=1)
                         file = found.record.file
@@ -88,7 +89,7 @@ class MinedPatterns:
             if record is None or Found(brain, record).is_mined:  # else it was made public by hand
                 break
         keys = {solution.key for solution in Found(brain, record).solutions()} if record else set()
-        if len(keys | {patterns.key_of(text)}) > _MAX_SOLUTIONS:
+        if len(keys | {key_of(text)}) > _MAX_SOLUTIONS:
             return None
         fields = {"priority": 1, "private": True, "destination": destination.name}
         blank = header.patch(patterns.blank(problem).decode(), fields).encode()

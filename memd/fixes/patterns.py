@@ -8,7 +8,7 @@ The rules it keeps, so that teammates' changes always merge:
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -23,6 +23,7 @@ from memd.records.loose_yaml import Value, blocks_of
 from memd.records.names import digest
 from memd.records.record import Header
 from memd.records.redaction import plain, redact_captured, redact_typed
+from memd.records.solutions import SECTION, key_of, sections_in, solution_texts
 from memd.records.times import DAY, format_time, parse_time
 
 FORMAT = 1
@@ -35,7 +36,6 @@ _WHOLE_EXAMPLE = 1500
 _COUNTS = ("learned", "observed", "stated", "worked", "failed")
 _PRIOR_FOR, _PRIOR_AGAINST = 0.25, 0.75
 _MINED_WEIGHT, _VERDICT_WEIGHT = 0.25, 1.5
-_SECTION = re.compile(r"^## (Solution|Example)(?: ([0-9a-f]{6}))?[ \t]*$", re.MULTILINE)
 _STRUCTURE = re.compile(r"^#{1,6}\s|\A>", re.MULTILINE)
 _FENCE = re.compile(r"^\s*(?:```|~~~)", re.MULTILINE)
 
@@ -129,19 +129,10 @@ def error_in(output: str, errors: Sequence[Diagnosis]) -> Problem:
     return _problem("error", redact_captured(errors[0].message), redact_captured(example))
 
 
-def key_of(solution: str) -> str:
-    return digest(" ".join(solution.split()), 6)
-
-
 def solutions_in(file: str, data: bytes) -> list[Solution]:
     parsed = record.parse(file, data)
     _check_format(file, parsed.header)
-    sections = list(_sections(parsed.body)) or [("Solution", "", parsed.body.strip())]
-    solutions: dict[str, Solution] = {}
-    for title, key, text in sections:
-        if title == "Solution" and text:
-            key = key or key_of(text)
-            solutions.setdefault(key, Solution(key, text))
+    solutions = {key: Solution(key, text) for key, text in solution_texts(parsed.body).items()}
     if isinstance(counts := parsed.header.get("counts"), dict):
         for name, value in counts.items():
             key, _, member = name.partition("-")
@@ -156,7 +147,7 @@ def best_first(solutions: list[Solution], now: float) -> list[Solution]:
 
 
 def examples_in(data: bytes) -> list[str]:
-    sections = _sections(header.split(with_newlines(decode(data).text)).body)
+    sections = sections_in(record.body_of(data))
     return [text for title, _, text in sections if title == "Example"]
 
 
@@ -194,7 +185,7 @@ def with_solution(file: str, data: bytes, text: str, example: str = "") -> tuple
     addition = f"\n## Solution {key}\n\n{_enclosed(text)}"
     if example and f"## Example {key_of(example)}" not in decode(data).text:
         quoted = _quoted(example) if _FENCE.search(example) else f"```text\n{example}\n```"
-        is_safe = not _SECTION.search(example)
+        is_safe = not SECTION.search(example)
         addition += f"\n\n## Example {key_of(example)}\n\n{quoted if is_safe else _quoted(example)}"
     return editing.appended(data, addition), Solution(key, text)
 
@@ -231,20 +222,6 @@ def _check_format(file: str, meta: Header) -> None:
     version = meta.get("format")
     if isinstance(version, str) and version.isdecimal() and int(version[:9]) > FORMAT:
         raise StorageError(f"{file} was written by a newer memd. Upgrade memd.")
-
-
-def _sections(body: str) -> Iterator[tuple[str, str, str]]:
-    """The title, key and text of each. Text above the first is a solution written by hand."""
-    preamble, *pieces = _SECTION.split(body)
-    if pieces and preamble.strip():
-        yield "Solution", "", preamble.strip()
-    for title, key, text in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
-        lines = text.strip().split("\n")
-        if all(line.startswith(">") for line in lines):
-            lines = [line[1:].removeprefix(" ") for line in lines]
-        elif title == "Example" and lines[0] == "```text":
-            lines = lines[1:-1]
-        yield title, key or "", "\n".join(lines)
 
 
 def _enclosed(text: str) -> str:

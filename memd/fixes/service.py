@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from memd.api.base import PlaceParams, ScopeParams
 from memd.api.fixes import FixParams, FixReportParams, LearnParams, Matches, Reported
-from memd.api.records import Written
+from memd.api.records import FeedbackParams, Written
 from memd.config import BRAIN
 from memd.errors import InvalidInput, NotFound
 from memd.fixes import patterns
@@ -20,9 +20,9 @@ from memd.paths import Paths
 from memd.records import foreign
 from memd.records.record import PATTERNS_FOLDER, pattern_kind
 from memd.records.redaction import redact_captured, redact_typed
+from memd.records.solutions import key_of
 from memd.search.model import Model
 from memd.search.priority import foreground
-from memd.stores.layout import is_in_repository
 from memd.stores.open_stores import OpenStores
 from memd.stores.store import Store
 
@@ -86,10 +86,15 @@ class Fixes:
         after = next((s for s in Found(store, record).solutions() if s.key == chosen.key), chosen)
         return {**entry, "confidence": round(after.confidence(now), 3)}
 
+    def count_verdict(self, params: FeedbackParams) -> None:
+        """As an outcome, which also reaches teammates whose release knows no verdicts."""
+        worked = params.verdict == "helpful"
+        self.report(FixReportParams(id=params.id, worked=worked, by_person=params.by_person))
+
     def identify(self, pattern: foreign.Pattern) -> tuple[str, str]:
         """The signature and the key under which a fix would be kept."""
         problem = patterns.problem_of(pattern.kind, pattern.problem)
-        return problem.signature, patterns.key_of(pattern.solution)
+        return problem.signature, key_of(pattern.solution)
 
     def adopt(self, pattern: foreign.Pattern, tool: str) -> bool:
         """Takes another tool's pattern into the brain, and says if that changed anything.
@@ -119,7 +124,7 @@ class Fixes:
         """Where a folder's patterns go: to its project's store if that is shared."""
         own = self._stores.own_spec(place)
         stores = self._stores.around(place)
-        shared = [store for store in stores if not store.spec.is_global and _is_shared(store)]
+        shared = [store for store in stores if not store.spec.is_global and store.spec.is_shared]
         shared.sort(key=lambda store: store.name != own.name)
         return shared[0] if shared else self._stores.get(BRAIN)
 
@@ -132,10 +137,7 @@ class Fixes:
     def _holder(self, stores: Sequence[Store], problem: Problem, solution: str) -> Store | None:
         """The first store that has this very solution for this problem."""
         for found in self.same(stores, problem):
-            if any(
-                patterns.key_of(known.text) == patterns.key_of(solution)
-                for known in found.solutions()
-            ):
+            if any(key_of(known.text) == key_of(solution) for known in found.solutions()):
                 return found.store
         return None
 
@@ -169,7 +171,3 @@ class Fixes:
                 each for each in near if each.kind == "error" and each.is_about(problem.message)
             ]
         return [each for each in found if not each.is_mined]
-
-
-def _is_shared(store: Store) -> bool:
-    return is_in_repository(store.path) or store.spec.sync.is_on

@@ -8,7 +8,7 @@ from memd.records import header
 from memd.records.encoding import Decoded, decode, ended, newline_of, with_newlines
 from memd.records.files import is_markdown
 from memd.records.privacy import marked_like
-from memd.records.record import parse, parse_priority, parse_tags
+from memd.records.record import WRITER_KEY, parse, parse_priority, parse_tags
 from memd.records.scopes import parse_globs
 from memd.records.times import format_time, parse_expiry
 
@@ -74,6 +74,11 @@ def valid_fields(
     return fields
 
 
+def signature(by_person: bool) -> dict[str, object]:
+    """The field that says who wrote a record."""
+    return {WRITER_KEY: "person" if by_person else "agent"}
+
+
 def written(old: bytes | None, name: str, fields: dict[str, object], body: str) -> bytes:
     """A new record, or an old one with these fields and this body and all else as it was.
 
@@ -103,6 +108,14 @@ def appended(old: bytes, addition: str) -> bytes:
     newline = newline_of(source.text)
     text = ended(source.text, newline) + with_newlines(addition, newline)
     return source.encode(ended(text, newline))
+
+
+def touched_by_agent(data: bytes) -> bytes:
+    """An agent's words must not pass for a person's. A record that names no writer stays so."""
+    if parse("", data).header.written_by != "person":
+        return data
+    source = decode(data)
+    return source.encode(header.patch(source.text, signature(by_person=False)))
 
 
 def _keys(fields: dict[str, object]) -> dict[str, object]:

@@ -13,6 +13,7 @@ MAX_RECORD_BYTES = 4 * 2**20
 RECORD_SUFFIXES = (".md", ".markdown", ".mdc")
 INDEX_CATALOG = "INDEX.md"
 MEMORY_CATALOG = "MEMORY.md"
+VERDICTS_FOLDER = "memd-verdicts/"
 
 
 def is_markdown(file: str) -> bool:
@@ -21,6 +22,15 @@ def is_markdown(file: str) -> bool:
 
 def is_record(file: str) -> bool:
     return is_markdown(file) and file.rpartition("/")[2] not in (INDEX_CATALOG, MEMORY_CATALOG)
+
+
+def is_verdict(file: str) -> bool:
+    return file.startswith(VERDICTS_FOLDER) and file.endswith(".json") and file.count("/") == 1
+
+
+def is_store_file(file: str) -> bool:
+    """Whether it is of a kind that memd follows, syncs and exports."""
+    return is_markdown(file) or is_verdict(file)
 
 
 def revision_of(data: bytes) -> str:

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple, get_args
 import msgspec
 
 from memd.api.fixes import PatternKind
+from memd.api.records import Writer
 from memd.records import header, loose_yaml
+from memd.records.decisions import is_superseded
 from memd.records.encoding import decode, with_newlines
 from memd.records.links import links_in
 from memd.records.loose_yaml import Value
@@ -16,6 +18,8 @@ from memd.records.times import parse_expiry
 
 DEFAULT_PRIORITY = 3
 PATTERNS_FOLDER = "patterns/"
+WRITER_KEY = "written_by"
+_WRITERS: dict[str, Writer] = {"person": "person", "agent": "agent"}
 _TYPES = {
     "user": ("personal", 3),
     "feedback": ("guidance", 5),
@@ -27,6 +31,8 @@ _PRIORITY_NUMBER = re.compile(r"\+?0*([1-5])(?:[.,]0+)?(?: ?/ ?5)?")
 _NOTHING = {"", "~", "null"}
 _NO = _NOTHING | {"false", "no", "n", "f", "off", "0", "none"}
 _GLOB_KEYS = ("paths", "globs", "applyto")
+_SUCCESSOR_KEYS = ("superseded_by", "superseded-by", "superseded by", "supersededby")
+_NO_SUCCESSOR = _NO | {"n/a", "-", "—", "tbd"}
 _QUOTES = "\"'“”‘’"
 _TAG_SEPARATOR = re.compile(r"[,;，、]|\s(?=#)")
 # A header under a title or a comment, in TOML or JSON, or with rules that an editor has curled.
@@ -59,18 +65,28 @@ class Header(msgspec.Struct, frozen=True, array_like=True, gc=False):
     problems: tuple[str, ...] = ()
     links: tuple[str, ...] = ()
     titled: bool = False  # the name is the header's, not the file's
-    extra: dict[str, Any] | None = None  # every key but name, description and tags, as typed
+    extra: dict[str, Any] | None = None  # every key but name, description, tags and the writer
     paths: Globs = ()  # it applies only there
     always: bool = False  # it is given at every start
+    written_by: Writer | None = None
+    superseded: bool = False  # by its own status, as that of an ADR
 
     def get(self, key: str) -> "Value | None":
         """Any header key's value. Dots reach into nested maps, as in `metadata.type`."""
         key = key.lower()
         if key in ("name", "description", "priority"):
             return str(getattr(self, key))
+        if key == WRITER_KEY and self.written_by:
+            return self.written_by
         if key == "tags":
             return list(self.tags)
         return _lookup(self.extra or {}, key)
+
+    @property
+    def is_rule(self) -> bool:
+        """Whether it says how to work, rather than what is so."""
+        is_marked = self.always or self.paths or self.personal or "guidance" in self.tags
+        return bool(is_marked) or self.priority > DEFAULT_PRIORITY
 
     def is_expired(self, now: float) -> bool:
         return self.expires is not None and self.expires <= now
@@ -110,6 +126,11 @@ def parse(file: str, data: bytes) -> Record:
     paths = parse_globs(strings_in(globs)) if globs else ()
     always = _word(values.get("alwaysapply")) not in _NO or covers_everything(paths)
     title = _text(values.pop("name", "")) or _text(values.get("title"))
+    writer = _WRITERS.get(_word(values.get(WRITER_KEY)))
+    if writer:
+        del values[WRITER_KEY]  # or a search for "agent" would find every record
+    status = _text(_here_or_in_metadata(values, "status"))
+    has_successor = any(_word(values.get(key)) not in _NO_SUCCESSOR for key in _SUCCESSOR_KEYS)
     return Record(
         Header(
             name=title or stem_of(file),
@@ -125,6 +146,8 @@ def parse(file: str, data: bytes) -> Record:
             extra=values or None,
             paths=() if always else paths,
             always=always,
+            written_by=writer,
+            superseded=has_successor or is_superseded(status, parts.body),
         ),
         parts.body,
         text.count("\n", 0, len(text) - len(parts.body)) + 1,

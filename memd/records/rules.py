@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from memd.records.files import is_markdown
+from memd.records.files import is_store_file
 
 
 @dataclass(frozen=True)
 class StoreRules:
-    """Takes records and catalogs, outside hidden folders, inner stores and blocked paths."""
+    """Takes records, catalogs and verdicts, but not hidden, blocked or inner stores' ones."""
 
     inner_stores: frozenset[str] = frozenset()
     blocks: Callable[[str], bool] | None = None
@@ -18,6 +18,6 @@ class StoreRules:
         return name[:1] != "." and name != "node_modules" and folder not in self.inner_stores
 
     def takes(self, file: str) -> bool:
-        if not is_markdown(file) or file.rpartition("/")[2].startswith("."):
+        if not is_store_file(file) or file.rpartition("/")[2].startswith("."):
             return False
         return self.blocks is None or not self.blocks(file)

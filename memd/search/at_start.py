@@ -4,10 +4,18 @@ import functools
 import heapq
 from collections.abc import Collection
 
-from memd.records.record import DEFAULT_PRIORITY
 from memd.records.scopes import covers_folder
 from memd.search.engine import reading, with_repair
-from memd.search.excerpts import Excerpt, Item, Rendered, in_turns, inert, whole
+from memd.search.excerpts import (
+    Excerpt,
+    Item,
+    Rendered,
+    in_turns,
+    inert,
+    one_of_each,
+    rivals_of,
+    whole,
+)
 from memd.search.graph import IndexedRecord
 from memd.search.priority import foreground
 from memd.search.reader import WHOLE, Reader
@@ -34,6 +42,9 @@ def for_start(reader: Reader, budget: int, own: Collection[RecordIndex] = ()) ->
     for group in groups.values():
         group.sort(key=lambda item: _importance(item.source, item.record), reverse=True)
     items = in_turns(*groups.values())[:most]
+    distinct = one_of_each(items, reader)
+    total -= len(items) - len(distinct)
+    items = distinct
     lines = with_repair(reader.indexes, lambda: _lines(items, reader))
     notice_size = len(_NOTICE.format(total)) + 1
     room = budget - notice_size if budget >= 4 * notice_size else budget
@@ -67,22 +78,31 @@ def _standing(index: RecordIndex, reader: Reader) -> list[IndexedRecord]:
         if folder is None or not record.meta.paths or covers_folder(record.meta.paths, folder)
         if accept(index, record)
     ]
+    if index.confirmed_only:
+        records = [*filter(index.is_vouched_for, records)]
     if reader.had:
         return [r for r in records if WHOLE not in reader.had.get(index.id_of(r.file), ())]
     return records
 
 
-def _importance(index: RecordIndex, record: IndexedRecord) -> tuple[bool, bool, bool, int, float]:
+def _importance(index: RecordIndex, record: IndexedRecord) -> tuple[float, ...]:
     header, edited = record.meta, index.edited(record)
-    return header.always, bool(header.paths), "guidance" in header.tags, header.priority, edited
+    is_scoped, is_guidance = bool(header.paths), "guidance" in header.tags
+    trust = _trust(index, record) if header.always or is_scoped or is_guidance else 0
+    return header.always, trust, is_scoped, is_guidance, header.priority, edited
+
+
+def _trust(index: RecordIndex, record: IndexedRecord) -> int:
+    """A record that names no writer may be either's, and goes between them."""
+    if index.is_vouched_for(record):
+        return 3
+    return 1 if record.meta.written_by == "agent" else 2
 
 
 def _is_short_rule(item: Item) -> bool:
     """One that always applies counts however long it is."""
     header = item.record.meta
-    is_marked = header.paths or header.personal or "guidance" in header.tags
-    is_rule = is_marked or header.priority > DEFAULT_PRIORITY
-    return header.always or (bool(is_rule) and item.record.passages == 1)
+    return header.always or (header.is_rule and item.record.passages == 1)
 
 
 def _in_full(
@@ -90,7 +110,7 @@ def _in_full(
 ) -> list[Excerpt]:
     """The short rules that fit. If all do, then also each record that takes no line's place."""
     rules = [item for item in items if _is_short_rule(item)]
-    rules.sort(key=lambda item: not item.record.meta.always)
+    rules.sort(key=lambda item: (not item.record.meta.always, -_trust(item.source, item.record)))
     others = [item for item in items if not _is_short_rule(item)]
     chosen: list[Excerpt] = []
     room, for_lines = budget + 1, len(_LIST) + sum(map(len, lines.values()))
@@ -110,7 +130,16 @@ def _in_full(
 
 def _lines(items: list[Item], reader: Reader) -> dict[str, str]:
     with reading(reader.indexes):
-        return {item.id: inert(f"- {_one_line(item.id)}: {_gist(item)}\n") for item in items}
+        gists = [_gist(item) for item in items]
+    return {item.id: _line(item, gist, reader) for item, gist in zip(items, gists, strict=True)}
+
+
+def _line(item: Item, gist: str, reader: Reader) -> str:
+    caveats = [*reader.caveats(item.source, item.record)[:1]]
+    if rivals_of(item, reader):
+        caveats.append("Disputed.")
+    warning = f" ({' '.join(caveats)})" if caveats else ""
+    return inert(f"- {_one_line(item.id)}: {gist}{warning}\n")
 
 
 def _gist(item: Item) -> str:

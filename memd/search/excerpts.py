@@ -11,6 +11,7 @@ from memd.errors import TooLarge
 from memd.records.files import read_file
 from memd.records.record import body_of
 from memd.records.times import age
+from memd.search.disputes import difference
 from memd.search.graph import IndexedRecord
 from memd.search.passages import WHOLE_CHARACTERS
 from memd.search.reader import WHOLE, Reader
@@ -20,6 +21,8 @@ from memd.search.snippets import clipped
 
 _MIN_TEXT = 80  # characters; each passage of a long record has more
 _MAX_LABEL = 200
+_MAX_RIVALS = 2
+_DISPUTED = "Edits of this record clash, and nobody has said which is right."
 _WRAPPER = re.compile(r"<(?=\s*/?\s*(?:memory|known-fix|system)(?![a-z\d]))", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -33,6 +36,12 @@ class Item(NamedTuple):
     @property
     def id(self) -> str:
         return self.source.id_of(self.record.file)
+
+    @property
+    def revision(self) -> str:
+        """It also changes when a conflict opens or is settled. Its own comes first."""
+        others = [each for each in self.source.versions(self.record) if each is not self.record]
+        return " ".join(each.revision for each in (self.record, *others))
 
 
 class Excerpt(NamedTuple):
@@ -61,7 +70,7 @@ def render(items: Iterable[Item], reader: Reader, budget: int, most: int) -> Ren
     """Up to `most` of the items, without what the reader has had."""
     excerpts: list[Excerpt] = []
     room, omitted = budget + 1, 0  # the last block needs no line break
-    for item in items:
+    for item in one_of_each(items, reader):
         if WHOLE in reader.had.get(item.id, ()):
             continue
         free = room - 1 - len(_block(item, "", reader, is_part=True))
@@ -78,6 +87,19 @@ def render(items: Iterable[Item], reader: Reader, budget: int, most: int) -> Ren
     return Rendered("\n".join(each.block for each in excerpts), excerpts, (), omitted)
 
 
+def one_of_each(items: Iterable[Item], reader: Reader) -> list[Item]:
+    """The versions in an open conflict count as one record, under the name of the original."""
+    found: dict[str, Item] = {}
+    for item in items:
+        first = item._replace(record=_versions(item, reader)[0])
+        found.setdefault(first.id, first)
+    return [*found.values()]
+
+
+def rivals_of(item: Item, reader: Reader) -> list[IndexedRecord]:
+    return [each for each in _versions(item, reader) if each is not item.record]
+
+
 def whole(item: Item, room: int, reader: Reader) -> Excerpt | None:
     """`None` if the block does not fit."""
     if room < _MIN_TEXT * item.record.passages or (body := _read_body(item)) is None:
@@ -89,6 +111,14 @@ def whole(item: Item, room: int, reader: Reader) -> Excerpt | None:
 def inert(text: str) -> str:
     """Text that can neither close its wrapper nor open another."""
     return _WRAPPER.sub("&lt;", _CONTROL.sub("", text))
+
+
+def _versions(item: Item, reader: Reader) -> Sequence[IndexedRecord]:
+    versions = item.source.versions(item.record)
+    if len(versions) == 1:
+        return versions
+    accept = reader.filter(patterns=True)
+    return [each for each in versions if accept(item.source, each)] or [item.record]
 
 
 def _excerpt(item: Item, reader: Reader, size: int) -> Excerpt | None:
@@ -117,13 +147,23 @@ def _repeats(text: str, description: str) -> bool:
 
 
 def _block(item: Item, text: str, reader: Reader, is_part: bool = False) -> str:
-    header = item.record.meta
+    header, rivals = item.record.meta, rivals_of(item, reader)
     attributes = {
         "name": clipped(header.name, 80),
         "age": age(item.source.edited(item.record), reader.now),
         "priority": str(header.priority),
         "id": item.id,
     }
+    if author := item.source.author(item.record):
+        attributes["author"] = clipped(author, 60)
+    if header.written_by:
+        attributes["by"] = header.written_by
+    if header.written_by != "person" and (
+        verdict := item.source.verdicts.confirmation(item.record)
+    ):
+        attributes["confirmed"] = clipped(verdict.author, 60)
+    if rivals:
+        attributes["disputed"] = "true"
     if header.paths:
         attributes["paths"] = clipped(", ".join(header.paths), _MAX_LABEL)
     if is_part:
@@ -131,7 +171,21 @@ def _block(item: Item, text: str, reader: Reader, is_part: bool = False) -> str:
     plain = {k: _CONTROL.sub("", v).replace("\n", " ") for k, v in attributes.items()}
     opening_tag = " ".join(f'{k}="{html.escape(v)}"' for k, v in plain.items())
     caveats = "".join(f"({inert(each)})\n" for each in reader.caveats(item.source, item.record))
-    return f"<memory {opening_tag}>\n{caveats}{text}\n</memory>"
+    dispute = _dispute(item, rivals, is_shown=not is_part) if rivals else ""
+    return f"<memory {opening_tag}>\n{caveats}{dispute}{text}\n</memory>"
+
+
+def _dispute(item: Item, rivals: Sequence[IndexedRecord], is_shown: bool) -> str:
+    def text_of(record: IndexedRecord) -> str:
+        return f"{record.meta.description}\n\n{_read_body(item._replace(record=record)) or ''}"
+
+    differences = [
+        difference(
+            text_of(item.record), text_of(rival), item.source.author(rival), is_shown=is_shown
+        )
+        for rival in rivals[:_MAX_RIVALS]
+    ]
+    return inert(f"({_DISPUTED} {' '.join(differences)})\n")
 
 
 def _read_body(item: Item) -> str | None:

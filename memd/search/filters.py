@@ -10,6 +10,7 @@ from memd.records.scopes import reaches_into
 from memd.search.collection import Collection
 from memd.search.graph import IndexedRecord
 from memd.search.record_index import RecordIndex
+from memd.search.succession import Succession
 
 Where = Mapping[str, Scalar | list[Scalar]]
 
@@ -22,13 +23,19 @@ class Filter:
     current_at: float | None = None  # leaves out what is superseded, or has expired by then
     folder: str | None = None  # leaves out what applies only elsewhere in the project
     patterns: bool = True  # whether fix patterns pass
+    as_fact: bool = False  # leaves out what is marked wrong, or lacks the word of a person
+    succession: Succession | None = None  # without one, that within each record's own store
 
     def __call__(self, collection: Collection[Header], record: IndexedRecord) -> bool:
         index, header = cast(RecordIndex, collection), record.meta
         now = self.current_at
         if record.file in index.withheld:
             return False
-        if now is not None and (header.is_expired(now) or record.id in index.retired()):
+        if now is not None:
+            succession = self.succession or Succession([index])
+            if header.is_expired(now) or succession.covers(index, record):
+                return False
+        if self.as_fact and not _counts_as_fact(index, record):
             return False
         if self.exclude and index.id_of(record.file) in self.exclude:
             return False
@@ -39,6 +46,12 @@ class Filter:
         if self.tags and not all(tag in header.tags for tag in self.tags):
             return False
         return not self.where or all(_holds(header, *test) for test in self.where.items())
+
+
+def _counts_as_fact(index: RecordIndex, record: IndexedRecord) -> bool:
+    if index.confirmed_only and record.meta.is_rule and not index.is_vouched_for(record):
+        return False
+    return not (index.verdicts and index.verdicts.objection(record))
 
 
 def _holds(header: Header, key: str, wanted: Scalar | list[Scalar]) -> bool:

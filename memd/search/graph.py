@@ -1,6 +1,7 @@
 """Which record a name or a link means, and which records link to one."""
 
 import posixpath
+import re
 from collections.abc import Iterable
 
 from memd.records.files import is_markdown
@@ -9,6 +10,8 @@ from memd.records.record import Header, stem_of, strings_in
 from memd.search.collection import Document
 
 IndexedRecord = Document[Header]
+
+_PINNED = re.compile(r"(.*)@([0-9a-f]{16})")
 
 
 def name_key(target: str) -> str:
@@ -28,6 +31,15 @@ def superseded_by(record: IndexedRecord) -> list[str]:
     """The names in a record's `supersedes`."""
     values = strings_in(record.meta.extra.get("supersedes")) if record.meta.extra else ()
     return [name.strip(" []") for value in values for name in value.split(",") if name.strip()]
+
+
+def claimed_by(record: IndexedRecord) -> list[str]:
+    """The entries of its `supersedes`, with `ID@REVISION` as an id and a revision."""
+    claims: list[str] = []
+    for entry in superseded_by(record):
+        pinned = _PINNED.fullmatch(entry)
+        claims += filter(None, pinned.groups()) if pinned else [entry.removesuffix(".md")]
+    return claims
 
 
 class Graph:

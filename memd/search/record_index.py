@@ -1,23 +1,26 @@
 """A store's records as search sees them: a collection with a name, fed from files."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from memd.api.records import Entry
+from memd.api.records import Entry, GivenVerdict
 from memd.errors import TooLarge
 from memd.records.anchors import anchors_in
 from memd.records.files import read_file, revision_of
+from memd.records.names import original_of
 from memd.records.record import Header, Record, parse, stem_of, strings_in
 from memd.records.scan import UNSURE, FileState
 from memd.records.scopes import bases_of
 from memd.records.times import format_time
+from memd.records.verdicts import Verdict
 from memd.search.collection import Collection, Update
-from memd.search.graph import Graph, IndexedRecord, superseded_by
+from memd.search.graph import Graph, IndexedRecord, claimed_by, superseded_by
 from memd.search.passages import Analysed, analysed, prose_passages
 from memd.search.terms import analyse, anchor_term, scope_term, tag_term
+from memd.search.verdicts import Verdicts
 
-FORMAT = 4  # raise it when `Header`, its parsing or the weights below change
+FORMAT = 5  # raise it when `Header`, its parsing or the weights below change
 _NAME_WEIGHT = 3
 _DESCRIPTION_WEIGHT = 2
 _TAG_WEIGHT = 2
@@ -32,8 +35,11 @@ class RecordIndex(Collection[Header]):
         # Who last edited a file and when, where sync knows better than the file's own time.
         self.authorship: Authorship = {}
         self.withheld: frozenset[str] = frozenset()  # files in a version that the team has purged
+        self.verdicts = Verdicts(root)
+        self.confirmed_only = False  # a rule counts only if a person wrote or confirmed it
         self._graph: Graph | None = None
-        self._retired: frozenset[int] | None = None
+        self._retired: dict[int, IndexedRecord] | None = None
+        self._claims: dict[str, IndexedRecord] | None = None
         super().__init__(cache_folder, Header, FORMAT)
 
     @property
@@ -46,6 +52,26 @@ class RecordIndex(Collection[Header]):
 
     def id_of(self, file: str) -> str:
         return f"{self.name}:{file.removesuffix('.md')}"
+
+    def record_of(self, id: str) -> IndexedRecord | None:
+        key = id.partition(":")[2]
+        return self.by_file.get(f"{key}.md") or self.by_file.get(key)
+
+    def versions(self, record: IndexedRecord) -> Sequence[IndexedRecord]:
+        """The record alone or, in an open conflict, the original and then its copies."""
+        if not self._copies:
+            return (record,)
+        original = original_of(record.file) or record.file
+        files = (original, *sorted(self._copies.get(original, ())))
+        return [*filter(None, map(self.by_file.get, files))] or (record,)
+
+    def is_vouched_for(self, record: IndexedRecord) -> bool:
+        """Whether a person wrote or confirmed it."""
+        return record.meta.written_by == "person" or bool(self.verdicts.confirmation(record))
+
+    def author(self, record: IndexedRecord) -> str | None:
+        known = self.authorship.get(record.file)
+        return known[0] if known else None
 
     def edited(self, record: IndexedRecord) -> float:
         known = self.authorship.get(record.file)
@@ -67,12 +93,16 @@ class RecordIndex(Collection[Header]):
             "modified": format_time(edited),
             "author": author,
             "problems": list(header.problems),
+            "written_by": header.written_by,
+            "verdicts": [*map(described, self.verdicts.on(record).values())],
         }
 
-    def retired(self) -> frozenset[int]:
-        """The ids of the records that another one supersedes."""
+    def retired(self) -> Mapping[int, IndexedRecord]:
+        """By the id of each record that another of this store supersedes by name, that one."""
         if not self._superseding:
-            return frozenset()
+            return {}
+        if (retired := self._retired) is not None:
+            return retired
         with self.lock:
             if self._retired is None:
                 pairs = {
@@ -86,10 +116,22 @@ class RecordIndex(Collection[Header]):
                     )
                 }
                 # Of two that supersede each other, the newer stays.
-                self._retired = frozenset(
-                    old for (new, old), newer in pairs.items() if newer or (old, new) not in pairs
-                )
+                self._retired = {
+                    old: self._superseding[new]
+                    for (new, old), newer in pairs.items()
+                    if newer or (old, new) not in pairs
+                }
             return self._retired
+
+    def claims(self) -> Mapping[str, IndexedRecord]:
+        """By each name, id and revision that is superseded here, the record that says so."""
+        if not self._superseding:
+            return {}
+        if (claims := self._claims) is None:
+            with self.lock:
+                records = self._superseding.values()
+                claims = self._claims = {old: new for new in records for old in claimed_by(new)}
+        return claims
 
     def read(self, changed: Mapping[str, FileState]) -> Iterator[Update[Header]]:
         """Reads files for `apply`. One that cannot be read stays listed, with the cause."""
@@ -114,7 +156,9 @@ class RecordIndex(Collection[Header]):
                 yield Update(file, state, revision, parsed.header, _analyse(file, parsed))
 
     def _loaded(self) -> None:
-        self._graph = self._retired = None
+        self._graph = self._retired = self._claims = None
+        self._copies: dict[str, frozenset[str]] = {}  # of each record in an open conflict
+        self._note_copies(self.by_file.values(), ())
         self.tags = Counter(tag for record in self.by_file.values() for tag in record.meta.tags)
         self.troubled = {n.id: n for n in self.by_file.values() if n.meta.problems}
         self._superseding = {n.id: n for n in self.by_file.values() if superseded_by(n)}
@@ -127,12 +171,31 @@ class RecordIndex(Collection[Header]):
         self.tags.update(tag for record in added for tag in record.meta.tags)
         self.troubled.update((record.id, record) for record in added if record.meta.problems)
         self._superseding.update((record.id, record) for record in added if superseded_by(record))
-        self._retired = None
+        self._retired = self._claims = None
+        self._note_copies(added, gone)
         if self._graph is not None:
             for record in gone:
                 self._graph.remove(record)
             for record in added:
                 self._graph.add(record)
+
+    def _note_copies(self, added: Iterable[IndexedRecord], gone: Iterable[IndexedRecord]) -> None:
+        for record in gone:
+            if original := original_of(record.file):
+                self._copies[original] = self._copies.get(original, frozenset()) - {record.file}
+        for record in added:
+            if original := original_of(record.file):
+                self._copies[original] = self._copies.get(original, frozenset()) | {record.file}
+
+
+def described(verdict: Verdict) -> GivenVerdict:
+    return {
+        "verdict": "wrong" if verdict.verdict == "wrong" else "helpful",
+        "why": verdict.why,
+        "author": verdict.author,
+        "by": verdict.by,
+        "time": verdict.time,
+    }
 
 
 def heading_of(header: Header) -> str:

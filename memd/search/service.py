@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from memd.api.base import Names
 from memd.api.search import Context, ContextParams, Hit, SearchParams, SearchResult
@@ -12,13 +13,14 @@ from memd.records.times import parse_time, staleness
 from memd.search import hints, ranking, structural
 from memd.search.at_prompt import for_prompt
 from memd.search.at_start import for_start
+from memd.search.doubts import doubts_about
 from memd.search.embedder import Embedder
 from memd.search.engine import reading, with_repair
 from memd.search.filters import Filter
 from memd.search.priority import foreground
 from memd.search.query import Query, prepare, shortened
 from memd.search.ranking import Ranked, index_of
-from memd.search.reader import Caveats, Reader, no_caveats
+from memd.search.reader import Reader
 from memd.search.record_index import RecordIndex
 from memd.search.relevance import Gate
 from memd.search.snippets import snippet
@@ -27,9 +29,9 @@ from memd.search.terms import tag_term
 _HINT_WEIGHT = 0.5
 
 
-def search(indexes: list[RecordIndex], params: SearchParams, embedder: Embedder) -> SearchResult:
+def search(reader: Reader, params: SearchParams, embedder: Embedder) -> SearchResult:
     with foreground():
-        result = with_repair(indexes, lambda: _search(indexes, params, embedder))
+        result = with_repair(reader.indexes, lambda: _search(reader, params, embedder))
     if result["mode"] != params.mode:
         model = embedder.status()
         if model["state"] != "off" or params.mode == "semantic":
@@ -39,27 +41,26 @@ def search(indexes: list[RecordIndex], params: SearchParams, embedder: Embedder)
 
 
 def context(
-    indexes: list[RecordIndex],
-    folder: str | None,
+    reader: Reader,
     params: ContextParams,
     embedder: Embedder,
     own: Sequence[RecordIndex] = (),
-    caveats: Caveats = no_caveats,
 ) -> Context:
     """The records that bear on a prompt or, without one, the standing guidance."""
-    reader = Reader(indexes, folder, _ids(params.exclude), caveats=caveats)
+    reader = replace(reader, exclude=_ids(params.exclude))
     if params.query.strip():
         return for_prompt(reader, params.query, params.budget, embedder).result()
     return for_start(reader, params.budget, own).result()
 
 
-def _search(indexes: list[RecordIndex], params: SearchParams, embedder: Embedder) -> SearchResult:
-    now = _moment(params.now)
+def _search(reader: Reader, params: SearchParams, embedder: Embedder) -> SearchResult:
+    indexes, now = reader.indexes, _moment(params.now)
     accept = Filter(
         parse_tags(params.tags or ""),
         params.where or {},
         _ids(params.exclude),
         None if params.include_expired else now,
+        succession=reader.succession,
     )
     mode, vector = params.mode, None
     if mode in ("hybrid", "semantic"):
@@ -90,23 +91,25 @@ def _search(indexes: list[RecordIndex], params: SearchParams, embedder: Embedder
             query, ranked = run(tuple(derived))
     # A structural search, or one for no words, makes no claim about a subject.
     gate = Gate(query, indexes, embedder) if mode != "structural" and query.rarity else None
-    result["hits"] = [_hit(candidate, query, gate, now) for candidate in ranked]
+    result["hits"] = [_hit(candidate, query, gate, reader, now) for candidate in ranked]
     return result
 
 
-def _hit(candidate: Ranked, query: Query, gate: Gate | None, now: float) -> Hit:
+def _hit(candidate: Ranked, query: Query, gate: Gate | None, reader: Reader, now: float) -> Hit:
+    index, record = index_of(candidate), candidate.document
     text, line = snippet(candidate.passage, query)
     return {
-        **index_of(candidate).entry(candidate.document),
+        **index.entry(record),
         "score": round(candidate.score, 4),
         "snippet": text,
         "line": line,
-        "staleness": staleness(candidate.document.meta.expires, now),
+        "staleness": staleness(record.meta.expires, now),
         "weak": gate is not None and gate.is_weak(candidate),
+        "doubts": [*doubts_about(index, record, reader.succession), *reader.caveats(index, record)],
     }
 
 
-def _tags(indexes: list[RecordIndex]) -> list[str]:
+def _tags(indexes: Sequence[RecordIndex]) -> list[str]:
     counts: Counter[str] = sum((index.tags.copy() for index in indexes), Counter())
     return [tag for tag, _ in counts.most_common()]
 

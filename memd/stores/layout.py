@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from memd.api.stores import Catalog
-from memd.config import BRAIN, STORE_NAME, Config, StoreConfig, SyncConfig
+from memd.config import BRAIN, STORE_NAME, Config, Guidance, StoreConfig, SyncConfig
 from memd.errors import InvalidInput
 from memd.paths import Paths
 from memd.stores.projects import Project, project_of, slug_of
@@ -25,6 +25,7 @@ class StoreSpec:
     project: str | None = None  # a slug or, for a project outside git, its folder
     catalog: Catalog = "auto"
     sync: SyncConfig = field(default_factory=SyncConfig)
+    guidance: Guidance = "all"
 
     @property
     def key(self) -> str:
@@ -34,6 +35,10 @@ class StoreSpec:
     @property
     def is_global(self) -> bool:
         return self.project is None and self.kind != "folder"
+
+    @property
+    def is_shared(self) -> bool:
+        return self.sync.is_on or is_in_repository(self.path)
 
 
 def lay_out(
@@ -143,15 +148,15 @@ def _configured(name: str, table: StoreConfig, paths: Paths) -> StoreSpec:
     if sync.share_personal is None:
         sync = replace(sync, share_personal=name == BRAIN)
     if name == BRAIN:
-        return StoreSpec(name, path, "brain", None, table.catalog, sync)
+        return StoreSpec(name, path, "brain", None, table.catalog, sync, table.guidance)
     if path.parent == real(paths.projects):
-        return StoreSpec(name, path, "project", path.name, table.catalog, sync)
+        return StoreSpec(name, path, "project", path.name, table.catalog, sync, table.guidance)
     bound = None
     if table.project:
         folder = from_config(table.project, paths)
         project = project_of(folder) if folder.is_dir() else None
         bound = project.slug if project else str(folder)
-    return StoreSpec(name, path, "named", bound, table.catalog, sync)
+    return StoreSpec(name, path, "named", bound, table.catalog, sync, table.guidance)
 
 
 def _project_slugs(paths: Paths) -> list[str]:

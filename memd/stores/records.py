@@ -3,6 +3,7 @@
 import heapq
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from memd.api.base import IdParams, PlaceParams, ScopeParams
 from memd.api.records import (
@@ -12,6 +13,7 @@ from memd.api.records import (
     ListParams,
     Location,
     NameParams,
+    NearRecord,
     Record,
     TargetParams,
     Trashed,
@@ -21,17 +23,23 @@ from memd.api.records import (
 )
 from memd.errors import AlreadyExists, InvalidInput, NotFound, StaleRevision
 from memd.records import editing
-from memd.records.files import revision_of
+from memd.records.files import is_verdict, revision_of
 from memd.records.names import fold, original_of
-from memd.records.record import parse, parse_tags
+from memd.records.record import body_of, parse, parse_tags, strings_in
 from memd.records.times import age, format_time, staleness
-from memd.search.duplicates import similar
+from memd.search.doubts import doubts_about
+from memd.search.duplicates import neighbours
 from memd.search.engine import with_repair
 from memd.search.filters import Filter
 from memd.search.graph import IndexedRecord
 from memd.search.model import Model
+from memd.search.snippets import clipped
+from memd.search.succession import Succession
 from memd.stores.open_stores import OpenStores
 from memd.stores.store import Store
+from memd.stores.superseding import references_to
+
+_MAX_NEAR, _NEAR_CHARACTERS = 3, 600
 
 
 class Records:
@@ -65,6 +73,7 @@ class Records:
             {"target": link, "id": index.id_of(target.file) if target else None}
             for link, target in targets.items()
         ]
+        succession = Succession(each.index for each in self._stores.all())
         return {
             **index.entry(record),
             "body": parsed.body,
@@ -74,6 +83,7 @@ class Records:
             "links": links,
             "backlinks": [index.id_of(source.file) for source in backlinks],
             "withheld": file in index.withheld,
+            "doubts": doubts_about(index, indexed or record, succession),
             "paths": list(record.meta.paths),
         }
 
@@ -116,30 +126,58 @@ class Records:
         )
         store = self._stores.to_write(params.store, params)
         store.indexer.await_fill()
-        fields |= self._branch_fields(params, store)
+        fields |= editing.signature(params.by_person) | self._branch_fields(params, store)
         file = _file_at(store, name, params.if_revision) or _file_for(store, name)
         record_id = store.index.id_of(file)
+        ids = [params.supersedes] if isinstance(params.supersedes, str) else params.supersedes
+        replaced = references_to(ids or (), self._stores, store, file)
 
         def change(old: bytes | None) -> bytes:
             revision = None if old is None else revision_of(old)
             if params.if_revision is not None and params.if_revision != revision:
                 raise StaleRevision(f"{record_id} has changed or gone. Read it again first.")
-            if old is not None and not (params.overwrite or params.if_revision):
+            # Having seen the near records, a writer may send the same again to supersede one.
+            is_repeat = bool(replaced) and body_of(old or b"").strip() == params.body.strip()
+            if old is not None and not (params.overwrite or params.if_revision or is_repeat):
                 raise AlreadyExists(
                     f"{record_id} exists. Choose another name, append to it, or overwrite it."
                 )
+            keys = dict(fields)
+            if replaced:
+                header = own.header if own else parse(file, old or b"").header
+                earlier = filter(None, strings_in(header.get("supersedes")))
+                keys["supersedes"] = [*dict.fromkeys((*earlier, *replaced))]
             if own is None:
-                return editing.written(old, name, fields, params.body)
+                return editing.written(old, name, keys, params.body)
             if params.name and own.header.titled:
-                return editing.adopted(old, params.body, fields | {"name": name})
-            return editing.adopted(old, params.body, fields)
+                keys["name"] = name
+            return editing.adopted(old, params.body, keys)
 
         entry = store.edit(file, change, params.by_person)
         if "review" not in entry:
-            index, embedder = store.index, self._model.embedder
-            if alike := with_repair([index], lambda: similar(index, file, embedder)):
-                entry["similar"] = [index.id_of(other.file) for other in alike]
+            self._add_neighbours(entry, store, params)
         return entry
+
+    def _add_neighbours(self, entry: Written, store: Store, place: PlaceParams) -> None:
+        indexes = [store.index]
+        with suppress(InvalidInput):  # a bad MEMD_STORE_DIR is no matter: the record is saved
+            indexes += [each.index for each in self._stores.around(place) if each is not store]
+        index, file, embedder = store.index, entry["file"], self._model.embedder
+        found = with_repair(indexes, lambda: neighbours(index, file, indexes, embedder))
+        accept = Filter(current_at=time.time(), patterns=False, succession=Succession(indexes))
+        current = [other for other in found if accept(other.source, other.record)]
+        if repeats := [other for other in current if other.is_repeat and other.source is index]:
+            entry["similar"] = [index.id_of(other.record.file) for other in repeats]
+        near: list[NearRecord] = [
+            {
+                "id": other.source.id_of(other.record.file),
+                "description": other.record.meta.description,
+                "text": clipped(other.text, _NEAR_CHARACTERS),
+            }
+            for other in current[:_MAX_NEAR]
+        ]
+        if near:
+            entry["near"] = near
 
     def append(self, params: AppendParams) -> Written:
         store, file = self._stores.locate(params.id)
@@ -147,7 +185,8 @@ class Records:
         def change(old: bytes | None) -> bytes:
             if old is None:
                 raise store.no_record(file)
-            return editing.appended(old, params.text)
+            new = editing.appended(old, params.text)
+            return new if params.by_person else editing.touched_by_agent(new)
 
         return store.edit(file, change, params.by_person)
 
@@ -177,7 +216,7 @@ class Records:
             (version, _location(store, file))
             for store in self._stores.scope(params)
             for file in store.trash.files()
-            if store.stamp(file) is None
+            if store.stamp(file) is None and not is_verdict(file)
             for version in store.trash.versions(file)[:1]
         ]
         gone.sort(key=lambda each: each[0], reverse=True)

@@ -15,6 +15,7 @@ from memd.records.files import (
     MAX_RECORD_BYTES,
     inside,
     is_record,
+    is_verdict,
     read_file,
     read_if_present,
     revision_of,
@@ -57,7 +58,7 @@ class StoreListeners:
     arranged: list[Callable[[], None]] = field(default_factory=list)
     # A store has left the config. Its files stay.
     closing: list[Callable[["Store"], None]] = field(default_factory=list)
-    # Files changed and went, catalogs among them. Indexing waits for these, so do no work here.
+    # Files changed and went, not only records. Indexing waits for these, so do no work here.
     indexed: list[Callable[["Store", list[str], list[str]], None]] = field(default_factory=list)
     # May put an agent's edit up for review instead of letting it happen, and then gives its id.
     ask_review: Callable[[Edit], str | None] = lambda edit: None
@@ -84,6 +85,7 @@ class Store(IndexFeed[Header]):
         state_file = paths.state / "catalogs" / f"{spec.key}.json"
         self.catalogs = Catalogs(writer, spec.catalog, state_file)
         self.catalog_stamps: dict[str, int] = {}
+        self._verdict_stamps: dict[str, int] = {}
         self.catalog_problem: str | None = None
         self.closed = False
         self._listeners = listeners
@@ -99,6 +101,7 @@ class Store(IndexFeed[Header]):
     def configure(self, spec: StoreSpec, policy: Policy, inner_stores: frozenset[str]) -> None:
         rescan = (policy, inner_stores) != (self.policy, self.rules.inner_stores)
         self.spec, self.policy, self.catalogs.mode = spec, policy, spec.catalog
+        self.index.confirmed_only = spec.guidance == "confirmed"
         if rescan:
             blocks = policy.blocks if policy.config.always_block else None
             self.indexer.rules = StoreRules(inner_stores, blocks)
@@ -226,6 +229,10 @@ class Store(IndexFeed[Header]):
         ]
         troubled = sorted(self.index.troubled.copy().values(), key=lambda record: record.file)
         found += [f"{record.file}: {why}" for record in troubled for why in record.meta.problems]
+        found += [
+            f"{printable(file)}: This verdict is damaged or of a newer memd, and does not count."
+            for file in self.index.verdicts.unreadable()
+        ]
         more = len(found) - MAX_PROBLEMS
         return [*found[:MAX_PROBLEMS], f"… and {more} more."] if more > 0 else found
 
@@ -237,14 +244,16 @@ class Store(IndexFeed[Header]):
             record = Document(0, file, 0, time.time(), "", 0, parse(file, data or b"").header)
         return cast(Written, self.index.entry(record))
 
-    # The indexer's sink. Catalogs are followed, but not indexed.
+    # The indexer's sink. Catalogs and verdicts are followed, but not indexed.
 
     def stamp(self, file: str) -> int | None:
         stamp = super().stamp(file)
-        return self.catalog_stamps.get(file) if stamp is None else stamp
+        if stamp is None:
+            return self.catalog_stamps.get(file, self._verdict_stamps.get(file))
+        return stamp
 
     def files(self) -> Collection[str]:
-        return [*super().files(), *self.catalog_stamps]
+        return [*super().files(), *self.catalog_stamps, *self._verdict_stamps]
 
     def _apply(self, changed: Mapping[str, FileState], removed: Collection[str]) -> None:
         self.index.apply(self.index.read(changed), removed)
@@ -254,10 +263,15 @@ class Store(IndexFeed[Header]):
         before = {file: self.index.by_file.get(file) for file in records}
         if records or removed:
             super().update(records, removed)
-        catalogs = {file: state.stamp for file, state in changed.items() if file not in records}
+        others = {file: state.stamp for file, state in changed.items() if file not in records}
+        catalogs = {file: stamp for file, stamp in others.items() if not is_verdict(file)}
         kept = {file: stamp for file, stamp in self.catalog_stamps.items() if file not in removed}
         self.catalog_stamps = kept | catalogs
+        if verdicts := [*filter(is_verdict, (*others, *removed))]:
+            kept = {file: s for file, s in self._verdict_stamps.items() if file not in removed}
+            self._verdict_stamps = kept | {f: others[f] for f in verdicts if f in others}
+            self.index.verdicts.note_change(verdicts)
         edited = [file for file, old in before.items() if self.index.by_file.get(file) is not old]
-        if edited or catalogs or removed:
+        if edited or others or removed:
             for listener in self._listeners.indexed:
-                listener(self, [*edited, *catalogs], list(removed))
+                listener(self, [*edited, *others], list(removed))

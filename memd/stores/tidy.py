@@ -10,6 +10,7 @@ from memd.records.times import format_time
 from memd.search.duplicates import duplicate_pairs
 from memd.search.embedder import Embedder
 from memd.search.engine import with_repair
+from memd.search.record_index import described
 from memd.stores.store import Store
 
 
@@ -20,6 +21,7 @@ def tidy(stores: list[Store], embedder: Embedder, outdated: list[Finding]) -> Fi
         "dead_links": [],
         "conflicts": [],
         "outdated": outdated,
+        "wrong": [],
     }
     now = time.time()
     for store in stores:
@@ -35,6 +37,8 @@ def tidy(stores: list[Store], embedder: Embedder, outdated: list[Finding]) -> Fi
                 target = index.graph.resolve(link, record.file)
                 if target is None and not (folder / link[:255]).exists():
                     found["dead_links"].append({"id": id, "target": link})
+            if verdict := index.verdicts.objection(record):
+                found["wrong"].append({"id": id, **described(verdict)})
             if original := original_of(record.file):
                 found["conflicts"].append({"id": index.id_of(original), "copy": id})
     return found

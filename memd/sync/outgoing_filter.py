@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memd.records.encoding import decode, lines_of
-from memd.records.files import is_markdown, is_record
+from memd.records.files import is_markdown, is_record, is_verdict
 from memd.records.ignoring import IgnoredRecords
 from memd.records.names import original_of
 from memd.records.secrets import fingerprints
+from memd.records.verdicts import parse_verdict
 from memd.sync import catalog_lines, guards, reasons
 from memd.sync.catalog_lines import Obstacle, Targets
 from memd.sync.contents import Contents
@@ -135,6 +136,8 @@ class OutgoingFilter:
                 seen = guards.inspect(change.file, self._contents[change.result])
             if guards.is_confined(seen.mark, self._share_personal):
                 return Objection(change.file, CONFINED)
+            if is_verdict(change.file) and not self._is_about_shared(change.result):
+                return Objection(change.file, CONFINED)
             if kind := self._new_secret(seen.secrets, files):
                 return Objection(change.file, reasons.credential(kind))
             if is_record(change.file) and self._copies_hidden_lines(
@@ -154,6 +157,13 @@ class OutgoingFilter:
         if seen is None:
             return file in self._theirs
         return not self._new_secret(seen.secrets, [file])
+
+    def _is_about_shared(self, id: Id) -> bool:
+        """A verdict names its record, and its reason may well quote it."""
+        verdict = parse_verdict(self._contents[id])
+        if verdict is None or guards.is_confined(verdict.privacy, self._share_personal):
+            return False
+        return self._is_shared(verdict.record)
 
     def _new_secret(self, secrets: Mapping[str, str] | None, files: list[str]) -> str | None:
         """The kind of one that the user has not allowed, and that the team's version lacks."""

@@ -23,7 +23,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from memd.records.files import MAX_RECORD_BYTES, is_markdown, is_record
+from memd.records.files import MAX_RECORD_BYTES, is_record, is_store_file
 from memd.records.names import fold
 from memd.records.rules import StoreRules
 from memd.records.scan import UNSURE, covers
@@ -148,10 +148,10 @@ class Round:
         return outcome
 
     def _holds_code(self) -> bool:
-        """The verdict stands until the branch gains or loses a file that is no markdown."""
+        """The verdict stands until the branch gains or loses a file that is none of a store."""
         ledger, target, history = self._ledger, self._job.target, self._space.history
         files = self._tree.files
-        case = (target.address, target.project, len(files) - sum(map(is_markdown, files)))
+        case = (target.address, target.project, len(files) - sum(map(is_store_file, files)))
         if history.tip and ledger.judged != case:
             is_new = ledger.judged is None or ledger.judged[0] != target.address
             is_by_memd = trailers.is_by_memd(history.first_subject)
@@ -176,11 +176,11 @@ class Round:
         records = set(filter(is_record, files))
         groups = planner.plan(records)
         ready = list(filter(self._may_go_out, groups))
-        if files - records:  # only now is it known which records their lines may speak of
+        if files - records:  # only now is it known which records catalogs and verdicts may speak of
             sides.ours |= self._filter.shareable_catalogs()
-            catalogs = planner.plan(files - records)
-            groups += catalogs
-            ready += filter(self._may_go_out, catalogs)
+            others = planner.plan(files - records)
+            groups += others
+            ready += filter(self._may_go_out, others)
         return groups, ready
 
     def _find_our_renames(self, files: set[str]) -> None:
@@ -227,9 +227,9 @@ class Round:
         return held.reasons.keys() | held.catalogs
 
     def _manageable(self, files: set[str]) -> set[str]:
-        markdown = list(filter(is_markdown, files))
-        safe = [file for file in markdown if guards.is_safe(file) and covers(self._rules, file)]
-        odd = [file for file in markdown if not guards.is_safe(file) and "/." not in f"/{file}"]
+        kept = list(filter(is_store_file, files))
+        safe = [file for file in kept if guards.is_safe(file) and covers(self._rules, file)]
+        odd = [file for file in kept if not guards.is_safe(file) and "/." not in f"/{file}"]
         if odd:
             warning = f"The remote has {len(odd)} file(s) with unsafe names. They are left alone."
             self._summary.warnings.append(warning)

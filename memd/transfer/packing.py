@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memd.config import PolicyConfig
 from memd.errors import MemdError
-from memd.records.files import is_markdown, read_file
+from memd.records.files import is_store_file, read_file
 from memd.records.rules import StoreRules
 from memd.records.scan import printable, scan
 from memd.records.score import Score
@@ -60,8 +60,8 @@ def _files(
     ]
     left: Counter[str] = Counter()
     for file, state in sorted(found.files.items()):
-        if not is_markdown(file) or blocks(file):
-            left["blocked by the policy" if is_markdown(file) else "not markdown"] += 1
+        if not is_store_file(file) or blocks(file):
+            left["blocked by the policy" if is_store_file(file) else "not markdown"] += 1
             continue
         try:
             data = read_file(spec.path / file)

@@ -9,7 +9,7 @@ from memd.config import PolicyConfig, StoreConfig
 from memd.errors import MemdError, Refused
 from memd.records.catalogs import is_generated_index
 from memd.records.encoding import decode
-from memd.records.files import INDEX_CATALOG, MEMORY_CATALOG, inside, is_markdown, read_if_present
+from memd.records.files import INDEX_CATALOG, MEMORY_CATALOG, inside, is_store_file, read_if_present
 from memd.records.merge import merge
 from memd.records.names import copy_name
 from memd.records.scan import printable
@@ -34,7 +34,7 @@ class Writer:
             self._run.report.skipped.append(printable(f"{self._store}:{file}: {error}"))
 
     def _put(self, file: str, data: bytes, modified: float, part: TransferPart) -> None:
-        if not is_markdown(file) or printable(file) != file:
+        if not is_store_file(file) or printable(file) != file:
             raise Refused("It is no markdown file with a UTF-8 name.")
         if self._policy.blocks(file):
             raise Refused("The policy blocks it.")

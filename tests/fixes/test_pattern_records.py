@@ -8,6 +8,7 @@ from memd import MemdError
 from memd.fixes import patterns
 from memd.fixes.patterns import Solution, Tally
 from memd.records.merge import merge
+from memd.records.solutions import key_of
 from memd.records.times import DAY
 
 FILE = "patterns/a.md"
@@ -39,7 +40,7 @@ def test_solutions_come_back_as_they_were_given(texts):
         data = learned(data, "one", text, example=text)
     first_of_each = {}
     for text in texts:
-        first_of_each.setdefault(patterns.key_of(text), text.strip())
+        first_of_each.setdefault(key_of(text), text.strip())
     solutions = patterns.solutions_in(FILE, data)
     assert [solution.text for solution in solutions] == list(first_of_each.values())
     assert patterns.occurrences(solutions) == len(texts)

@@ -10,6 +10,7 @@ from memd.search import ranking
 from memd.search.embedder import Embedder
 from memd.search.filters import Filter
 from memd.search.query import prepare
+from memd.search.reader import Reader
 from memd.search.record_index import RecordIndex
 from memd.search.service import context
 from tests.harness import put
@@ -35,7 +36,7 @@ class Library(RecordIndex):
         """By keywords alone."""
         embedder = Embedder(SearchConfig(embeddings=False), self.folder)
         return context(
-            [self], folder, ContextParams(query=query, budget=budget, **params), embedder
+            Reader([self], folder), ContextParams(query=query, budget=budget, **params), embedder
         )
 
     def find(self, *arguments, **options):

@@ -7,6 +7,7 @@ from structlog.testing import capture_logs
 from memd.api.records import WriteParams
 from memd.api.search import ContextParams, SearchParams
 from memd.search import ranking
+from memd.search.reader import Reader
 from memd.search.service import context, search
 from memd.stores.records import Records
 from memd.stores.tidy import tidy
@@ -24,12 +25,12 @@ def stores(local):
 
 def find(local, stores):
     indexes = [store.index for store in stores]
-    return search(indexes, SearchParams(query="clams"), local.model.embedder)["hits"]
+    return search(Reader(indexes), SearchParams(query="clams"), local.model.embedder)["hits"]
 
 
 def give(local, stores):
     indexes = [store.index for store in stores]
-    return context(indexes, None, ContextParams(query="walrus eats clams"), local.model.embedder)[
+    return context(Reader(indexes), ContextParams(query="walrus eats clams"), local.model.embedder)[
         "ids"
     ]
 

@@ -9,7 +9,7 @@ from memd.records.header import render
 from memd.records.loose_yaml import MAX_DEPTH, Block, Value, blocks_of, load
 from memd.records.merge.lines import Clash, merge_lines, pick
 from memd.records.merge.repeats import values_once
-from memd.records.record import parse_tags
+from memd.records.record import WRITER_KEY, parse_tags
 from memd.records.times import parse_time
 
 # A key, or the text of a comment, and how many like it came before.
@@ -127,6 +127,8 @@ def _merge_values(
         old, mine, other = _tags(base or ""), _tags(ours), _tags(theirs)
         dropped = old.keys() - (mine.keys() & other.keys())
         return [spelled for tag, spelled in (other | mine).items() if tag not in dropped]
+    if key == WRITER_KEY and (ours, theirs) in (("agent", "person"), ("person", "agent")):
+        return "agent"  # some of the words are now an agent's
     if isinstance(ours, dict) and isinstance(theirs, dict):
         nested = base if isinstance(base, dict) else {}
         values = {

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from dulwich.objects import Commit, ObjectID
 
-from memd.records.files import is_markdown
+from memd.records.files import is_store_file
 from memd.sync import trailers
 from memd.sync.git.objects import BLOB, COMMIT, Objects, Raw
 from memd.sync.git.trees import differences, edit_tree
@@ -91,7 +91,7 @@ def _changed(
     changed = {}
     for path, *entries in differences(objects, tree_of(objects, parent), tree):
         old, new = (entry.id if entry and stat.S_ISREG(entry.mode) else None for entry in entries)
-        if old != new and is_markdown(path) and is_safe(path):
+        if old != new and is_store_file(path) and is_safe(path):
             changed[path] = (old, new)
     return changed
 

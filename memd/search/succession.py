@@ -1,0 +1,45 @@
+"""Which records have been superseded, and by which, also across stores."""
+
+from collections.abc import Iterable
+
+from memd.config import BRAIN
+from memd.records.names import original_of
+from memd.search.graph import IndexedRecord
+from memd.search.record_index import RecordIndex
+
+
+class Succession:
+    """Only the records of `indexes` supersede, so a project's own rule hides none elsewhere."""
+
+    def __init__(self, indexes: Iterable[RecordIndex] = ()) -> None:
+        self._claimants = [index for index in indexes if index.claims()]
+
+    def covers(self, index: RecordIndex, record: IndexedRecord) -> bool:
+        return record.meta.superseded or self.successor(index, record) is not None
+
+    def successor(self, index: RecordIndex, record: IndexedRecord) -> str | None:
+        """Its id. A conflict copy goes with its original."""
+        if not self._claimants:
+            return None
+        record = index.by_file.get(original_of(record.file) or "", record)
+        if new := index.retired().get(record.id):
+            return index.id_of(new.file)
+        for other in self._claimants:
+            new = _claimant(other, index, record)
+            if new is None or new is record:
+                continue
+            # Of two that supersede each other, the newer stays.
+            is_mutual = _claimant(index, other, new) is record
+            if not is_mutual or (other.edited(new), other.name) > (
+                index.edited(record),
+                index.name,
+            ):
+                return other.id_of(new.file)
+        return None
+
+
+def _claimant(among: RecordIndex, index: RecordIndex, old: IndexedRecord) -> IndexedRecord | None:
+    claims = among.claims()
+    # Each teammate has a brain of their own, so an id does not say whose record is meant.
+    by_id = None if index.name == BRAIN else claims.get(index.id_of(old.file))
+    return by_id or claims.get(old.revision)

@@ -128,7 +128,7 @@ class Client(Calls):
             raise SocketDenied(
                 f"This process may not use the socket {self._socket} ({error.strerror}). "
                 "The likely cause is an agent's sandbox. From there, use memd's MCP tools, such as "
-                "`search`, `remember` and `fix_outcome`. Otherwise, check who owns the socket "
+                "`search`, `remember` and `feedback`. Otherwise, check who owns the socket "
                 "and its folder."
             ) from error
         except OSError as error:

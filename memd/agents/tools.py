@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from typing import Annotated, Any, ClassVar, cast, get_args
+from typing import Annotated, Any, ClassVar, cast
 
 import msgspec
 from msgspec import Meta
@@ -15,6 +15,7 @@ from memd.errors import InvalidInput, NotFound
 
 _MAX_BODY = 40_000  # agents refuse a result of about 25,000 tokens
 _STANDING_BUDGET = 6000
+_VERDICTS = ("helpful", "failed", "wrong")
 
 Id = Annotated[str, Meta(description="A record's id (STORE:FILE) from a search, or its name")]
 Tags = Annotated[list[str] | str, Meta(description="A list, or one comma-separated string")]
@@ -174,18 +175,23 @@ class Forget(Tool, kw_only=True):
 
 
 class Feedback(Tool, kw_only=True):
-    """Mark a record or fix as helpful or wrong, for the team. A wrong one is no longer given."""
+    """Judge a record, or a known fix that you have tried, for the whole team. `helpful`: it was
+    right, or worked. `failed`: the fix did not work this time, and ranks lower. `wrong`: you know
+    it to be false, and nobody is given it any more."""
 
-    id: str
-    verdict: Annotated[str, Meta(extra_json_schema={"enum": ["helpful", "wrong"]})]
-    why: str = ""
+    id: Id
+    verdict: Annotated[str, Meta(extra_json_schema={"enum": list(_VERDICTS)})]
+    why: Annotated[str, Meta(description="For `wrong`, what is true instead")] = ""
 
     def run(self, client: Client) -> str:
-        if self.verdict not in get_args(VerdictKind):
-            raise InvalidInput(f"The verdict is {self.verdict!r}. It must be helpful or wrong.")
+        if self.verdict not in _VERDICTS:
+            raise InvalidInput(f"The verdict {self.verdict!r} is none of {', '.join(_VERDICTS)}.")
+        id = _id(client, self.id, self.cwd)
+        if self.verdict == "failed":
+            entry = client.fix_report(id, worked=False)
+            return _report(entry, f"Confidence is now {entry['confidence']:.2f} for")
         verdict = cast(VerdictKind, self.verdict)
-        entry = client.feedback(_id(client, self.id, self.cwd), verdict, self.why or None)
-        return _report(entry, f"Marked as {verdict}:")
+        return _report(client.feedback(id, verdict, self.why or None), f"Marked as {verdict}:")
 
 
 class Fix(Tool, kw_only=True):
@@ -208,17 +214,6 @@ class Fix(Tool, kw_only=True):
         if not any(match["confident"] for match in matches):
             blocks.insert(0, "No fix is known. Once it is solved, `learn` records how.")
         return "\n\n".join([*blocks, *found.get("notes", ())])
-
-
-class FixOutcome(Tool, kw_only=True):
-    """Say whether a known fix worked, once you have tried it. That ranks it for the next time."""
-
-    id: Annotated[str, Meta(description="The id that came with the fix")]
-    worked: bool
-
-    def run(self, client: Client) -> str:
-        entry = client.fix_report(_id(client, self.id, self.cwd), self.worked)
-        return _report(entry, f"Confidence is now {entry['confidence']:.2f} for")
 
 
 class Learn(Tool, kw_only=True):
@@ -270,7 +265,6 @@ TOOLS: dict[str, type[Tool]] = {
         Forget,
         Feedback,
         Fix,
-        FixOutcome,
         Learn,
         CodeSearch,
     )

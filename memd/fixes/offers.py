@@ -22,7 +22,7 @@ def offer_text(matches: list[Match]) -> str:
     best = "\n".join(list(blocks.values())[:_MAX_OFFERS])
     return (
         "This error has been seen before. memd has the following on record, and has run none of "
-        f"it.\n{best}\nRecord the outcome with memd's tool `fix_outcome` (id, worked), or else "
+        f"it.\n{best}\nRecord the outcome with memd's tool `feedback` (helpful or failed), or else "
         "with `memd fix --worked ID` or `memd fix --failed ID`."
     )
 

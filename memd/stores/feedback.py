@@ -58,7 +58,8 @@ class Feedback:
             )
             if verdict.takes_back or not _says_nothing_new(verdict, standing):
                 saved = store.edit(new_file(), holding(verdict.encode()), params.by_person)
-        if saved and solutions and params.verdict != "clear":
+        # Each use that helps counts. A mark counts once, or clearing it would be of no use.
+        if solutions and (params.verdict == "helpful" or (saved and params.verdict == "wrong")):
             self._count_outcome(params)
         entry = cast(Written, store.index.entry(record))
         if saved and "review" in saved:

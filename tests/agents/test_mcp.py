@@ -31,7 +31,7 @@ def test_the_sdks_client_uses_every_tool_across_restarts_of_the_daemon(home):
             await use(client, "learn", error=TRACE, solution="pip install pyyaml")
             assert "pip install pyyaml" in await use(client, "fix", error=TRACE)
             pattern = (await use(client, "fix", error=TRACE)).split()[0]
-            assert pattern in await use(client, "fix_outcome", id=pattern, worked=True)
+            assert pattern in await use(client, "feedback", id=pattern, verdict="helpful")
             assert "net.py:1-2" in await use(client, "code_search", query="retry upload")
 
     asyncio.run(converse())
@@ -122,20 +122,42 @@ def test_the_outcome_of_a_fix_moves_its_confidence(memd, call):
         return memd.client.fix(TRACE)["matches"][0]["confidence"]
 
     before = confidence()
-    answer = call("fix_outcome", id=pattern, worked="false")
+    answer = call("feedback", id=pattern, verdict="failed")
     lowered = confidence()
     assert lowered < before and answer == f"Confidence is now {lowered:.2f} for {pattern}"
-    call("fix_outcome", id=pattern, worked=True)
+    call("feedback", id=pattern, verdict="helpful")
     assert confidence() > lowered
     call("remember", name="plain", description="No fix", body="Text.")
     with pytest.raises(InvalidInput, match="no pattern"):
-        call("fix_outcome", id="plain", worked=True)
+        call("feedback", id="plain", verdict="failed")
+
+
+def test_an_agent_marks_a_record_wrong_and_others_are_warned(memd, call):
+    call("remember", name="port", description="The console's port", body="It is 25575.")
+    with pytest.raises(InvalidInput, match="helpful, failed, wrong"):
+        call("feedback", id="port", verdict="clear")
+    assert (
+        call("feedback", id="port", verdict="wrong", why="25580") == "Marked as wrong: brain:port"
+    )
+    assert call("search") == "Nothing found."
+    for answer in (call("search", query="console port"), call("get", id="port")):
+        assert "25575" in answer and "marked wrong by" in answer and '"25580"' in answer
+
+
+def test_an_agent_supersedes_a_near_record_by_sending_the_same_again(memd, call):
+    call("remember", name="day", description="Release day", body="Releases go out on Tuesdays.")
+    new = {"name": "new-day", "description": "Release day", "body": "Releases go out on Mondays."}
+    assert "brain:day: Releases go out on Tuesdays." in call("remember", **new)
+    assert call("remember", **new, supersedes="day") == "Saved brain:new-day"
+    assert memd.files("releases") == ["new-day.md"]
 
 
 def test_the_agent_hears_of_duplicates_and_of_review(memd, call):
     text = "Deploy only from the main branch, after the whole test suite has passed on staging."
     call("remember", name="one", description="Deploys", body=text)
-    assert "repeats brain:one" in call("remember", name="two", description="Deploys", body=text)
+    assert "brain:one: Deploy only" in call(
+        "remember", name="two", description="Deploys", body=text
+    )
     memd.configure(policy={"level": "strict"}).settle()
     assert "memd review" in call("remember", name="three", description="Held", body="Held.")
     assert "memd review" in call("forget", id="one")

@@ -46,11 +46,13 @@ def test_a_records_life_from_the_shell(memd):
 def test_a_piped_record_keeps_its_own_header(memd):
     text = "---\n# mine\ntitle: 'CI/CD: rules'\nprivate: true\n---\nTag first.\n"
     assert memd.ok("remember", "--store", "notes", input=text) == "Saved notes:ci-cd-rules\n"
-    assert (memd.notes / "ci-cd-rules.md").read_text() == text
+    assert (memd.notes / "ci-cd-rules.md").read_text() == text.replace(
+        "true", "true\nwritten_by: agent"
+    )
     assert "exists" in memd.run("remember", "--store", "notes", input=text).stderr
     again = ["--store", "notes", "--name", "ci-cd-rules", "--overwrite", "-p", "5"]
     memd.ok("remember", *again, input="---\ntags: ci\n---\nNew.\n")
-    expected = "---\ntags: ci\nprivate: true\npriority: 5\n---\nNew.\n"
+    expected = "---\ntags: ci\nprivate: true\npriority: 5\nwritten_by: agent\n---\nNew.\n"
     assert (memd.notes / "ci-cd-rules.md").read_text() == expected
     assert "no name" in memd.run("remember", input="---\ntags: ci\n---\nNew.\n").stderr
 

@@ -14,7 +14,7 @@ def test_a_write_is_on_disk_and_searchable_on_return(memd):
     )
     assert (memd.notes / "steps.md").read_text() == (
         '---\nname: steps\ndescription: "a: b #1"\ntags: [db, ops]\n'
-        'expires: "2099-01-02T00:00:00Z"\n---\nwalrus\n'
+        'expires: "2099-01-02T00:00:00Z"\nwritten_by: agent\n---\nwalrus\n'
     )
     assert memd.client.list(tags="db")["entries"] == [entry]
     assert memd.files("walrus") == ["steps.md"]
@@ -55,7 +55,7 @@ def test_an_overwrite_patches_the_header_and_can_be_undone(memd):
     path = put(memd.notes / "a.md", before)
     revision = memd.client.get("notes:a")["revision"]
     memd.client.write("a", "new", "new", store="notes", if_revision=revision)
-    assert path.read_text() == before.replace("old", "new")
+    assert path.read_text() == before.replace("old", "new").replace("yes", "yes\nwritten_by: agent")
     memd.call("restore", id="notes:a")
     assert path.read_text() == before
 

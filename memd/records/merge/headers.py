@@ -35,9 +35,18 @@ def merge_headers(base: str, ours: str, theirs: str, depth: int = 0) -> str:
             merged.append(block.text if block else "")
         except Clash:
             sides = [side.get(place) or _without_tags(old[place]) for side in (mine, other)]
+            if place[0] == WRITER_KEY and (agents := _agents_side(sides)):
+                merged.append(agents.text)
+                continue
             merged.append(_merge_key(old.get(place), sides[0], sides[1], depth))
             _check_words(old.get(place), sides, merged[-1])
     return "".join(merged)
+
+
+def _agents_side(sides: list[Block]) -> Block | None:
+    """What a person and an agent have written at once is no longer the person's alone."""
+    by_writer = {str(_value(side)): side for side in sides}
+    return by_writer["agent"] if by_writer.keys() == {"agent", "person"} else None
 
 
 def _without_tags(removed: Block) -> Block:
@@ -127,8 +136,6 @@ def _merge_values(
         old, mine, other = _tags(base or ""), _tags(ours), _tags(theirs)
         dropped = old.keys() - (mine.keys() & other.keys())
         return [spelled for tag, spelled in (other | mine).items() if tag not in dropped]
-    if key == WRITER_KEY and (ours, theirs) in (("agent", "person"), ("person", "agent")):
-        return "agent"  # some of the words are now an agent's
     if isinstance(ours, dict) and isinstance(theirs, dict):
         nested = base if isinstance(base, dict) else {}
         values = {

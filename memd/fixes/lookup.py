@@ -14,6 +14,7 @@ from memd.fixes.patterns import Solution
 from memd.fixes.signatures import is_same, message_of
 from memd.records.files import read_file
 from memd.records.record import PATTERNS_FOLDER, Header, pattern_kind
+from memd.records.verdicts import Verdict
 from memd.search import ranking
 from memd.search.collection import Collection
 from memd.search.embedder import Embedder
@@ -22,6 +23,7 @@ from memd.search.filters import Filter
 from memd.search.graph import IndexedRecord
 from memd.search.query import Query, prepare
 from memd.search.terms import terms_of
+from memd.search.verdicts import latest_objection, solution_subject
 from memd.stores.store import Store
 
 _LOOKED_AT = 8
@@ -53,6 +55,10 @@ class Found(NamedTuple):
 
     def solutions(self) -> list[Solution]:
         return patterns.solutions_in(self.record.file, self._bytes())
+
+    def objection_to(self, solution: Solution) -> Verdict | None:
+        subject = solution_subject(self.record.meta, solution.text)
+        return latest_objection(self.store.index.verdicts.about(subject))
 
     def _examples_show(self, message: str) -> bool:
         """All of them must: one that is named after a wrapper may have gathered several causes."""

@@ -15,7 +15,6 @@ from memd.search.doubts import marked_wrong
 from memd.search.embedder import Embedder
 from memd.search.filters import Filter
 from memd.search.succession import Succession
-from memd.search.verdicts import latest_objection, solution_subject
 from memd.stores.store import Store
 
 _MAX_NEAR = 3
@@ -76,8 +75,7 @@ def _not_marked_wrong(found: Found) -> tuple[list[Solution], list[str]]:
     index, record = found.store.index, found.record
     solutions, notes = [], []
     for solution in found.solutions():
-        subject = solution_subject(record.meta, solution.text)
-        if verdict := latest_objection(index.verdicts.about(subject)):
+        if verdict := found.objection_to(solution):
             notes.append(f"A solution in {index.id_of(record.file)} was {marked_wrong(verdict)}")
         else:
             solutions.append(solution)

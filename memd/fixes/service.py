@@ -76,6 +76,7 @@ class Fixes:
         if not pattern_kind(file, record.meta):
             raise InvalidInput(f"{params.id} is no pattern. `memd fix` shows the ids of patterns.")
         solutions = patterns.best_first(patterns.solutions_in(file, data), now)
+        solutions.sort(key=lambda solution: bool(Found(store, record).objection_to(solution)))
         chosen = next((s for s in solutions if params.solution in (None, s.key)), None)
         if chosen is None:
             keys = ", ".join(solution.key for solution in solutions) or "none"

@@ -19,6 +19,7 @@ from memd.records.times import parse_expiry
 DEFAULT_PRIORITY = 3
 PATTERNS_FOLDER = "patterns/"
 WRITER_KEY = "written_by"
+BRANCH_KEY = "unmerged_work"
 _WRITERS: dict[str, Writer] = {"person": "person", "agent": "agent"}
 _TYPES = {
     "user": ("personal", 3),

@@ -9,7 +9,7 @@ from memd.errors import TooLarge
 from memd.records.anchors import anchors_in
 from memd.records.files import read_file, revision_of
 from memd.records.names import original_of
-from memd.records.record import Header, Record, parse, stem_of, strings_in
+from memd.records.record import BRANCH_KEY, Header, Record, parse, stem_of, strings_in
 from memd.records.scan import UNSURE, FileState
 from memd.records.scopes import bases_of
 from memd.records.times import format_time
@@ -206,7 +206,8 @@ def heading_of(header: Header) -> str:
 
 def _analyse(file: str, parsed: Record) -> Analysed:
     header = parsed.header
-    extra = " ".join(strings_in(header.extra))
+    said = {key: value for key, value in (header.extra or {}).items() if key != BRANCH_KEY}
+    extra = " ".join(strings_in(said))
     anchors = anchors_in(heading_of(header)) * _DESCRIPTION_WEIGHT
     anchors += anchors_in(f"{extra}\n{parsed.body}")
     weighted = [

@@ -5,16 +5,16 @@ import time
 from collections.abc import Callable, Mapping
 from typing import cast
 
-from memd.api.records import FeedbackParams, Writer, Written
+from memd.api.records import FeedbackParams, Written
 from memd.errors import InvalidInput
 from memd.records.privacy import privacy_of
-from memd.records.record import pattern_kind
+from memd.records.record import Record, pattern_kind
 from memd.records.redaction import redact_typed
 from memd.records.solutions import solution_texts
 from memd.records.times import format_time
 from memd.records.verdicts import FORMAT, Verdict, new_file, revisions_of
 from memd.records.writer import holding
-from memd.search.verdicts import solution_subject
+from memd.search.verdicts import Verdicts, latest_objection, solution_subject
 from memd.stores.open_stores import OpenStores
 
 _MAX_REASON = 2000  # characters
@@ -37,36 +37,45 @@ class Feedback:
             raise InvalidInput(f"The reason is over {_MAX_REASON} characters. Edit the record.")
         store, file = self._stores.locate(params.id)
         data, parsed, record = store.load(file)
-        solutions = solution_texts(parsed.body) if pattern_kind(file, record.meta) else {}
-        subjects = tuple(solution_subject(record.meta, text) for text in solutions.values())
-        about, author = subjects or revisions_of(data), self._user_name()
-        by: Writer = "person" if params.by_person else "agent"
-        saved = None
+        verdicts, author = store.index.verdicts, self._user_name()
         with self._lock:
-            standing = store.index.verdicts.on(record)
+            solutions = _solutions_meant(file, parsed, verdicts, params)
+            about = solutions or revisions_of(data)
+            standing = {f: old for each in about for f, old in verdicts.about(each).items()}
             verdict = Verdict(
                 FORMAT,
                 file,
                 about,
                 params.verdict,
                 author,
-                by,
+                "person" if params.by_person else "agent",
                 format_time(time.time()),
                 why,
                 _taken_back(standing, params, author),
                 privacy_of(data),
             )
-            if verdict.takes_back or not _says_nothing_new(verdict, standing):
-                saved = store.edit(new_file(), holding(verdict.encode()), params.by_person)
-        # Each use that helps counts. A mark counts once, or clearing it would be of no use.
-        if solutions and (params.verdict == "helpful" or (saved and params.verdict == "wrong")):
-            self._count_outcome(params)
-        entry = cast(Written, store.index.entry(record))
-        if saved and "review" in saved:
-            entry["review"] = saved["review"]
-        if saved and "held" in saved:
-            entry["held"] = saved["held"]
-        return entry
+            is_news = bool(verdict.takes_back) or not _says_nothing_new(verdict, standing)
+            # Each use that helps counts. A mark counts once, or clearing it would be of no use.
+            is_first_mark = params.verdict == "wrong" and not latest_objection(standing)
+            if solutions and (params.verdict == "helpful" or is_first_mark):
+                self._count_outcome(params)
+            if not is_news:
+                return cast(Written, store.index.entry(record))
+            saved = store.edit(new_file(), holding(verdict.encode()), params.by_person)
+        # Whether it waits or is held is said of the verdict, and all else of the record.
+        return cast(Written, {**saved, **store.index.entry(record)})
+
+
+def _solutions_meant(
+    file: str, record: Record, verdicts: Verdicts, params: FeedbackParams
+) -> tuple[str, ...]:
+    """Of a pattern, those that are on offer. With none, or to clear their marks, all."""
+    if not pattern_kind(file, record.header):
+        return ()
+    texts = solution_texts(record.body).values()
+    subjects = tuple(solution_subject(record.header, text) for text in texts)
+    offered = tuple(each for each in subjects if not latest_objection(verdicts.about(each)))
+    return offered if offered and params.verdict != "clear" else subjects
 
 
 def _taken_back(

@@ -115,6 +115,10 @@ def test_a_wrong_fix_stays_out_whatever_its_counts_until_its_text_changes(memd):
     (match,) = memd.client.fix(ERROR)["matches"]
     assert match["solution"] == "pip install pyyaml" and not match["alternatives"]
 
+    memd.client.feedback(entry["id"], "helpful")
+    (praised,) = memd.client.fix(ERROR)["matches"]
+    assert praised["confidence"] > match["confidence"] and not praised["alternatives"]
+
     path = memd.notes / entry["file"]
     put(path, path.read_text().replace("install yaml", "install ruamel.yaml"))
     assert memd.settle().client.fix(ERROR)["matches"][0]["alternatives"]

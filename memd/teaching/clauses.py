@@ -24,7 +24,7 @@ _SPELLINGS = {
 }
 _RESPELLED = {typed: word for word, typos in _SPELLINGS.items() for typed in typos.split()}
 # In scripts without spaces, a marker is no word of its own.
-_UNSPACED_MARKER = re.compile("以后|以後|今后|今後|记住|これからは|앞으로")
+_UNSPACED_MARKER = re.compile(r"(?<!\w)请?(?:以后|以後|今后|今後|记住|これからは|앞으로)")
 _APOSTROPHES = dict.fromkeys(map(ord, "'’‘´*"))
 _TOKEN = re.compile(r"([,;:()—–!?]+(?!\w)|[(—–]|\.+(?!\w)|\s-+\s)|[\w./@-]*\w/?")
 _CONTRACTED = re.compile(r" (do|does|should|must|can|will) not\b")
@@ -36,9 +36,13 @@ _OPENERS = re.compile(
         |remember\ (?:to|that)|fyi|as\ a\ rule|(?:keep|bear)\ in\ mind(?:\ that)?|by\ default
         |(?:tell|remind)\ you\ to|(?:tell|told)\ you(?!\ to|\ the)|in\ general|dont\ forget\ to
         |(?:make|be)\ sure\ (?:to|you)|(?:want|need|like|expect)\ you\ to|agree\ to
+        |i\ (?:already\ |just\ )?said(?!\ before)|(?:reminder|note)\ that
+        |as\ a\ team|as\ always|ensure\ you
         |(?:can|could|would|will)\ you|you\ (?:should|must|need\ to|have\ to|are\ to)
         |(?<=\|\ )(?:before|after)\ (?:every|each|any)\ \w+
-        |(?<=\|\ )(?:in|on|for)\ (?:this|our)\ (?:repo|project|team))(?=\ )""",
+        |(?<=\|\ )(?:(?:when|wher)ever\ possible|personally|here(?=\ we))
+        |(?<=\|\ )(?:in|on|for|at|across)\ (?:this|our|the)\ (?:repo|project|team|company)
+    )(?=\ )""",
     re.VERBOSE,
 )
 _JOINTS = re.compile(
@@ -46,8 +50,8 @@ _JOINTS = re.compile(
 )
 _LEAD_INS = re.compile(
     r"""\|(?:\ (?:please|also|and|but|so|ok|okay|oh|hey|btw|just|well|yeah|yes|actually|seriously
-        |ugh|then|nope|dude|thanks|ffs|by\ the\ way|\||no(?=\ (?:no|dont|never|always|we|use)\ )
-        )(?=\ ))+""",
+        |ugh|then|ps|nope|dude|thanks|ffs
+        |by\ the\ way|\||no(?=\ (?:no|dont|never|always|we|use)\ ))(?=\ ))+""",
     re.VERBOSE,
 )
 

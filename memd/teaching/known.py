@@ -21,6 +21,7 @@ from memd.teaching.gist import Gist, gist_of, opposes, states, subject_of
 _CANDIDATES = 5
 _MAX_RIVALS = 2
 _MAX_SENTENCES = 40  # of one record, among those that share a word with the rule
+_MAX_SENTENCE = 1000  # characters
 _MAX_TEXT = 50_000  # characters, at each end
 _NEAR_IN_MEANING = 0.55
 
@@ -106,5 +107,5 @@ def _said_on(rule: Gist, text: str) -> list[Gist]:
 
 def _sentences_with(subject: frozenset[str], text: str) -> Iterator[str]:
     for start, end, *_ in sentences_of(text):
-        if not subject.isdisjoint(terms_of(text[start:end])):
+        if end - start <= _MAX_SENTENCE and not subject.isdisjoint(terms_of(text[start:end])):
             yield text[start:end]

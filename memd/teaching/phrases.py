@@ -9,16 +9,16 @@ from functools import cached_property
 
 _LISTS = {
     # Verbs that say how to work, and verbs that more often say what to do now.
-    "MANNER": """address annotate answer ask assume avoid base branch call cite comment confirm
-        declare define document favor favour follow format group handle hardcode import include
-        indent inject keep leave limit log mark mention mock name pin place prefer prefix put
-        raise rebase refer reply respond reuse sign sort speak spell squash stay stick store tag
-        talk target throw treat type use validate version wrap write""",
-    "TASK": """add allow apply build bump catch change check choose clean commit create delete
-        deploy do edit embed end ensure explain export focus generate give go implement install
-        let link lint list look make merge modify open pass push read regenerate release remove
-        rename return review run seed send set ship show skip start tell test touch track try
-        update verify wait work""",
+    "MANNER": """answer assume avoid cite favor favour follow indent keep limit name prefer prefix
+        put refer reply respond reuse speak spell stay stick store treat use""",
+    "TASK": """add address allow annotate apply ask base branch build bump bypass call catch change
+        check choose clean comment commit confirm create declare define delete deploy disable do
+        document edit embed end ensure explain export expose focus format generate give go group
+        guess handle hardcode ignore implement import include inject install introduce leave let
+        link lint list log look make mark mention merge mock modify open pass pin place push raise
+        read rebase regenerate release remove rename return review rewrite run seed send set ship
+        show sign skip sort squash start suggest swallow tag talk target tell test throw touch
+        track try type update validate verify version wait work wrap write""",
     # What a team has habits about, as against what its product shows.
     "CRAFT": """abbreviations annotations? answers assertions? branch(?:es)? camelcase changelog
         ci classes code comments commands commits? committing components configs? console.log
@@ -37,11 +37,11 @@ _LISTS = {
         items? label list login logo menu modal navbar orders? page panel player popup request
         screen search sidebar slider spinner tab table toast tooltip total users? video visitors?
         widget window""",
-    "PLACE": "repo project team company org organi[sz]ation shop house workspace",
+    "PLACE": "repo project team company org organi[sz]ation shop house workspace machine",
     "RULE": """rules? conventions? polic(?:y|ies) guidelines? standards? practice preferences?
         style principle norm decision""",
     "WHOSE": """new one team house general hard golden ground project repo standing some code
-        coding our my important personal style company few a another quick""",
+        coding our my important personal style company few a another more quick""",
     "OUGHT": "should shouldnt must mustnt shall needs? requires? (?:has|have).to",
     "OCCASION": "commit push pr change edit release merge task",
     # Words that follow "never" in no order, "we always" in no habit, and "if you" in no rule.
@@ -71,6 +71,9 @@ class Cue:
 
     def holds(self, clauses: str) -> bool:
         return self.pattern.search(clauses) is not None
+
+    def opens(self, clauses: str) -> bool:
+        return self.pattern.match(clauses, len(" |")) is not None
 
 
 def _any_of(words: str) -> str:

@@ -33,7 +33,8 @@ _HANDS_OVER = re.compile(
         |(?<!\bto\ )(?<!\bme\ )(?<!\bi\ )(?<!\bwe\ )(?:say|said)
         |translate|summari[sz]e|proofread|rephrase|reword|pasted?|sent
         |(?:from|in)\ (?:slack|the\ (?:docs|readme|ticket|issue|wiki|blog|review))
-        |here(?:['’]?s|\ is|\ are)\ (?!.{0,30}(?:rule|convention|how\ we|the\ thing))\w+
+        |here(?:['’]?s|\ is|\ are)\ (?:the|an?|my|what|some)
+            \ (?!.{0,30}(?:rule|convention|thing))\w+
         |(?:get|got|getting|see|seeing|fails\ with)\ this
         |(?:this|the|following)\ (?:error|log|output|text|message|e-?mail|comment|ticket|warning
             |paragraph|sentence|prompt|string|tooltip|feedback)

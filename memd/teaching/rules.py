@@ -15,6 +15,7 @@ _MAX_ITEMS = 20
 _MAX_SENTENCES = 3
 _SHORT_WORDS = 12  # a marker's own sentence, as "I have told you that before."
 _POINTS_BACK = re.compile(r"\b(?:do(?:ing|es)?|did|remember|like) (?:that|this|it)\b|^that", re.I)
+_ASIDE = re.compile(r"(?:also|and|btw|by the way|oh|ps|note|fyi|please)\b", re.IGNORECASE)
 _GOES_ON = re.compile(
     r"^ \| (?:it|its|they|theyre|that|thats|because|otherwise|except|unless|only|not|we|use)\b"
     r"| instead "
@@ -34,7 +35,9 @@ class _Weighed(NamedTuple):
 
 def rules_in(prompt: str) -> list[str]:
     """Each in the person's own words, with the sentences beside it that it needs."""
-    sentences = [_weighed(said) for said in sentences_said(prompt)]
+    read = [(said, clauses_of(said.unquoted)) for said in sentences_said(prompt)]
+    has_task = any(cues.SETS_A_TASK.opens(clauses) for _, clauses in read)
+    sentences = [_weighed(said, clauses, has_task) for said, clauses in read]
     spans: list[range] = []
     for position in range(len(sentences)):
         span = _rule_at(sentences, position)
@@ -46,15 +49,18 @@ def rules_in(prompt: str) -> list[str]:
     return [*dict.fromkeys(texts)][:_MAX_RULES]
 
 
-def _weighed(said: Said) -> _Weighed:
-    clauses = clauses_of(said.unquoted)
+def _weighed(said: Said, clauses: str, has_task: bool) -> _Weighed:
     if _is_question(said, clauses):
         return _Weighed(said, 0, 0, -cues.ENOUGH)
     marker = max(_weights(cues.MARKERS, clauses), default=0)
     form = max(_weights(cues.FORMS, clauses), default=0)
     circumstances = sum(_weights(cues.CIRCUMSTANCES, clauses))
+    if marker < cues.ENOUGH:
+        circumstances += sum(_weights(cues.DOUBTS, clauses))
     if form > 1 and not cues.PARTICULAR.holds(clauses):
         circumstances += 1  # it speaks of things in general
+    if has_task and not (marker or _ASIDE.match(said.text) or cues.STEPS_ASIDE.holds(clauses)):
+        circumstances -= 2
     return _Weighed(said, marker, form, circumstances)
 
 
@@ -63,10 +69,8 @@ def _weights(among: tuple[Cue, ...], clauses: str) -> list[int]:
 
 
 def _is_question(said: Said, clauses: str) -> bool:
-    asks = said.unquoted.rstrip("!").endswith(("?", "？")) or cues.QUESTION.pattern.match(
-        clauses, 2
-    )
-    return bool(asks) and not cues.NO_REAL_QUESTION.holds(clauses)
+    asks = said.unquoted.rstrip("!").endswith(("?", "？")) or cues.QUESTION.opens(clauses)
+    return asks and not cues.NO_REAL_QUESTION.holds(clauses)
 
 
 def _rule_at(sentences: list[_Weighed], position: int) -> range | None:
@@ -76,8 +80,6 @@ def _rule_at(sentences: list[_Weighed], position: int) -> range | None:
     if here.said.text.endswith(":") and here.weight >= cues.ENOUGH:
         return _announced(sentences, position)
     if _is_bare_marker(here) or not (here.form or _has_subject(here)):
-        return None
-    if after and _is_background(here, after):
         return None
     start, stop, weight = position, position + 1, here.weight
     if before and _is_bare_marker(before):
@@ -116,13 +118,6 @@ def _beside(sentences: list[_Weighed], position: int, step: int) -> _Weighed | N
     if here.paragraph != other.paragraph or here.is_item or other.is_item:
         return None
     return sentences[position + step]
-
-
-def _is_background(sentence: _Weighed, following: _Weighed) -> bool:
-    is_plain = (
-        sentence.said.text.lower().startswith("we use") and sentence.weight <= cues.ENOUGH + 1
-    )
-    return is_plain and bool(cues.SETS_A_TASK.pattern.match(clauses_of(following.said.text), 2))
 
 
 def _is_bare_marker(sentence: _Weighed) -> bool:

@@ -28,7 +28,9 @@ _ADDED = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
-_AROUND_REQUEST = re.compile(r"^[ \t]*<(command-args|user_query)>((?s:.*?))</\1>", re.MULTILINE)
+_AROUND_REQUEST = re.compile(
+    r"^[ \t]*<(command-args|user_query)>((?:[^\n]|\n(?![ \t]*<\1>))*?)</\1>", re.MULTILINE
+)
 _BARE_COMMAND = re.compile(r"/[\w:-]+")
 _FENCED = re.compile(r"^[ \t]*```.*?^[ \t]*```", re.MULTILINE | re.DOTALL)
 _PROSE_START = re.compile(

@@ -38,7 +38,7 @@ MARKERS = (
     Cue("has said it often", 4, """
         how many (more )?times (do|have|must|did) i|for the (last|_th) time
         i keep (telling|saying|having to (tell|remind|say)|asking|repeating|reminding)
-        (second|third|fourth|fifth|2nd|3rd) time (i|you|youve|im|now|today|this)
+        (second|third|fourth|fifth|2nd|3rd) time (you|youve|now|today|this|i (ask|tell|say|told))
     """),
     Cue("has said it before", 3, """
         i (have |already )*told you(?! to| the)
@@ -75,17 +75,18 @@ FORMS = (
         ^we dont (?!handle|validate|check|catch)(VERB|believe|support|accept|like)
         ^we only (VERB|support|accept)|^we VERB (all|every|everything|our)
         ^we (like|try|tend|aim) (not )?to
-        ^we (have )?(agreed|decided|settled) (on|that|to (use|always|never|keep|stop|not))
+        ^(we|the team) (have |has )?(agreed|decided|settled) (on|that|to (use|always|never|keep))
         ^(the |our |my )?(team|everyone|everybody|nobody) (here )?(always|never|uses|prefers)
         ^(the|our|my) (team|company) (doesnt|dont|only|requires|wants|likes|expects)
     """),
     Cue("rules a kind out or in", 4, r"""
         ^(dont use|stop using|avoid|prefer|favou?r) (?!POINTER |\w+ing )_
-        ^use (?!POINTER )_ … ($ )?(not|never|instead of|rather than|over) (?!POINTER )_
+        ^use (?!POINTER )_ … ($ )?(not|instead of|rather than|over) (?!POINTER )_|^use … $ never _
     """),
     Cue("our way", 3, """
         ^we (only |all )?(VERB|rely)(?! (it|this|that|getting|seeing|the wrong|too) )
         ^we (must|mustnt|shouldnt)|you (mustnt|shouldnt)|^you must $
+        ^(this|our) PLACE (only )?(uses|targets|follows|requires|supports)
         ^(were|we are) (on (?!the )_|an? … (shop|team|company))|^this is an? _ (project|repo)
         ^we (have )?(switched|moved|migrated) (to|from|off|away)
     """),
@@ -93,6 +94,7 @@ FORMS = (
         ^i (always |generally |usually |really |much |strongly |personally )*(prefer|hate|dislike)
         ^i (really )?(dont |do |always )?(like|want) (it when|when|my|you _ing|every|any)
         ^i (really )?(dont want|dont like|like|expect) (?!POINTER )(_ ){0,2}CRAFT
+        ^i want (?!POINTER )(_ ){0,2}CRAFT (in|to be|to have|written|kept)
         ^(id|i would) (much )?(rather you|prefer)|^i (always|never) use|^i dont want (to see|you)
         ^i cant stand|appreciate it if you|im not a fan of|^call me
     """),
@@ -116,7 +118,7 @@ FORMS = (
     Cue("a prohibition", 2, """
         ^dont (?!know|worry|think|bother|care|see|understand|get|mind|have|need|forget|remember)_
         ^(avoid|refrain from|prefer|favou?r|stick (to|with)|only MANNER|default to)|not to VERB
-        ^no (?!need|errors|changes|its|thats|the |i )(_ ){0,2}(CRAFT|_ing|_s)( in| on| $)
+        ^no (?!need|errors|changes|its|thats|the |i )(_ ){0,2}(CRAFT|_ing|_s)( in| on| without| $)
         you cant
     """),
     Cue("a standing fact", 2, """
@@ -148,17 +150,22 @@ CIRCUMSTANCES = (
     """),
     Cue("on such occasions", 2, r"""
         (when|if|before|after) (you|youre) (?!POINTER |NOOCCASION )_(?! (it|this|that|the) )
+        (when|if) you … ($ )?you (must|should|have to|need to)
         (when|before|after) \w+ing(?! (it|this|that|the) )
         (for|in|on) (all|any|every|new) (new |our )?(_ )?CRAFT
     """),
     Cue("in this project", 2, """
         (in|for|on|at|across|throughout) (this|our) (whole |entire )?(PLACE|code)|around here
         we … here|^here $ we|PLACE-wide|ever $|in (all )?my projects|nowhere else
+        in our (system|app|stack|services|setup)|(anything|everything) you (do|write|touch|create)
     """),
     Cue("for your information", 2, """
         ^(fyi|heads.up|(just )?so you know|for (your information|the record|reference))
         ^(note|nb|pro tip|tip|gotcha|be aware|reminder|important) $|^(note|be aware) that
         ^reminder that|^(remember|dont forget) to
+    """),
+    Cue("tells of a need", 2, """
+        ^(fyi|heads.up|note|btw|for reference|(just )?so you know) $ … (OUGHT|only|always|never)
     """),
     Cue("one thing over another", 1, """
         _ ($ )?(not|never) (?!sure|yet|now|POINTER |working)_|instead|rather than|prefer … over
@@ -194,10 +201,13 @@ CIRCUMSTANCES = (
     """),
 )  # fmt: skip
 
-# These count against a sentence unless a marker is enough: "remember that it fails offline".
+# These count against a sentence, unless a marker is enough ("remember that it fails offline") or
+# it is an unmistakable order ("never use the old client").
 DOUBTS = (
     Cue("points at one thing", -2, """
-        ^(dont |stop |avoid )?(VERB|_ing) … (here|there|now|above|below) $|on line _|OUGHT … now $
+        ^(dont |stop |avoid )?VERB … (here|there|now|above|below) $
+        on line _|OUGHT … (now|too) $
+        OUGHT (cover|pass)
         (this|that|these|those) (one|line|file|function|test|method|variable|bug|error|loop|part)s?
         (prefer|like) (the|this|that|option|it $|a … here)|(youre|you are) (done|finished)
         the (new|existing|old|other|previous|same|failing|first|second) _|after the _ $
@@ -217,6 +227,10 @@ DOUBTS = (
         for some reason|needs? (updating|fixing)|no idea why
     """),
 )  # fmt: skip
+
+UNMISTAKABLE = Cue("unmistakable", 0, """
+    ^(always|never|dont ever) VERB|^(whenever|(every|each|any) ?time) you|^(every|all) … must
+""")  # fmt: skip
 
 # A question is no rule, unless it is an order or a reproach in that form.
 QUESTION = Cue("asks", 0, """

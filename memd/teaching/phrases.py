@@ -46,7 +46,7 @@ _LISTS = {
     "OCCASION": "commit push pr change edit release merge task",
     # Words that follow "never" in no order, "we always" in no habit, and "if you" in no rule.
     "NOORDER": """mind been seen heard had got thought knew said saw was the a on good happy nice
-        fun true false null visible empty again""",
+        fun true false null visible empty again would did have thanks""",
     "NOHABIT": "get got see end hit have had seem reach receive need did found",
     "NOOCCASION": "are done finish have get can cant want do start continue go find see think",
     "POINTER": "it this that these those them the my a an anything me",

@@ -55,7 +55,7 @@ def _weighed(said: Said, clauses: str, has_task: bool) -> _Weighed:
     marker = max(_weights(cues.MARKERS, clauses), default=0)
     form = max(_weights(cues.FORMS, clauses), default=0)
     circumstances = sum(_weights(cues.CIRCUMSTANCES, clauses))
-    if marker < cues.ENOUGH:
+    if marker < cues.ENOUGH and not cues.UNMISTAKABLE.holds(clauses):
         circumstances += sum(_weights(cues.DOUBTS, clauses))
     if form > 1 and not cues.PARTICULAR.holds(clauses):
         circumstances += 1  # it speaks of things in general

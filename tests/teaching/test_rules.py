@@ -31,7 +31,9 @@ def test_a_rule_comes_with_what_it_needs_and_no_more(prompt, rules):
     assert rules_in(prompt) == (rules or [prompt])
 
 
-@pytest.mark.parametrize("paste", ["a line of a log\n", "word ", '"', "' ", "<a>\n</a>\n", ". "])
+@pytest.mark.parametrize(
+    "paste", ["a log\n", "word ", '"', "' ", "<a>\n</a>\n", ". ", "<user_query> a\n"]
+)
 def test_a_rule_is_found_after_a_huge_paste(paste):
     assert rules_in(f"{paste * 200_000}\n\nNever squash commits.") == ["Never squash commits."]
 

@@ -19,18 +19,27 @@ _SECTION = re.compile(rb"^(?:([0-9a-f]{40,64})|--- \"?a/(.*?)\"?\t?)$", re.MULTI
 _REMOVED_LINE = re.compile(rb"\n-(.{1,400})$", re.MULTILINE)
 # These look like definitions, but only bring in or use what is defined elsewhere.
 _BORROWED = re.compile(
-    r"\b(?:require|import)\s*\(|^\s*(?:import|use|using|extern|from)\b"
-    r"|\b(?:struct|enum|class) \w+(?:[ *&]+\w+(?:\[\w*\])? ?[;,=)(]|;)"
+    r"\s*(?:import|use|using|extern|from|if|else|for|while|match|switch|case|return|await|throw"
+    r"|new|go|defer)\b|.*\b(?:require|import)\s*\("
+    r"|\s*(?:(?:const|static) )*(?:struct|enum|class) \w+(?:[ *&]+\w+(?:\[\w*\])? ?[;,=)]|;)"
 )
+_C_TYPE = re.compile(r"\b(?:struct|enum) (?=\w+[ *]+\w+[(,)])")  # of a result or a parameter
 # Forms that matter here, and not when records are looked up for a file.
 _OTHER_DEFINITION = re.compile(
-    r"""^[ \t]*(?:
-      (?:public\ )?(?:defp|defmacro|defmodule|protocol|typealias|macro_rules!|sub)\ (?:\w+\.)*(\w+)
-    | (?:[\w<>\[\]()]+\ ){0,4}?(?:const|static\ final|static\ readonly|pub\ static)
-        \ (?:[\w<>\[\]]+\ )?([A-Z][A-Z_\d]+)\ ?[:=]
-    | (?:(?:const|let)\ )?(\w+)\ =\ (?:async\ )?\([^()\n]*\)[^=\n]*=>
-    | (?!return|new|else|await|throw)[\w<>\[\],.]+\ (\w+)\([^;=\n]*\)(?:\ throws\ [\w, ]+)?\ ?\{$
-    | (?:module\.)?exports\.(\w+)\ =
+    r"""^(?:[ \t]*(?:
+        (?:(?:public|pub|export)\ )?
+          (?:defp|defmacro|defmodule|protocol|typealias|macro_rules!|sub|def(?=\ self\.))
+          \ (?:\w+\.)*(\w+)
+      | (?:[\w()]+\ ){0,3}?(?:const|static\ final|static\ readonly|pub\ static)
+          \ (?:[\w<>\[\]]+\ )?([A-Z][A-Za-z_\d]+)\ ?[:=]
+      | (?:(?:const|let|var)\ |(?:\w+\.)+)?(\w+)\ ?[=:]\ (?:async\ )?
+          (?:function\b|\([^()\n]*\)[^=\n]*=>\ ?\{?$)
+      | [\w<>\[\],.]+\ (\w+)\([^;=\n]*\)(?:\ throws\ [\w, ]+)?\ ?\{$
+      | (?:(?:private|protected|public|static|async)\ )+(\w+)(?:<[^()\n]*>)?\(
+      | (?:module\.)?exports\.(\w+)\ =
+      )
+    | (?:[\w:<>]+[ *&]+){0,3}\w+::(\w+)\([^;\n]*$
+    | (\w+)\((?:void|(?:\w+[ *]+)+\w+[,)])[^;\n]*$
     )""",
     re.VERBOSE | re.MULTILINE,
 )
@@ -74,7 +83,8 @@ def _defined_by(lines: list[bytes]) -> set[str]:
     if not lines:
         return set()
     text = b"\n".join(lines).decode(errors="replace").replace("\ufeff", "")
-    source = "\n".join(line.rstrip() for line in text.split("\n") if not _BORROWED.search(line))
+    source = "\n".join(line.rstrip() for line in text.split("\n") if not _BORROWED.match(line))
+    source = _C_TYPE.sub("", source)
     return {*definitions_in(source), *map("".join, _OTHER_DEFINITION.findall(source))}
 
 

@@ -12,7 +12,7 @@ import msgspec
 
 from memd.checkout.definitions import removed_definitions
 from memd.checkout.files import PathSet
-from memd.checkout.git import PLAIN_DIFF, Git, GitFailed, TooMuchOutput, lines_of
+from memd.checkout.git import PLAIN_DIFF, Git, GitFailed, TooMuchOutput, changes_in, lines_of
 from memd.search.priority import yield_to_queries
 
 MAX_COMMITS = 50_000
@@ -68,10 +68,25 @@ class History(msgspec.Struct, dict=True):
         if sides is None or len(sides) == MAX_COMMITS:
             return read_history(git, head)
         dropped = {id[1:] for id in sides if id[0] == "<"}
-        commits = _read_commits(git, [id[1:] for id in sides if id[0] == ">"])
-        commits += [commit for commit in self.commits if commit.id not in dropped]
-        is_cut = self.is_cut or len(commits) > MAX_COMMITS
-        return History(head, commits[:MAX_COMMITS], is_cut, self.lacks_contents)
+        moved = History(head, lacks_contents=self.lacks_contents)
+        moved.add_older(git, [id[1:] for id in sides if id[0] == ">"])
+        moved.commits += [commit for commit in self.commits if commit.id not in dropped]
+        moved.is_cut = self.is_cut or len(moved.commits) > MAX_COMMITS
+        del moved.commits[MAX_COMMITS:]
+        return moved
+
+    def add_older(self, git: Git, ids: list[str]) -> None:
+        try:
+            # With -c, a merge shows what it has changed against all its parents.
+            changes = git.changes(ids, "-c", "--no-renames", "--diff-filter=AD")
+        except GitFailed as failure:  # the newest commits have been read
+            changes, self.lacks_contents = changes_in(failure.output.rpartition(b"\0:")[0]), True
+        added: dict[str, list[str]] = {}
+        deleted: dict[str, list[str]] = {}
+        for id, change in changes:
+            (deleted if change.status == "D" else added).setdefault(id, []).append(change.path)
+        for id in ids:
+            self.commits.append(Commit(id, tuple(added.get(id, ())), tuple(deleted.get(id, ()))))
 
     def read_symbols(self, git: Git, commits: list[Commit]) -> None:
         """It may stop early, after a commit whose patch is huge."""
@@ -109,14 +124,6 @@ class History(msgspec.Struct, dict=True):
 def read_history(git: Git, head: str, after: str | None = None) -> History:
     revisions = (head, f"^{after}") if after else (head,)
     ids = git.words("rev-list", "--date-order", f"--max-count={MAX_COMMITS + 1}", *revisions, "--")
-    return History(head, _read_commits(git, ids[:MAX_COMMITS]), len(ids) > MAX_COMMITS)
-
-
-def _read_commits(git: Git, ids: list[str]) -> list[Commit]:
-    added: dict[str, list[str]] = {}
-    deleted: dict[str, list[str]] = {}
-    if ids:
-        # With -c, a merge shows what it has changed against all its parents.
-        for id, change in git.changes(ids, "-c", "--no-renames", "--diff-filter=AD"):
-            (deleted if change.status == "D" else added).setdefault(id, []).append(change.path)
-    return [Commit(id, tuple(added.get(id, ())), tuple(deleted.get(id, ()))) for id in ids]
+    history = History(head, is_cut=len(ids) > MAX_COMMITS)
+    history.add_older(git, ids[:MAX_COMMITS])
+    return history

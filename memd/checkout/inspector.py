@@ -58,7 +58,7 @@ class Inspector:
         elif of_symbols and len(history.commits) > MAX_PATCHES:
             notes.append(f"Only the newest {MAX_PATCHES:,} commits were searched for symbols.")
         if history.lacks_contents or self._lacks_files:
-            notes.append("This clone lacks some contents, so symbols and renames may be missed.")
+            notes.append("This clone lacks some old contents, so something may be missed.")
         return notes
 
     def _lost_paths(self, git: Git, names: list[Name]) -> dict[Name, Loss]:

@@ -23,12 +23,17 @@ class Moves:
 
     def destinations(self, paths: Collection[str]) -> dict[str, str]:
         """For those of the missing files and folders that have one."""
-        witnesses = self._last_files_of(paths)
+        parents = {path.rpartition("/")[0] for path in paths} - self._present.folders
+        witnesses = self._last_files_of({*paths, *parents})
         files = self._follow({*paths, *(file for each in witnesses.values() for file in each)})
-        found = {path: files[path] for path in paths if path in files}
-        for folder, inside in witnesses.items():
-            if target := _common_move(folder, inside, files):
-                found[folder] = target
+        folders = {each: _common_move(each, inside, files) for each, inside in witnesses.items()}
+        found = {}
+        for path in paths:
+            parent, _, name = path.rpartition("/")
+            if target := files.get(path) or folders.get(path):
+                found[path] = target
+            elif folders.get(parent) and f"{folders[parent]}/{name}" in self._present.files:
+                found[path] = f"{folders[parent]}/{name}"  # it was empty, or was written anew
         return found
 
     def _last_files_of(self, paths: Collection[str]) -> dict[str, list[str]]:

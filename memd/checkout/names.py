@@ -9,7 +9,7 @@ from memd.records.record import Header
 
 _MAX_CHARACTERS = 200_000
 # In the home folder, on the web or outside the project.
-_ELSEWHERE = re.compile(r"(?:://|~/|\$HOME/|(?<![\w.])/(?:etc|usr|var|tmp|opt|dev|proc)/)[^\s`]*")
+_ELSEWHERE = re.compile(r"(?:://|~/|\$HOME/|(?<![\w.])/(?:etc|usr|dev|proc)/)[^\s`]*")
 _FOLDER = re.compile(r"(?<![\w./*@-])(?:\.?/)?((?:[\w.@-]+/)+)(?=\*|\.?(?:[\s`'\"),;:]|$))")
 _QUOTED_FILE = re.compile(r"[`\"“](?:\./)?(\w[\w./ -]{0,200}\.[A-Za-z]\w{0,7})(?::\d+)*[`\"”]")
 _WILDCARD = re.compile(r"[*?\[{!]")

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -26,46 +26,70 @@ class Subject(NamedTuple):
     marks: list[Mark]
 
 
+class _Read(NamedTuple):
+    """The last reading of a store."""
+
+    key: object = None  # all that `subjects` depends on
+    subjects: Sequence[Subject] = ()
+    names: Mapping[str, tuple[Name, ...]] = {}  # by a record's revision
+
+
 class Subjects:
     """Reads each version of a record once."""
 
     def __init__(self) -> None:
-        self._names: WeakKeyDictionary[Store, dict[str, tuple[Name, ...]]] = WeakKeyDictionary()
+        self._read: WeakKeyDictionary[Store, _Read] = WeakKeyDictionary()
 
     def of(
         self, stores: Iterable[Store], around: Container[str], project: Project
     ) -> list[Subject]:
         """`around` names the project's own stores and the global ones."""
-        subjects, now = [], time.time()
-        is_current = Filter(current_at=now, patterns=False)
+        subjects: list[Subject] = []
         for store in stores:
-            index, known, kept = store.index, self._names.get(store, {}), {}
             is_own = store.name in around and not store.spec.is_global
-            for record in index.documents():
-                # A saved conversation tells what was true then.
-                if not is_current(index, record) or "conversation" in record.meta.tags:
-                    continue
-                if (names := known.get(record.revision)) is None:
-                    names = names_in(record.meta, _body(store.path / record.file))
-                    yield_to_queries()
-                kept[record.revision], marks = names, []
-                if is_own:
-                    marks = live_marks(index, record, now)
-                elif not _is_about(record, project):
-                    names = tuple(name for name in names if name.is_distinctive)
-                if names or marks:
-                    subjects.append(
-                        Subject(index.id_of(record.file), record.revision, names, marks)
-                    )
-            self._names[store] = kept
+            subjects += self._of_store(store, None if is_own else _name_of(project))
+        return subjects
+
+    def _of_store(self, store: Store, foreign_project: str | None) -> Sequence[Subject]:
+        index, now, last = store.index, time.time(), self._read.get(store, _Read())
+        records = index.documents()
+        # Records and marks expire, so a reading is good for a minute.
+        key = (
+            [(record.id, record.revision) for record in records],
+            foreign_project,
+            index.withheld,
+            now // 60,
+        )
+        if key == last.key:
+            return last.subjects
+        subjects, known, is_current = [], {}, Filter(current_at=now, patterns=False)
+        for record in records:
+            # A saved conversation tells what was true then.
+            if not is_current(index, record) or "conversation" in record.meta.tags:
+                continue
+            if (names := last.names.get(record.revision)) is None:
+                names = names_in(record.meta, _body(store.path / record.file))
+                yield_to_queries()
+            known[record.revision], marks = names, []
+            if foreign_project is None:
+                marks = live_marks(index, record, now)
+            elif not _is_about(record, foreign_project):
+                names = tuple(name for name in names if name.is_distinctive)
+            if names or marks:
+                subjects.append(Subject(index.id_of(record.file), record.revision, names, marks))
+        self._read[store] = _Read(key, subjects, known)
         return subjects
 
 
-def _is_about(record: IndexedRecord, project: Project) -> bool:
+def _name_of(project: Project) -> str:
+    return (project.tree.main or project.root).name.lower()
+
+
+def _is_about(record: IndexedRecord, project: str) -> bool:
     """Whether a record of another store names the project in its header."""
-    header, name = record.meta, (project.tree.main or project.root).name.lower()
+    header = record.meta
     label = " ".join((header.name, header.description, *header.tags)).lower()
-    return name in label and bool(re.search(rf"\b{re.escape(name)}\b", label))
+    return project in label and bool(re.search(rf"\b{re.escape(project)}\b", label))
 
 
 def _body(path: Path) -> str:

@@ -1,12 +1,13 @@
 """The reader's side of a branch mark: whether a checkout has the work, by any kind of merge."""
 
+import re
 from collections.abc import Collection
 from functools import cache, cached_property
 from typing import Literal
 
-from memd.checkout.branches import Branches, read_branches
+from memd.checkout.branches import LONG_LIVED, Branches, read_branches
 from memd.checkout.files import Status, content_of
-from memd.checkout.git import Git, GitFailed, fields_of
+from memd.checkout.git import Git, GitFailed, fields_of, text_of
 from memd.checkout.marks import DETACHED, Mark, Sample, file_digest
 from memd.checkout.samples import are_mostly_in, digests_in, sample_commits
 
@@ -14,6 +15,11 @@ Arrival = Literal["here", "lacking", "unknown"]
 
 _RECENT_COMMITS = 1000
 _MAX_VERSIONS = 30  # of one file
+_MERGED_BRANCH = re.compile(
+    r"^Merge (?:branch '(\S+)'|remote-tracking branch '[^/]+/(\S+)'"
+    r"|pull request #\d+ from [^/]+/(\S+))",
+    re.MULTILINE,
+)
 
 
 class Arrivals:
@@ -66,10 +72,12 @@ class _Commits:
         tips = set(self.branches.tips.get(mark.branch, ()))
         if commit and any(self._have_later_work(mark, commit, tip) for tip in tips):
             return "here"
+        if mark.branch not in LONG_LIVED and self._have_merge_of(mark.branch, commit):
+            return "here"
         if mark.samples or mark.is_committed:
             return "lacking"
         # The record was written before any work.
-        if tips == {commit} or self._have_merge_of(mark.branch):
+        if tips == {commit}:
             return "here"
         return "lacking" if tips else "unknown"
 
@@ -82,10 +90,11 @@ class _Commits:
             return mark.is_committed or not mark.samples
         return base is not None and self._have(sample_commits(self._git, base, tip))
 
-    def _have_merge_of(self, branch: str) -> bool:
-        subjects = (f"--grep=Merge branch '{branch}'", f"--grep=/{branch}")
-        recent = ("--merges", "--since=4.weeks", "--max-count=1", "--fixed-strings")
-        return bool(self._git.words("rev-list", *recent, *subjects, self.head, "--"))
+    def _have_merge_of(self, branch: str, after: str | None) -> bool:
+        recent = ("--merges", "--since=4.weeks", f"--max-count={_RECENT_COMMITS}", "--format=%s")
+        revisions = (self.head, f"^{after}") if after else (self.head,)
+        subjects = text_of(self._git.run("rev-list", *recent, *revisions, "--"))
+        return branch in map("".join, _MERGED_BRANCH.findall(subjects))
 
     def _have(self, samples: tuple[Sample, ...]) -> bool:
         """A line that came and has since been changed counts: the work was merged all the same."""

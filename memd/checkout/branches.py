@@ -12,7 +12,7 @@ from memd.errors import Unavailable
 from memd.repositories import WorkTree
 
 TRUNKS = ("main", "master", "trunk")
-_LONG_LIVED = (*TRUNKS, "develop", "development", "dev")
+LONG_LIVED = (*TRUNKS, "develop", "development", "dev")
 _FIRST_SWITCH = re.compile(r"\tcheckout: moving from (\S+) to ")
 
 
@@ -44,7 +44,7 @@ def mark_here(git: Git, tree: WorkTree) -> Mark | None:
     default = default or _guess_default(tree, tips)
     if default is None or branch in (default, *TRUNKS) or not (head := git.commit_of("HEAD")):
         return None
-    bases = [tip for name in {default, *_LONG_LIVED} - {branch} for tip in tips.get(name, ())]
+    bases = [tip for name in {default, *LONG_LIVED} - {branch} for tip in tips.get(name, ())]
     if not bases or not (base := git.merge_base(head, *bases)):
         return None
     mark = Mark(branch, head[:COMMIT_DIGITS], is_committed=head != base)
@@ -61,7 +61,7 @@ def _branch_in(ref: str) -> str:
 
 def _guess_default(tree: WorkTree, tips: dict[str, list[str]]) -> str | None:
     """A branch with a usual name, or else the one that the repository began with."""
-    names = list(_LONG_LIVED)
+    names = list(LONG_LIVED)
     with suppress(OSError), (tree.common / "logs/HEAD").open(errors="replace") as reflog:
         names += _FIRST_SWITCH.findall(reflog.read(2**20))[:1]
     return next((name for name in names if name in tips), None)

@@ -9,8 +9,6 @@ from memd.checkout.arrivals import Arrival
 from memd.checkout.checkout import Report
 from memd.checkout.inspector import Loss
 from memd.checkout.marks import DETACHED, Mark, live_marks
-from memd.checkout.names import Name
-from memd.checkout.subjects import Subject
 from memd.repositories import WorkTree
 from memd.search.graph import IndexedRecord
 from memd.search.record_index import RecordIndex
@@ -28,11 +26,8 @@ class Verdicts(msgspec.Struct, frozen=True):
     arrivals: dict[str, Arrival] = {}  # by a mark's text
 
 
-def verdicts_of(subjects: list[Subject], report: Report, branch: str | None) -> Verdicts:
-    outdated = {}
-    for subject in subjects:
-        if lost := [name for name in subject.names if name in report.losses]:
-            outdated[subject.id] = subject.revision, _outdated(lost, report.losses)
+def verdicts_of(report: Report, branch: str | None) -> Verdicts:
+    outdated = {s.id: (s.revision, _outdated(losses)) for s, losses in report.outdated}
     return Verdicts(outdated, branch, {str(m): arrival for m, arrival in report.arrivals.items()})
 
 
@@ -56,15 +51,13 @@ def caveats_of(
     return list(dict.fromkeys(caveats))
 
 
-def _outdated(names: list[Name], losses: Mapping[Name, Loss]) -> str:
+def _outdated(losses: Mapping[str, Loss]) -> str:
     parts = []
-    for name in names[:_MAX_NAMED]:
-        to = losses[name].to
-        parts.append(
-            f"{_quoted(name.text)} " + (f"has moved to {_quoted(to)}" if to else "is gone")
-        )
-    if len(names) > _MAX_NAMED:
-        parts.append(f"{len(names) - _MAX_NAMED} more are not as named")
+    for name, loss in list(losses.items())[:_MAX_NAMED]:
+        fate = f"has moved to {_quoted(loss.to)}" if loss.to else "is gone"
+        parts.append(f"{_quoted(name)} {fate}")
+    if len(losses) > _MAX_NAMED:
+        parts.append(f"and {len(losses) - _MAX_NAMED} more")
     return f"May be outdated: in this checkout, {', '.join(parts)}."
 
 

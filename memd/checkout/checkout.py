@@ -13,9 +13,8 @@ from memd.checkout.arrivals import Arrival, Arrivals
 from memd.checkout.files import read_status
 from memd.checkout.git import Git, GitProcesses
 from memd.checkout.history import History, read_history
-from memd.checkout.inspector import Inspector, Loss
+from memd.checkout.inspector import Inspector, Outdated
 from memd.checkout.marks import Mark
-from memd.checkout.names import Name
 from memd.checkout.subjects import Subject
 from memd.errors import InvalidInput
 from memd.records.files import write_atomic
@@ -27,7 +26,7 @@ _WORTH_SAVING = 100  # commits
 
 
 class Report(NamedTuple):
-    losses: dict[Name, Loss]
+    outdated: list[Outdated]
     arrivals: dict[Mark, Arrival]
     limits: list[str]  # why something may have been missed
     has_more_to_read: bool = False
@@ -37,7 +36,7 @@ class Checkout:
     def __init__(self, processes: GitProcesses, tree: WorkTree, cache_folder: Path) -> None:
         self.tree = tree
         self.used_at = time.monotonic()
-        self._processes, self._cache_folder = processes, cache_folder
+        self._git, self._cache_folder = Git(processes, tree.root), cache_folder
         self.lock = threading.RLock()
         self._history = History()
         self._cache_file: Path | None = None
@@ -46,28 +45,27 @@ class Checkout:
 
     def examine(self, subjects: list[Subject]) -> Report:
         """As the checkout is now."""
-        git, names = Git(self._processes, self.tree.root), _names_of(subjects)
-        has_symbols = not all(name.is_path for name in names)
+        git, has_symbols = self._git, _name_symbols(subjects)
         with self.lock:
             status = read_status(git)
             arrivals = self._arrivals.of(git, status, {m for s in subjects for m in s.marks})
-            if not names or status.head is None:
-                return Report({}, arrivals, [])
+            if status.head is None or not any(subject.names for subject in subjects):
+                return Report([], arrivals, [])
             history = self._history_of(git, status.head)
-            if has_symbols and (newest := history.unread(_PORTION)):
+            if has_symbols and (newest := history.unread_among(_PORTION)):
                 history.read_symbols(git, newest)
                 self._unsaved += len(newest)
             self._inspector.look_at(git, status, history)
-            losses = self._inspector.losses(git, names)
+            outdated = self._inspector.outdated(git, subjects)
             limits = self._inspector.limits(has_symbols)
             if self.tree.shallow_ends():
                 limits.append("This clone is shallow, so what went before its start is unknown.")
             self.save()
-            return Report(losses, arrivals, limits, has_symbols and self._inspector.unread > 0)
+            return Report(outdated, arrivals, limits, has_symbols and self._inspector.unread > 0)
 
     def examine_since(self, subjects: list[Subject], revision: str) -> Report:
         """Only what has been lost since HEAD parted from a revision."""
-        git, names = Git(self._processes, self.tree.root), _names_of(subjects)
+        git, has_symbols = self._git, _name_symbols(subjects)
         status = read_status(git)
         advice = " This clone is shallow: fetch more of it." if self.tree.shallow_ends() else ""
         if not (commit := git.commit_of(revision)):
@@ -75,19 +73,18 @@ class Checkout:
         if not status.head or not (base := git.merge_base(status.head, commit)):
             raise InvalidInput(f"{revision!r} and HEAD have no commit in common.{advice}")
         history, inspector = read_history(git, status.head, after=base), Inspector()
-        has_symbols = not all(name.is_path for name in names)
-        while has_symbols and (unread := history.unread()):
+        while has_symbols and (unread := history.unread):
             history.read_symbols(git, unread[:_PORTION])
         inspector.look_at(git, status, history)
-        return Report(inspector.losses(git, names), {}, inspector.limits(has_symbols))
+        return Report(inspector.outdated(git, subjects), {}, inspector.limits(has_symbols))
 
     def read_on(self) -> bool:
         """Reads the symbols of older commits, without holding up a check. Says if more remain."""
         history = self._history
-        if portion := history.unread()[:_PORTION]:
-            history.read_symbols(Git(self._processes, self.tree.root), portion)
+        if portion := history.unread[:_PORTION]:
+            history.read_symbols(self._git, portion)
             self._unsaved += len(portion)
-        return bool(history.unread())
+        return bool(history.unread)
 
     def save(self) -> None:
         if self._cache_file and self._unsaved >= _WORTH_SAVING:
@@ -111,5 +108,5 @@ class Checkout:
         return self._history
 
 
-def _names_of(subjects: list[Subject]) -> set[Name]:
-    return set().union(*(subject.names for subject in subjects))
+def _name_symbols(subjects: list[Subject]) -> bool:
+    return any(not name.is_path for subject in subjects for name in subject.names)

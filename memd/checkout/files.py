@@ -54,9 +54,11 @@ class PathSet:
 
 def read_status(git: Git, folder: str = "") -> Status:
     """Of the whole work tree, or of one folder."""
+    # A repository of dotfiles has the whole home for its untracked files.
+    untracked = "normal" if git.root == Path.home() else "all"
     output = git.run_on_files(
         *("--literal-pathspecs", "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind"),
-        *("--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"),
+        *(f"--untracked-files={untracked}", "--no-renames", "--ignore-submodules=dirty"),
         *(("--", folder) if folder else ()),
     )
     head, changed, deleted = None, {}, set()
@@ -101,7 +103,8 @@ def ignored_among(git: Git, paths: Iterable[str]) -> set[str]:
     if not asked:
         return set()
     # It stops with 128 at a path that now leads through a symbolic link.
-    found = git.run("check-ignore", "--no-index", "--stdin", "-z", input=asked, fine=(0, 1, 128))
+    command = ("-c", "core.excludesFile=/dev/null", "check-ignore", "--no-index", "--stdin", "-z")
+    found = git.run(*command, input=asked, fine=(0, 1, 128))
     return {path.removeprefix("./") for path in fields_of(found)}
 
 

@@ -15,8 +15,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memd.errors import Unavailable
+from memd.repositories import work_tree_at
 
 _SECONDS = 120.0
+_CONFIG_SECONDS = 5
 _MAX_OUTPUT_BYTES = 64 * 2**20
 _SETTINGS = (
     "core.fsmonitor=",
@@ -126,13 +128,13 @@ class GitProcesses:
 
 
 class Git:
-    """For one task in one work tree. With `seconds`, all its commands together have that long."""
+    """For one work tree. With `seconds`, all its commands together have that long."""
 
     def __init__(self, processes: GitProcesses, root: Path, seconds: float | None = None) -> None:
         self.root = root
         self._processes = processes
         self._deadline = None if seconds is None else time.monotonic() + seconds
-        self._without_filters: list[str] | None = None
+        self._without_filters: tuple[object, list[str]] = None, []
 
     def at(self, root: Path) -> "Git":
         return Git(self._processes, root)
@@ -156,16 +158,10 @@ class Git:
 
     def run_on_files(self, *arguments: str) -> bytes:
         """For a command that reads the working files, and so would run filters such as LFS."""
-        if self._without_filters is None:
-            keys = self.run(
-                "config", "-z", "--name-only", "--get-regexp", r"^filter\.", fine=(0, 1)
-            )
-            filters = {key.rpartition(".")[0] for key in fields_of(keys)}
-            if any("=" in name for name in filters):
-                raise GitFailed(f"A filter of {self.root} has = in its name, and cannot be off.")
-            off = ("clean=", "process=", "required=false")
-            self._without_filters = _options(f"{name}.{key}" for name in filters for key in off)
-        return self.run(*self._without_filters, *arguments)
+        stamp = _config_stamp(self.root)
+        if self._without_filters[0] != stamp:
+            self._without_filters = stamp, _options(self._settings_without_filters())
+        return self.run(*self._without_filters[1], *arguments)
 
     def commit_of(self, revision: str) -> str | None:
         if revision.startswith("-") or "\0" in revision:
@@ -202,6 +198,14 @@ class Git:
                 place += int(size[0]) + 1
         return contents
 
+    def _settings_without_filters(self) -> list[str]:
+        keys = self.run("config", "-z", "--name-only", "--get-regexp", r"^filter\.", fine=(0, 1))
+        filters = {key.rpartition(".")[0] for key in fields_of(keys)}
+        if any("=" in name for name in filters):
+            raise GitFailed(f"A git filter of {self.root} has = in its name. Rename it.")
+        off = ("clean=", "process=", "required=false")
+        return [f"{name}.{setting}" for name in filters for setting in off]
+
 
 def changes_in(raw_diff: bytes) -> Iterator[tuple[str, Change]]:
     """From the output of `--raw -z`."""
@@ -229,6 +233,15 @@ def fields_of(output: bytes) -> list[str]:
 
 def lines_of(words: Iterable[str]) -> str:
     return "".join(f"{word}\n" for word in words)
+
+
+def _config_stamp(root: Path) -> list[float]:
+    """Changes with the usual config files, and every few seconds for those that they include."""
+    files = [os.path.expanduser("~/.gitconfig")]
+    if tree := work_tree_at(root):
+        files.append(f"{tree.common}/config")
+    stamps = [os.stat(file).st_mtime for file in files if os.path.exists(file)]
+    return [time.monotonic() // _CONFIG_SECONDS, *stamps]
 
 
 def _options(settings: Iterable[str]) -> list[str]:

@@ -33,6 +33,7 @@ class History(msgspec.Struct, dict=True):
     head: str = ""
     commits: list[Commit] = []  # each before its parents
     is_cut: bool = False  # there are older ones
+    is_read: bool = False  # for symbols too
     lacks_contents: bool = False  # as a partial clone does
 
     @cached_property
@@ -51,9 +52,14 @@ class History(msgspec.Struct, dict=True):
     def undefined(self) -> set[str]:
         return {symbol for commit in self.commits for symbol in commit.undefined or ()}
 
-    def unread(self, newest: int = MAX_PATCHES) -> list[Commit]:
-        """Those among the newest whose symbols are still to be read."""
-        return [commit for commit in self.commits[:newest] if commit.undefined is None]
+    @property
+    def unread(self) -> list[Commit]:
+        """Those whose symbols are still to be read."""
+        return self.unread_among(MAX_PATCHES)
+
+    def unread_among(self, newest: int) -> list[Commit]:
+        commits = [] if self.is_read else self.commits[:newest]
+        return [commit for commit in commits if commit.undefined is None]
 
     def moved_to(self, git: Git, head: str) -> "History":
         """The history of another HEAD, which keeps what the two have in common."""
@@ -96,7 +102,7 @@ class History(msgspec.Struct, dict=True):
         except TooMuchOutput as failure:
             patch, stopped_early = failure.output, True
         except GitFailed as failure:
-            patch, commits, self.lacks_contents = failure.output, self.unread(), True
+            patch, commits, self.lacks_contents = failure.output, self.unread, True
         found = {}
         for id, symbols in removed_definitions(patch):
             found[id] = tuple(symbols)
@@ -105,6 +111,7 @@ class History(msgspec.Struct, dict=True):
             commit.undefined = found.pop(commit.id, ())
             if stopped_early and not found:
                 break
+        self.is_read = not self.unread
 
     def read_renames(self, git: Git, places: Iterable[int]) -> None:
         commits = [self.commits[place] for place in sorted(set(places))]

@@ -1,7 +1,6 @@
 """Whether a checkout has lost what a name stands for. What it has worked out, it keeps."""
 
 import os
-from collections.abc import Collection
 from typing import NamedTuple
 
 from memd.checkout.definitions import removed_definitions
@@ -10,11 +9,17 @@ from memd.checkout.git import Git, GitFailed
 from memd.checkout.history import MAX_COMMITS, MAX_PATCHES, PATCH, History
 from memd.checkout.moves import Moves
 from memd.checkout.names import Name
+from memd.checkout.subjects import Subject
 from memd.checkout.uses import Uses
 
 
 class Loss(NamedTuple):
     to: str | None = None  # where a path has moved
+
+
+class Outdated(NamedTuple):
+    subject: Subject
+    losses: dict[str, Loss]  # by the name as the record has it
 
 
 class Inspector:
@@ -27,10 +32,11 @@ class Inspector:
         self._uses = Uses()
         self._undefined: set[str] | None = None
         self._verdicts: dict[Name, Loss | None] = {}
+        self._last: tuple[list[Subject], list[Outdated]] | None = None
         self._lacks_files = False
 
     def look_at(self, git: Git, status: Status, history: History) -> None:
-        unread = len(history.unread())
+        unread = len(history.unread)
         if status == self._status and history is self._history and unread == self.unread:
             return
         if status.head != self._status.head:
@@ -39,14 +45,18 @@ class Inspector:
         if self._versions.keys() != self._present.files:
             self._present = PathSet(self._versions)
         self._history, self.unread = history, unread
-        self._verdicts, self._undefined = {}, None
+        self._verdicts, self._undefined, self._last = {}, None, None
 
-    def losses(self, git: Git, names: Collection[Name]) -> dict[Name, Loss]:
-        if new := [name for name in names if name not in self._verdicts]:
-            lost = self._lost_paths(git, [name for name in new if name.is_path])
-            lost |= self._lost_symbols(git, [name for name in new if not name.is_path])
-            self._verdicts.update((name, lost.get(name)) for name in new)
-        return {name: loss for name in names if (loss := self._verdicts[name]) is not None}
+    def outdated(self, git: Git, subjects: list[Subject]) -> list[Outdated]:
+        if self._last is None or self._last[0] != subjects:
+            self._judge(git, {name for subject in subjects for name in subject.names})
+            outdated = []
+            for subject in subjects:
+                verdicts = ((name.text, self._verdicts[name]) for name in subject.names)
+                if losses := {text: loss for text, loss in verdicts if loss is not None}:
+                    outdated.append(Outdated(subject, losses))
+            self._last = subjects, sorted(outdated, key=lambda each: each.subject.id)
+        return self._last[1]
 
     def limits(self, of_symbols: bool) -> list[str]:
         """Why something may have been missed."""
@@ -58,8 +68,14 @@ class Inspector:
         elif of_symbols and len(history.commits) > MAX_PATCHES:
             notes.append(f"Only the newest {MAX_PATCHES:,} commits were searched for symbols.")
         if history.lacks_contents or self._lacks_files:
-            notes.append("This clone lacks some old contents, so something may be missed.")
+            notes.append("This clone lacks some contents, so something may be missed.")
         return notes
+
+    def _judge(self, git: Git, names: set[Name]) -> None:
+        new = names - self._verdicts.keys()
+        lost = self._lost_paths(git, [name for name in new if name.is_path])
+        lost |= self._lost_symbols(git, [name for name in new if not name.is_path])
+        self._verdicts.update((name, lost.get(name)) for name in new)
 
     def _lost_paths(self, git: Git, names: list[Name]) -> dict[Name, Loss]:
         history = self._history
@@ -89,12 +105,13 @@ class Inspector:
 
     def _lives_on(self, git: Git, name: str, former: set[str]) -> bool:
         """Outside git's sight, in a submodule that is not checked out, or with an extension."""
-        submodules = tuple(
-            f"{folder}/" for folder in self._tree.submodules if folder not in self._present.folders
-        )
+        submodules = tuple(f"{folder}/" for folder in self._absent_submodules())
         if any(path.startswith(submodules) or os.path.lexists(git.root / path) for path in former):
             return True
         return self._present.has_stem(name)
+
+    def _absent_submodules(self) -> set[str]:
+        return set(self._tree.submodules) - self._present.folders
 
     def _lost_symbols(self, git: Git, names: list[Name]) -> dict[Name, Loss]:
         if not names:
@@ -104,7 +121,9 @@ class Inspector:
         suspects = ({name.text for name in names} & self._undefined) - self._present.stems
         if not suspects:
             return {}
-        unused = self._uses.unused(git, self._versions, suspects)
+        unused = None
+        if not self._absent_submodules() & self._history.paths.folders:  # code has moved there
+            unused = self._uses.unused(git, self._versions, suspects)
         self._lacks_files = unused is None
         return {name: Loss() for name in names if unused and name.text in unused}
 

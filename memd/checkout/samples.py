@@ -24,14 +24,12 @@ def sample_checkout(git: Git, base: str, status: Status) -> tuple[Sample, ...]:
     """Of all that the working files have beyond a commit."""
     raw = git.run_on_files("diff-index", "--raw", "-z", "--no-renames", *PLAIN_DIFF, base, "--")
     blobs = {change.path: change.old_blob for _, change in changes_in(raw)}
-    # An untracked file is as often a scrap as a part of the work.
-    for paths in (list(blobs), [path for path in status.changed if path not in blobs]):
-        paths = _spread(paths)
-        old = git.blob_contents(_existing(blobs.get(path, "0") for path in paths))
-        edits = [_Edit(p, old.get(blobs.get(p, "")), content_of(git.root, p)) for p in paths]
-        if samples := _choose(edits):
-            return samples
-    return ()
+    paths = _spread(list(blobs))
+    old = git.blob_contents(_existing(blobs[path] for path in paths))
+    edits = [_Edit(path, old.get(blobs[path]), content_of(git.root, path)) for path in paths]
+    # An untracked file is as often a scrap as a part of the work, and its lines may be secret.
+    untracked = [_Edit(path, None, b"") for path in status.changed if path not in blobs]
+    return _choose(edits) or _choose(untracked[:_MAX_FILES])
 
 
 def sample_commits(git: Git, base: str, tip: str) -> tuple[Sample, ...]:

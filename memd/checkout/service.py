@@ -15,7 +15,6 @@ from memd.checkout.caveats import caveats_of
 from memd.checkout.checkout import Report
 from memd.checkout.files import ignored_among
 from memd.checkout.git import Git, GitProcesses
-from memd.checkout.subjects import Subject
 from memd.checkout.tracked_stores import TrackedStores
 from memd.checkout.upkeep import Upkeep
 from memd.errors import InvalidInput, MemdError
@@ -72,10 +71,10 @@ class Checkouts:
             store.indexer.caught_up.wait()
         known = self._upkeep.meet(place)
         if params.since is None:
-            subjects, report = self._upkeep.examine(known, place.project, [*place.stores, *asked])
+            report = self._upkeep.examine(known, place.project, [*place.stores, *asked])
         else:
-            subjects, report = self._upkeep.examine_since(known, place.project, asked, params.since)
-        result: Checked = {"findings": _findings(subjects, report, asked)}
+            report = self._upkeep.examine_since(known, place.project, asked, params.since)
+        result: Checked = {"findings": _findings(report, asked)}
         if report.limits:
             result["notes"] = report.limits
         return result
@@ -140,14 +139,17 @@ def _travels_with_branch(git: Git, store: Store) -> bool:
     return not ignored_among(git, [record.as_posix()])
 
 
-def _findings(subjects: list[Subject], report: Report, stores: list[Store]) -> list[Finding]:
+def _findings(report: Report, stores: list[Store]) -> list[Finding]:
     findings: list[Finding] = []
     prefixes = tuple(f"{store.name}:" for store in stores)
-    for subject in subjects:
-        for name in subject.names:
-            if name in report.losses and subject.id.startswith(prefixes):
-                finding: Finding = {"id": subject.id, "anchor": name.text, "state": "gone"}
-                if to := report.losses[name].to:
-                    finding["state"], finding["to"] = "moved", to
-                findings.append(finding)
-    return sorted(findings, key=lambda finding: finding["id"])
+    for subject, losses in report.outdated:
+        if not subject.id.startswith(prefixes):
+            continue
+        for anchor, loss in losses.items():
+            if loss.to:
+                findings.append(
+                    {"id": subject.id, "anchor": anchor, "state": "moved", "to": loss.to}
+                )
+            else:
+                findings.append({"id": subject.id, "anchor": anchor, "state": "gone"})
+    return findings

@@ -4,6 +4,7 @@ import functools
 import threading
 import time
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 
 from memd.api.base import PlaceParams
@@ -12,7 +13,7 @@ from memd.checkout.caveats import Verdicts, verdicts_of
 from memd.checkout.checkout import Checkout, Report
 from memd.checkout.git import GitProcesses
 from memd.checkout.known import Known, KnownCheckouts
-from memd.checkout.subjects import Subject, Subjects
+from memd.checkout.subjects import Subjects
 from memd.records.times import DAY
 from memd.repositories import WorkTree, work_tree_at
 from memd.stores.open_stores import OpenStores
@@ -40,6 +41,7 @@ class Upkeep:
         self._open: dict[WorkTree, Checkout] = {}  # the one used last comes last
         self._opening = threading.Lock()
         self._polled: dict[str, WorkTree] = {}  # by root
+        self._last_outcome: object = None
 
     def meet(self, place: Workplace) -> Known:
         return self._known.meet(place.root, (store.name for store in place.stores))
@@ -76,27 +78,30 @@ class Upkeep:
 
     def examine(
         self, known: Known, project: Project, stores: list[Store], is_asked: bool = True
-    ) -> tuple[list[Subject], Report]:
+    ) -> Report:
         """Unless `is_asked`, git is left alone where no record names anything."""
         checkout, tree = self._checkout(project.tree), project.tree
         with checkout.lock:  # so that older verdicts never replace newer ones
             stamp, branch = tree.head_stamp(), tree.branch()
             subjects = self._subjects.of(dict.fromkeys(stores), known.stores, project)
-            report = checkout.examine(subjects) if subjects or is_asked else Report({}, {}, [])
-            known.head_stamp, known.verdicts = stamp, verdicts_of(subjects, report, branch)
-        self._known.save()
+            report = checkout.examine(subjects) if subjects or is_asked else Report([], {}, [])
+            known.head_stamp = stamp
+            if (known, report, branch) != self._last_outcome:
+                known.verdicts = verdicts_of(report, branch)
+                self._last_outcome = copy(known), report, branch
+                self._known.save()
         if report.has_more_to_read:
             self._read_on_soon(known, checkout)
-        return subjects, report
+        return report
 
     def examine_since(
         self, known: Known, project: Project, stores: list[Store], revision: str
-    ) -> tuple[list[Subject], Report]:
+    ) -> Report:
         subjects = self._subjects.of(stores, known.stores, project)
         report = self._checkout(project.tree).examine_since(subjects, revision)
-        old, new = known.verdicts, verdicts_of(subjects, report, None)
+        old, new = known.verdicts, verdicts_of(report, None)
         known.verdicts = Verdicts(new.outdated | old.outdated, old.branch, old.arrivals)
-        return subjects, report
+        return report
 
     def drop_old_caches(self) -> None:
         for file in self._folder.glob("*.history"):
@@ -119,7 +124,7 @@ class Upkeep:
             s for s in self._stores.all() if s.spec.kind == "folder" and s.name in known.stores
         ]
         was_open, started = project.tree in self._open, time.monotonic()
-        _, report = self.examine(known, project, stores, is_asked=False)
+        report = self.examine(known, project, stores, is_asked=False)
         if was_open:  # a first look takes longer than the next one will
             rest = _REST_PER_SECOND_OF_WORK * (time.monotonic() - started)
             known.rest_seconds = min(rest, _MAX_REST_SECONDS)

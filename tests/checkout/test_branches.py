@@ -104,6 +104,18 @@ def test_work_that_was_rewritten_on_its_branch(branch):
     assert app.settled_caveats() == ""
 
 
+def test_a_merge_commit_names_a_branch_whose_work_has_changed(branch):
+    app = branch
+    app.edit({"db.py": text_of("draft")})
+    written(app)
+    app.commit({"db.py": text_of("final")})
+    app.git("switch", "-q", "main")
+    assert app.settled_caveats() == LACKING
+    app.git("merge", "--no-ff", "Use/postgres", "-m", "Merge pull request #7 from ana/Use/postgres")
+    app.git("branch", "-D", "Use/postgres")
+    assert app.settled_caveats() == ""
+
+
 def test_the_mark_ends_with_age_or_an_overwrite_on_main(branch):
     app = branch
     app.commit({"db.py": "import psycopg\n"})

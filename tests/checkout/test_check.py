@@ -171,7 +171,7 @@ def test_older_symbols_are_read_later_and_cached(home, root, monkeypatch):
     while tree.read_on():
         pass
     complete = examine()
-    assert complete.losses and not complete.limits
+    assert complete.outdated and not complete.limits
     assert examined(app, root, "empty_cart")[1]() == complete
     next((root / "cache").iterdir()).write_bytes(b"damaged")
     assert examined(app, root, "empty_cart")[1]().has_more_to_read
@@ -184,7 +184,7 @@ def test_a_long_history_is_cut_and_the_result_says_so(home, root, monkeypatch):
     for files in ({"a.py": "a", "b.py": "b"}, {"a.py": None}, {"b.py": None}, {}):
         app.commit(files)
     report = examined(app, root, "a.py", "b.py")[1]()
-    assert [name.text for name in report.losses] == ["b.py"]
+    assert list(report.outdated[0].losses) == ["b.py"]
     assert report.limits == ["Only the newest 2 commits were read."]
 
 

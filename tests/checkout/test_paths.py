@@ -125,6 +125,7 @@ def test_code_that_became_a_submodule_is_still_there(app, memd, root):
     app.write("lib/parse.py has parse_all.")
     assert app.lost() == {}
     app.git("submodule", "deinit", "-f", "lib")
+    app.commit({})
     assert app.lost() == {}
 
 

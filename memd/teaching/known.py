@@ -74,7 +74,7 @@ def is_saved_in(text: str, rule: str, embedder: Embedder) -> bool:
     gist = gist_of(rule)
     subject, said = subject_of(gist), _said_on(gist, text)
     if not subject:  # "never do that again": only the agent knew what that was
-        return False
+        return True
     if any(states(each, gist) for each in said):
         return True
     if any(opposes(each, gist) and subject_of(each) <= subject for each in said):
@@ -83,7 +83,7 @@ def is_saved_in(text: str, rule: str, embedder: Embedder) -> bool:
         return True
     vectors = embedder.embed_query(rule), embedder.embed_query(text)
     if vectors[0] is None or vectors[1] is None:
-        return 2 * len(subject.intersection(terms_of(text))) >= len(subject)
+        return len(subject.intersection(terms_of(text))) >= max(2, len(subject) / 2)
     from memd.search.vectors import cosines  # numpy stays out of a keyword-only daemon
 
     return bool(cosines(vectors[0], vectors[1])[0] >= _NEAR_IN_MEANING)

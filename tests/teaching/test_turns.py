@@ -98,6 +98,15 @@ def test_other_saves_do_not_count(memd, talk):
     assert talk.suggested() == {RULE: 1}
 
 
+def test_one_shared_word_is_no_save_but_any_save_serves_a_rule_that_names_nothing(talk):
+    talk.prompt("never squash commits")
+    talk.save("signing", "Commits are signed with SSH keys.")
+    assert talk.prompt("I've told you three times, never do that")
+    talk.save("env", "Leave the .env file alone.")
+    talk.event("reply")
+    assert talk.suggested() == {"never squash commits": 1}
+
+
 def test_a_rule_that_a_record_states_needs_nothing(talk):
     talk.save("packages", "Node is at 22. Use pnpm, never npm.")
     assert talk.turn("we use pnpm here, not npm") is None

@@ -42,6 +42,14 @@ def test_a_path_may_be_spelled_in_many_ways(app):
     }
 
 
+def test_a_path_is_taken_whole(app):
+    files = ["文档/说明.md", "app/[id]/page.tsx", ".github/ci.yml"]
+    app.commit({file: text_of(file) for file in files})
+    app.commit(dict.fromkeys(files))
+    app.write("See 文档/说明.md, app/[id]/page.tsx… and [this](.github/ci.yml#L3).")
+    assert app.lost().keys() == set(files)
+
+
 def test_folders_move_and_go(app):
     app.commit({f"src/{folder}/{n}.py": text_of(f"{folder}{n}") for folder in "xyz" for n in "ab"})
     app.commit({"src/x/__init__.py": "", "src/y/__init__.py": ""})

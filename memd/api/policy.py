@@ -2,7 +2,7 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from memd.api.base import Method, NoParams, Params, PlaceParams
+from memd.api.base import EditParams, Method, NoParams, Params, PlaceParams
 
 PolicyLevel = Literal["disabled", "enabled", "strict"]
 Verdict = Literal["allow", "ask", "block"]
@@ -82,6 +82,10 @@ class ReviewParams(Params):
     ids: list[str]
 
 
+class ApproveParams(ReviewParams, EditParams):
+    text: str | None = None
+
+
 class FailedChange(WaitingChange):
     error: str
 
@@ -93,10 +97,11 @@ class Reviewed(TypedDict):
 
 APPROVE = Method(
     "review.approve",
-    ReviewParams,
+    ApproveParams,
     Reviewed,
     "Lets changes happen. One that fails still waits. An unknown id fails the call before "
-    "anything is decided.",
+    "anything is decided. With one suggestion's id, `text` is saved in place of its words, as an "
+    "agent's write unless `by_person`.",
 )
 REJECT = Method(
     "review.reject", ReviewParams, Reviewed, "Turns changes down, and fails as approving does."

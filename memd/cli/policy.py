@@ -2,13 +2,27 @@
 
 import os
 import re
+import shlex
+import subprocess
+import tempfile
 import unicodedata
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import cast
 
-from memd.api.policy import PolicySettings, Reviewed, ReviewListing, ShownChange, WaitingChange
+from memd.api.policy import (
+    FailedChange,
+    PolicySettings,
+    Reviewed,
+    ReviewListing,
+    ShownChange,
+    WaitingChange,
+)
 from memd.cli import options
 from memd.cli.output import ask, at_terminal, emit, one_line, say, show_diff, styled, warn
 from memd.client import Client
+from memd.errors import InvalidInput, MemdError, NotFound
+from memd.records.encoding import decode
 from memd.wording import counted
 
 _LEVELS = {
@@ -28,7 +42,7 @@ _ORIGINS = {
     "suggestion": "your own words",
 }
 _TAGS_AND_SELECTORS = 0xE0000
-_ANSWERS = {"a": "approve", "y": "approve", "r": "reject", "s": "skip", "q": "quit"}
+_ANSWERS = {"a": "approve", "y": "approve", "e": "edit", "r": "reject", "s": "skip", "q": "quit"}
 
 
 def define_policy(parser: ArgumentParser) -> None:
@@ -56,6 +70,9 @@ def define_review(parser: ArgumentParser) -> None:
         spared = ", but no suggestion" if verdict == "approve" else ""
         which.add_argument("--all", action="store_true", help=f"every change that waits{spared}")
         decide.set_defaults(verdict=verdict)
+    edit = action("edit", _edit, "approve a suggestion in other words", "3f9a1c20be")
+    edit.add_argument("id", metavar="ID", help="from `review list`")
+    edit.add_argument("--text", help="the new words; without it, your editor opens")
 
 
 def _show_policy(arguments: Namespace) -> None:
@@ -103,11 +120,14 @@ def _review(arguments: Namespace) -> int | None:
         for position, item in enumerate(items):
             seen.add(item["id"])
             _print_item(item)
-            answer = _ask(len(items) - position)
+            answer = _ask(item, len(items) - position)
             if answer == "quit":
                 return status
             if answer != "skip":
-                result = _send(client, answer, [item["id"]])
+                if answer == "edit":
+                    answer, result = "approve", _approve_in_editor(client, item)
+                else:
+                    result = _send(client, answer, [item["id"]])
                 _print_verdicts(answer, result)
                 if result["failed"]:
                     status = 1
@@ -116,11 +136,12 @@ def _review(arguments: Namespace) -> int | None:
     return status
 
 
-def _ask(left: int) -> str:
-    prompt = f"[a]pprove, [r]eject, [s]kip or [q]uit ({counted(left, 'change')} left)?"
+def _ask(item: ShownChange, left: int) -> str:
+    edit = " [e]dit," if "suggestion" in item else ""
+    prompt = f"[a]pprove,{edit} [r]eject, [s]kip or [q]uit ({counted(left, 'change')} left)?"
     while (typed := ask(prompt)) is not None:
         answer = _ANSWERS.get(typed, typed)
-        if answer in _ANSWERS.values():
+        if answer in _ANSWERS.values() and (edit or answer != "edit"):
             return answer
     return "quit"
 
@@ -140,6 +161,47 @@ def _decide(arguments: Namespace) -> int:
     elif not ids:
         warn("Nothing is waiting.")
     return 1 if result["failed"] else 0
+
+
+def _edit(arguments: Namespace) -> int:
+    client = Client()
+    if arguments.text is not None:
+        result = client.review_approve([arguments.id], text=arguments.text, by_person=at_terminal())
+    else:
+        items = {item["id"]: item for item in client.review_list()["items"] if "suggestion" in item}
+        if arguments.id not in items:
+            raise NotFound(f"No suggestion {arguments.id!r} is waiting. See `memd review list`.")
+        if not at_terminal():
+            raise InvalidInput("There is no terminal for an editor. Give the words with --text.")
+        result = _approve_in_editor(client, items[arguments.id])
+    emit(arguments, result, lambda result: _print_verdicts("approve", result))
+    return 1 if result["failed"] else 0
+
+
+def _approve_in_editor(client: Client, item: ShownChange) -> Reviewed:
+    """The draft stays on the disk until its words are saved."""
+    descriptor, name = tempfile.mkstemp(prefix="memd-rule-", suffix=".md")
+    draft, offered = Path(name), f"{item['suggestion']['text']}\n".encode()
+    with open(descriptor, "wb") as file:
+        file.write(offered)
+    is_saved = False
+    try:
+        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+        # The editor's name is shell text, as it is for git. The path is not.
+        if status := subprocess.call(f"{editor} {shlex.quote(name)}", shell=True):
+            raise MemdError(f"The editor ({editor}) ended with status {status}.")
+        text = decode(draft.read_bytes()).text.strip()
+        result = client.review_approve([item["id"]], text=text, by_person=True)
+        is_saved = not result["failed"]
+        return result
+    except MemdError as error:
+        failed = {key: value for key, value in item.items() if key not in ("diff", "suggestion")}
+        return {"done": [], "failed": [cast(FailedChange, failed | {"error": str(error)})]}
+    finally:
+        if is_saved or not draft.exists() or draft.read_bytes().strip() in (offered.strip(), b""):
+            draft.unlink(missing_ok=True)
+        else:
+            warn(f"Your words are kept in {draft}.")
 
 
 def _send(client: Client, verdict: str, ids: list[str]) -> Reviewed:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Literal, cast
 
-from memd.api.policy import Reviewed, ReviewListing, ShownChange, WaitingChange
-from memd.errors import NotFound
+from memd.api.policy import ApproveParams, Reviewed, ReviewListing, ShownChange, WaitingChange
+from memd.errors import InvalidInput, NotFound
 from memd.records.diffs import diff
-from memd.stores.review import ReviewItem, ReviewSource
+from memd.stores.review import EditableSource, ReviewItem, ReviewSource
 
 
 class ReviewQueue:
@@ -19,19 +19,23 @@ class ReviewQueue:
     def listing(self) -> ReviewListing:
         return {"items": [_shown(item) for item in self.waiting()]}
 
+    def approve(self, params: ApproveParams) -> Reviewed:
+        if params.text is None:
+            return self.decide(params.ids, approved=True)
+        if len(params.ids) != 1:
+            raise InvalidInput("A text goes with the id of one suggestion.")
+        if not params.text.strip():
+            raise InvalidInput("The text is empty. To drop the suggestion, reject it.")
+        [(source, [item])] = self._chosen(params.ids)
+        if not isinstance(source, EditableSource):
+            raise InvalidInput(f"{item.id} is no suggestion, so it cannot be edited.")
+        written = source.approve_edited(item.key, params.text, params.by_person)
+        return {"done": [_summary(item._replace(file=written["file"]))], "failed": []}
+
     def decide(self, ids: list[str], approved: bool) -> Reviewed:
         """Goes in the order of the queue, so that appends land as they were made."""
-        wanted = set(ids)
-        chosen = [[item for item in s.waiting() if item.id in wanted] for s in self._sources]
-        if unknown := wanted - {item.id for items in chosen for item in items}:
-            raise NotFound(
-                f"No change {min(unknown)!r} is waiting: it was decided or has changed. "
-                "`memd review list` shows the ids."
-            )
         result: Reviewed = {"done": [], "failed": []}
-        for source, items in zip(self._sources, chosen, strict=True):
-            if not items:
-                continue
+        for source, items in self._chosen(ids):
             failures = source.decide([item.key for item in items], approved)
             for item in items:
                 if item.key in failures:
@@ -39,6 +43,18 @@ class ReviewQueue:
                 else:
                     result["done"].append(_summary(item))
         return result
+
+    def _chosen(self, ids: list[str]) -> list[tuple[ReviewSource, list[ReviewItem]]]:
+        wanted, chosen = set(ids), []
+        for source in self._sources:
+            if items := [item for item in source.waiting() if item.id in wanted]:
+                chosen.append((source, items))
+        if unknown := wanted - {item.id for _, items in chosen for item in items}:
+            raise NotFound(
+                f"No change {min(unknown)!r} is waiting: it was decided or has changed. "
+                "`memd review list` shows the ids."
+            )
+        return chosen
 
 
 def _summary(item: ReviewItem) -> WaitingChange:

@@ -3,11 +3,12 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import msgspec
 
 from memd.api.policy import ReviewKind, Suggested
+from memd.api.records import Written
 from memd.errors import MemdError
 from memd.paths import Paths
 from memd.records import state
@@ -37,6 +38,13 @@ class ReviewSource(Protocol):
         """Gives the cause for each that failed, and so still waits."""
 
 
+@runtime_checkable
+class EditableSource(Protocol):
+    """A source whose items may be approved in other words."""
+
+    def approve_edited(self, key: str, text: str, by_person: bool) -> Written: ...
+
+
 class WaitingWrite(msgspec.Struct, frozen=True):
     store: str
     file: str
@@ -62,7 +70,7 @@ def waiting_writes(paths: Paths) -> list[WaitingWrite]:
     return sorted(filter(None, writes), key=lambda write: write.time_ns)
 
 
-def decide_each(keys: Sequence[str], decide: Callable[[str], None]) -> dict[str, str]:
+def decide_each(keys: Sequence[str], decide: Callable[[str], object]) -> dict[str, str]:
     """One that is stuck must not hold up the rest."""
     failures = {}
     for key in keys:

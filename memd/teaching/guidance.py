@@ -5,7 +5,7 @@ import re
 import textwrap
 
 from memd.api.base import PlaceParams
-from memd.api.records import WriteParams
+from memd.api.records import WriteParams, Written
 from memd.errors import AlreadyExists
 from memd.paths import Paths
 from memd.records import editing
@@ -35,7 +35,7 @@ class Guidance:
             suggested={"text": taught.text, "count": taught.count, "may_replace": rivals},
         )
 
-    def write(self, taught: Taught, text: str, by_person: bool) -> None:
+    def write(self, taught: Taught, text: str, by_person: bool) -> Written:
         """It is given no `cwd`, which would tie the rule to the branch that is checked out."""
         store, taken = self._opened_store(taught), set[str]()
         while True:
@@ -49,11 +49,9 @@ class Guidance:
                 by_person=by_person,
             )
             try:
-                self._records.write(params)
+                return self._records.write(params)
             except AlreadyExists:
                 taken.add(name)
-            else:
-                return
 
     def _place_of(self, taught: Taught) -> PlaceParams | None:
         """`None` once the folder has gone, or is another project's."""

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from memd.api.base import PlaceParams
 from memd.api.conversations import AgentEventParams
+from memd.api.records import Written
 from memd.errors import InvalidInput, MemdError, NotFound
 from memd.paths import Paths
 from memd.records.files import is_record
@@ -37,7 +38,7 @@ _NUDGE = (
 
 
 class Teachings:
-    """A `ReviewSource`. Only the look at a prompt happens while an agent waits."""
+    """An editable `ReviewSource`. Only the look at a prompt happens while an agent waits."""
 
     def __init__(
         self,
@@ -132,14 +133,15 @@ class Teachings:
     def decide(self, keys: Sequence[str], approved: bool) -> dict[str, str]:
         return decide_each(keys, self._approve if approved else self._drop)
 
-    def approve_edited(self, key: str, text: str, by_person: bool) -> dict[str, str]:
-        return decide_each([key], lambda key: self._approve(key, text, by_person))
+    def approve_edited(self, key: str, text: str, by_person: bool) -> Written:
+        return self._approve(key, text, by_person)
 
-    def _approve(self, key: str, text: str | None = None, by_person: bool = True) -> None:
+    def _approve(self, key: str, text: str | None = None, by_person: bool = True) -> Written:
         with self._deciding:
             taught = _with_key(key, self._file.read().waiting)
-            self._guidance.write(taught, text or taught.text, by_person)
+            written = self._guidance.write(taught, text or taught.text, by_person)
             self._withdraw(taught)
+            return written
 
     def _drop(self, key: str) -> None:
         with self._deciding, self._file.editing() as kept:

@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
+from memd.records.verdicts import Verdict
 from memd.search.doubts import marked_wrong, superseded
 from memd.search.excerpts import inert
+from memd.search.graph import IndexedRecord
 from memd.search.succession import Succession
-from memd.search.verdicts import latest_objection
+from memd.search.verdicts import Verdicts, latest_objection
 from memd.stores.open_stores import OpenStores
 from memd.stores.store import Store
 
@@ -55,12 +57,18 @@ def _withdrawn(
             record = next((each for each in index.documents() if each.revision == revision), None)
         if record is None or record.file in index.withheld:
             yield id, "deleted."
-        elif verdict := (
-            index.verdicts.objection(record) or latest_objection(index.verdicts.about(revision))
-        ):
+        elif verdict := _objection(index.verdicts, record, revision):
             yield id, marked_wrong(verdict)
         elif anywhere.covers(index, record) and succession_here().covers(index, record):
             yield id, superseded(succession_here().successor(index, record))
+
+
+def _objection(verdicts: Verdicts, record: IndexedRecord, given_revision: str) -> Verdict | None:
+    """To the record as it is or, if it has been mended since, as it was given."""
+    verdict = verdicts.objection(record)
+    if verdict and not verdicts.is_partly_right(record):
+        return verdict
+    return latest_objection(verdicts.about(given_revision))
 
 
 def _is_surely_gone(store: Store, id: str) -> bool:

@@ -136,7 +136,6 @@ class App:
         self.timers.stop()
         self.code.stop()
         self.checkouts.stop()
-        self.teachings.stop()
         self.conversations.close()
         self.briefing.save()
         self.sync.stop()

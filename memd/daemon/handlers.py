@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
 
 import structlog
 
@@ -27,6 +28,7 @@ from memd.daemon.app import App
 from memd.daemon.rpc import Dispatcher
 from memd.errors import MemdError
 from memd.fixes.failures import errors_in
+from memd.fixes.offers import offered
 from memd.search import service as searching
 from memd.search.reader import Reader
 from memd.stores.store import Store
@@ -35,6 +37,8 @@ from memd.stores.workplace import own_indexes, workplace_at
 from memd.transfer.ingest import ingest
 
 log = structlog.get_logger()
+
+_T = TypeVar("_T")
 
 
 def dispatcher_for(app: App) -> Dispatcher:
@@ -93,7 +97,7 @@ def dispatcher_for(app: App) -> Dispatcher:
     on(policy.SET, app.policies.change)
     on(policy.CHECK, app.policies.check)
     on(policy.REVIEW_LIST, lambda _: app.review.listing())
-    on(policy.APPROVE, lambda params: app.review.decide(params.ids, approved=True))
+    on(policy.APPROVE, app.review.approve)
     on(policy.REJECT, lambda params: app.review.decide(params.ids, approved=False))
 
     on(rubrics.LIST, app.rubrics.list_rubrics)
@@ -188,14 +192,15 @@ def _agent_event(app: App, event: conversations.AgentEventParams) -> conversatio
         event.kind = "tool_failed"  # whatever the status that a pipe ended with
     error_lines = "\n".join(error.excerpt for error in errors)
     _unless_it_fails(lambda: app.conversations.log(event, error_lines))
-    known_fix = _unless_it_fails(lambda: app.observer.see_event(event, errors))
+    known = offered(_unless_it_fails(lambda: app.observer.see_event(event, errors)) or [])
     nudge = _unless_it_fails(lambda: app.teachings.see_event(event))
     # Last, since it notes whether the agent is still waiting.
-    briefing = app.briefing.text_for(event, [each.message for each in errors if not each.vague])
-    return {"text": "\n\n".join(filter(None, (briefing, known_fix, nudge)))}
+    messages = [each.message for each in errors if not each.vague]
+    briefing = app.briefing.text_for(event, messages, known.ids)
+    return {"text": "\n\n".join(filter(None, (briefing, known.text, nudge)))}
 
 
-def _unless_it_fails(step: Callable[[], str | None]) -> str | None:
+def _unless_it_fails(step: Callable[[], _T]) -> _T | None:
     """A broken log, say, is no reason to leave an agent without its records."""
     try:
         return step()

@@ -17,7 +17,6 @@ from memd.fixes.diagnosis import Diagnosis, diagnose
 from memd.fixes.failures import possible_errors
 from memd.fixes.learning import Event, Learner, Lesson
 from memd.fixes.mined import MinedPatterns
-from memd.fixes.offers import offer_text
 from memd.fixes.service import Fixes
 from memd.fixes.transcripts import Prompt, Transcript, transcripts_in
 from memd.paths import Paths, require_absolute
@@ -71,17 +70,16 @@ class Observer:
         self._keeping = threading.Lock()
         self._lessons_file = paths.state / "lessons.json"
 
-    def see_event(self, event: AgentEventParams, errors: Sequence[Diagnosis]) -> str | None:
-        """Gives the known fix for the errors of a tool that failed, worded for the agent."""
+    def see_event(self, event: AgentEventParams, errors: Sequence[Diagnosis]) -> list[Match]:
+        """Gives the known fixes for the errors of a tool that failed."""
         if event.interrupted:
-            return None
+            return []
         errors = errors or self._known_errors(event)
         seen = _event_of(event)
         if seen and self._consent.captures(event.cwd):
             for lesson in self._lessons_of_agent(event, seen, errors):
                 self._keep(lesson, event.conversation or str(seen.time), event.store_dir)
-        matches = self._sure_matches(errors, event)
-        return offer_text(matches) if matches else None
+        return self._sure_matches(errors, event)
 
     def see_run(self, run: LearnRanParams) -> AfterRun:
         errors = diagnose(run.output) if run.status else []

@@ -1,6 +1,7 @@
 """A known fix, worded for an agent's context."""
 
 import html
+from typing import NamedTuple
 
 from memd.api.fixes import Match, Offer
 from memd.records.redaction import plain
@@ -10,21 +11,30 @@ _SOLUTION_CHARACTERS = 900
 _MAX_OFFERS = 2
 
 
-def offer_text(matches: list[Match]) -> str:
+class Offered(NamedTuple):
+    text: str = ""
+    ids: tuple[str, ...] = ()
+
+
+def offered(matches: list[Match]) -> Offered:
     """The best solutions among sure matches. Their text can neither close nor open a wrapper."""
-    blocks: dict[str, str] = {}  # by solution
+    if not matches:
+        return Offered()
+    offers: dict[str, tuple[Match, Offer]] = {}  # by solution
     for match in matches:
-        blocks.setdefault(match["solution"], _block(match, match))
+        offers.setdefault(match["solution"], (match, match))
     for match in matches:
         for other in match["alternatives"]:
             if other["confidence"] >= matches[0]["confidence"] / 2:
-                blocks.setdefault(other["solution"], _block(match, other))
-    best = "\n".join(list(blocks.values())[:_MAX_OFFERS])
-    return (
+                offers.setdefault(other["solution"], (match, other))
+    chosen = list(offers.values())[:_MAX_OFFERS]
+    best = "\n".join(_block(match, offer) for match, offer in chosen)
+    text = (
         "This error has been seen before. memd has the following on record, and has run none of "
         f"it.\n{best}\nRecord the outcome with memd's tool `feedback` (helpful or failed), or else "
         "with `memd fix --worked ID` or `memd fix --failed ID`."
     )
+    return Offered(text, tuple(match["id"] for match, _ in chosen))
 
 
 def _block(match: Match, offer: Offer) -> str:

@@ -12,7 +12,8 @@ _MAX_AUTHOR, _MAX_REASON = 60, 240
 def doubts_about(index: RecordIndex, record: IndexedRecord, succession: Succession) -> list[str]:
     doubts = []
     if objection := index.verdicts.objection(record):
-        doubts.append(f"It was {marked_wrong(objection)}")
+        subject = "One of its solutions" if index.verdicts.is_partly_right(record) else "It"
+        doubts.append(f"{subject} was {marked_wrong(objection)}")
     if succession.covers(index, record):
         doubts.append(f"It is {superseded(succession.successor(index, record))}")
     if rivals := [each for each in index.versions(record) if each.file != record.file]:

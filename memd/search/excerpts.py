@@ -21,6 +21,7 @@ from memd.search.snippets import clipped
 
 _MIN_TEXT = 80  # characters; each passage of a long record has more
 _MAX_LABEL = 200
+_MAX_AUTHOR = 60
 _MAX_RIVALS = 2
 _DISPUTED = "Edits of this record clash, and nobody has said which is right."
 _WRAPPER = re.compile(r"<(?=\s*/?\s*(?:memory|known-fix|system)(?![a-z\d]))", re.IGNORECASE)
@@ -154,14 +155,7 @@ def _block(item: Item, text: str, reader: Reader, is_part: bool = False) -> str:
         "priority": str(header.priority),
         "id": item.id,
     }
-    if author := item.source.author(item.record):
-        attributes["author"] = clipped(author, 60)
-    if header.written_by:
-        attributes["by"] = header.written_by
-    if header.written_by != "person" and (
-        verdict := item.source.verdicts.confirmation(item.record)
-    ):
-        attributes["confirmed"] = clipped(verdict.author, 60)
+    attributes |= _origin(item.source, item.record)
     if rivals:
         attributes["disputed"] = "true"
     if header.paths:
@@ -173,6 +167,15 @@ def _block(item: Item, text: str, reader: Reader, is_part: bool = False) -> str:
     caveats = "".join(f"({inert(each)})\n" for each in reader.caveats(item.source, item.record))
     dispute = _dispute(item, rivals, is_shown=not is_part) if rivals else ""
     return f"<memory {opening_tag}>\n{caveats}{dispute}{text}\n</memory>"
+
+
+def _origin(index: RecordIndex, record: IndexedRecord) -> dict[str, str]:
+    """Who wrote it, as far as that is known."""
+    writer = record.meta.written_by
+    origin = {"author": index.author(record), "by": writer}
+    if writer != "person" and (verdict := index.verdicts.confirmation(record)):
+        origin["confirmed"] = verdict.author
+    return {key: clipped(value, _MAX_AUTHOR) for key, value in origin.items() if value}
 
 
 def _dispute(item: Item, rivals: Sequence[IndexedRecord], is_shown: bool) -> str:

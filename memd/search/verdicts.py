@@ -60,6 +60,11 @@ class Verdicts:
     def objection(self, record: IndexedRecord) -> Verdict | None:
         return latest_objection(self.on(record))
 
+    def is_partly_right(self, record: IndexedRecord) -> bool:
+        """Whether it is a pattern with a solution that nobody objects to."""
+        subjects = self._solutions_of(record) if pattern_kind(record.file, record.meta) else []
+        return any(not latest_objection(self.about(subject)) for subject in subjects)
+
     def confirmation(self, record: IndexedRecord) -> Verdict | None:
         """A person's word that it is helpful."""
         for verdict in self.on(record).values():

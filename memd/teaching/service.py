@@ -72,9 +72,6 @@ class Teachings:
                     self._conclude(taught)
             self._withdraw_saved()
 
-    def stop(self) -> None:
-        """Nothing is left to do, since each rule is on the disk before its prompt is answered."""
-
     def note_change(self, store: Store, changed: list[str], removed: list[str]) -> None:
         if self._may_wait and store.indexer.caught_up.is_set():
             records = [file for file in changed if is_record(file)][:_MAX_CHANGES]

@@ -11,6 +11,7 @@ from memd.fixes.diagnosis import diagnose
 from memd.fixes.failures import errors_in
 from memd.fixes.mined import MinedPatterns
 from memd.fixes.observer import Observer
+from memd.fixes.offers import offered
 from memd.fixes.patterns import Problem, Tally
 from memd.fixes.service import Fixes
 from memd.stores.records import Records
@@ -66,9 +67,12 @@ def test_what_a_shell_teaches_is_unreviewed_until_it_is_approved(observer, mined
 def test_an_agent_is_offered_the_fix_for_a_failure_unless_it_was_interrupted(observer, fixes):
     fixes.learn(LearnParams(error=ERROR, solution="pip install pyyaml"))
     failure = {"kind": "tool_failed", "conversation": "c", "command": "pytest", "text": ERROR}
-    assert "pip install pyyaml" in observer.see_event(AgentEventParams(**failure), diagnose(ERROR))
+    assert (
+        "pip install pyyaml"
+        in offered(observer.see_event(AgentEventParams(**failure), diagnose(ERROR))).text
+    )
     interrupted = AgentEventParams(**failure, interrupted=True)
-    assert observer.see_event(interrupted, diagnose(ERROR)) is None
+    assert observer.see_event(interrupted, diagnose(ERROR)) == []
 
 
 def stored_by_the_release(fixes, local, message, example, solution):
@@ -111,8 +115,8 @@ def test_behind_a_pipe_a_plain_sentence_is_an_error_once_it_is_known(observer, f
     piped = ran("docker ps 2>&1 | head", error)
     assert errors_in(piped) == []
     fixes.learn(LearnParams(error=error, solution="Start Colima."))
-    assert "Start Colima." in observer.see_event(piped, [])
-    assert observer.see_event(ran("cat notes.txt | head", error), []) is None
+    assert "Start Colima." in offered(observer.see_event(piped, [])).text
+    assert observer.see_event(ran("cat notes.txt | head", error), []) == []
 
 
 def test_a_subagent_learns_from_its_own_steps_and_its_parent_from_all(observer, fixes):

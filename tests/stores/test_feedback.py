@@ -147,3 +147,16 @@ def test_verdicts_move_with_an_export(memd, port, make_home, root):
     new = make_home("new").start()
     new.ok("import", root / "all.tar.gz")
     assert new.settle().client.context()["ids"] == ["notes:other"]
+
+
+def test_an_agent_that_was_offered_a_fix_is_told_when_that_is_marked_wrong(memd):
+    def event(kind, text):
+        params = {"kind": kind, "text": text, "conversation": "c", "command": "python app.py"}
+        return memd.call("agent.event", **params)["text"]
+
+    id = memd.client.learn(ERROR, "pip install yaml")["id"]
+    assert "pip install yaml" in event("tool_failed", ERROR)
+    memd.client.feedback(id, "wrong")
+    assert f"no longer rely on {id}" in event("prompt", "go on")
+    memd.client.learn(ERROR, "pip install pyyaml")
+    assert "pip install pyyaml" in event("tool_failed", ERROR) and not event("prompt", "go on")

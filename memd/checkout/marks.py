@@ -10,10 +10,10 @@ import hashlib
 import re
 from typing import NamedTuple
 
+from memd.records.record import BRANCH_KEY
 from memd.search.graph import IndexedRecord
 from memd.search.record_index import RecordIndex
 
-KEY = "unmerged_work"
 DETACHED = "HEAD"  # no branch can have this name
 _LIFETIME_SECONDS = 21 * 86400
 COMMIT_DIGITS = 10
@@ -49,7 +49,7 @@ class Mark(NamedTuple):
 
 def live_marks(index: RecordIndex, record: IndexedRecord, now: float) -> list[Mark]:
     """None for an old record. Whatever has another form is no mark."""
-    value = record.meta.extra.get(KEY) if record.meta.extra else None
+    value = record.meta.extra.get(BRANCH_KEY) if record.meta.extra else None
     if not isinstance(value, dict) or now - index.edited(record) > _LIFETIME_SECONDS:
         return []
     marks = []

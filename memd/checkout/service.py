@@ -8,7 +8,6 @@ from pathlib import Path
 from memd import config
 from memd.api.base import PlaceParams, ScopeParams
 from memd.api.checkout import Checked, CheckParams, Finding
-from memd.checkout import marks
 from memd.checkout.background import Background, quietly
 from memd.checkout.branches import TRUNKS, mark_here
 from memd.checkout.caveats import caveats_of
@@ -19,6 +18,7 @@ from memd.checkout.tracked_stores import TrackedStores
 from memd.checkout.upkeep import Upkeep
 from memd.errors import InvalidInput, MemdError
 from memd.paths import Paths
+from memd.records.record import BRANCH_KEY
 from memd.search.reader import Caveats, no_caveats
 from memd.stores import layout
 from memd.stores.open_stores import OpenStores
@@ -109,9 +109,9 @@ class Checkouts:
             tree = here.project.tree
             git = Git(self._processes, tree.root, _WRITE_SECONDS)
             if tree.branch() in TRUNKS or _travels_with_branch(git, store):
-                return {marks.KEY: None}
+                return {BRANCH_KEY: None}
             mark = mark_here(git, tree)
-            return {marks.KEY: mark.as_value() if mark else None}
+            return {BRANCH_KEY: mark.as_value() if mark else None}
         return {}
 
     def _poll(self) -> None:

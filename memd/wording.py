@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from memd.api.records import GivenVerdict
 from memd.api.sync import SyncState
 
 _NAMED_FILES = 5
@@ -9,6 +10,13 @@ _NAMED_FILES = 5
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def verdict_line(verdict: GivenVerdict) -> str:
+    who = verdict["author"]
+    if verdict["by"] == "agent":
+        who += "'s agent"
+    return ": ".join(filter(None, (f"{who}, {verdict['time'][:10]}", verdict["why"])))
 
 
 def sync_notes(state: SyncState) -> Iterator[str]:

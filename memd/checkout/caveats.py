@@ -18,7 +18,7 @@ _MAX_NAMED = 3
 _MAX_NAME = 150
 
 
-class Verdicts(msgspec.Struct, frozen=True):
+class Conclusions(msgspec.Struct, frozen=True):
     """The outcome of a look at a checkout."""
 
     outdated: dict[str, tuple[str, str]] = {}  # a record's revision and its sentence, by id
@@ -26,26 +26,28 @@ class Verdicts(msgspec.Struct, frozen=True):
     arrivals: dict[str, Arrival] = {}  # by a mark's text
 
 
-def verdicts_of(report: Report, branch: str | None) -> Verdicts:
+def conclusions_of(report: Report, branch: str | None) -> Conclusions:
     outdated = {s.id: (s.revision, _outdated(losses)) for s, losses in report.outdated}
-    return Verdicts(outdated, branch, {str(m): arrival for m, arrival in report.arrivals.items()})
+    return Conclusions(
+        outdated, branch, {str(m): arrival for m, arrival in report.arrivals.items()}
+    )
 
 
 def caveats_of(
-    verdicts: Verdicts,
+    conclusions: Conclusions,
     tree: WorkTree,
     own: Collection[RecordIndex],
     index: RecordIndex,
     record: IndexedRecord,
 ) -> list[str]:
     caveats = []
-    revision, sentence = verdicts.outdated.get(index.id_of(record.file), ("", ""))
+    revision, sentence = conclusions.outdated.get(index.id_of(record.file), ("", ""))
     if revision == record.revision:
         caveats.append(sentence)
     for mark in live_marks(index, record, time.time()) if index in own else ():
         branch = tree.branch()
         # What was found on another branch says nothing of this one.
-        arrival = verdicts.arrivals.get(str(mark)) if branch == verdicts.branch else None
+        arrival = conclusions.arrivals.get(str(mark)) if branch == conclusions.branch else None
         if mark.branch != branch and arrival != "here":
             caveats.append(_unmerged(mark, is_sure=arrival == "lacking"))
     return list(dict.fromkeys(caveats))

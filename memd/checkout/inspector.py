@@ -31,7 +31,7 @@ class Inspector:
         self._present = PathSet(())
         self._uses = Uses()
         self._undefined: set[str] | None = None
-        self._verdicts: dict[Name, Loss | None] = {}
+        self._conclusions: dict[Name, Loss | None] = {}
         self._last: tuple[list[Subject], list[Outdated]] | None = None
         self._lacks_files = False
 
@@ -45,15 +45,15 @@ class Inspector:
         if self._versions.keys() != self._present.files:
             self._present = PathSet(self._versions)
         self._history, self.unread = history, unread
-        self._verdicts, self._undefined, self._last = {}, None, None
+        self._conclusions, self._undefined, self._last = {}, None, None
 
     def outdated(self, git: Git, subjects: list[Subject]) -> list[Outdated]:
         if self._last is None or self._last[0] != subjects:
             self._judge(git, {name for subject in subjects for name in subject.names})
             outdated = []
             for subject in subjects:
-                verdicts = ((name.text, self._verdicts[name]) for name in subject.names)
-                if losses := {text: loss for text, loss in verdicts if loss is not None}:
+                conclusions = ((name.text, self._conclusions[name]) for name in subject.names)
+                if losses := {text: loss for text, loss in conclusions if loss is not None}:
                     outdated.append(Outdated(subject, losses))
             self._last = subjects, sorted(outdated, key=lambda each: each.subject.id)
         return self._last[1]
@@ -72,10 +72,10 @@ class Inspector:
         return notes
 
     def _judge(self, git: Git, names: set[Name]) -> None:
-        new = names - self._verdicts.keys()
+        new = names - self._conclusions.keys()
         lost = self._lost_paths(git, [name for name in new if name.is_path])
         lost |= self._lost_symbols(git, [name for name in new if not name.is_path])
-        self._verdicts.update((name, lost.get(name)) for name in new)
+        self._conclusions.update((name, lost.get(name)) for name in new)
 
     def _lost_paths(self, git: Git, names: list[Name]) -> dict[Name, Loss]:
         history = self._history

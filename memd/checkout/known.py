@@ -1,4 +1,4 @@
-"""The checkouts that memd has met, and its verdicts on each. They outlast a restart."""
+"""The checkouts that memd has met, and its conclusions on each. They outlast a restart."""
 
 import threading
 import time
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from memd.checkout.caveats import Verdicts
+from memd.checkout.caveats import Conclusions
 from memd.errors import MemdError
 from memd.records import state
 from memd.records.times import DAY
@@ -25,7 +25,7 @@ class Known(msgspec.Struct):
     day: int = 0  # when it was last used, counted from 1970
     head_stamp: tuple[int, ...] = ()  # at the last look
     rest_seconds: float = 0  # between looks, so that a slow one takes a small share of the time
-    verdicts: Verdicts = Verdicts()
+    conclusions: Conclusions = Conclusions()
 
 
 class KnownCheckouts:
@@ -42,7 +42,7 @@ class KnownCheckouts:
     def save(self) -> None:
         with self._saving, suppress(OSError, UnicodeEncodeError):
             # A stamp alone is not worth a write: an old one costs one look after a restart.
-            content = [(k.root, k.stores, k.day, k.verdicts) for k in self.all()]
+            content = [(k.root, k.stores, k.day, k.conclusions) for k in self.all()]
             if content != self._saved:
                 state.save(self._file, _VERSION, self.all())
                 self._saved = content

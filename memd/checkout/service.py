@@ -5,7 +5,6 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from memd import config
 from memd.api.base import PlaceParams, ScopeParams
 from memd.api.checkout import Checked, CheckParams, Finding
 from memd.checkout.background import Background, quietly
@@ -21,6 +20,7 @@ from memd.paths import Paths
 from memd.records.record import BRANCH_KEY
 from memd.search.reader import Caveats, no_caveats
 from memd.stores import layout
+from memd.stores.config_file import ConfigFile
 from memd.stores.open_stores import OpenStores
 from memd.stores.store import Store
 from memd.stores.workplace import Workplace, own_indexes, workplace_at
@@ -31,8 +31,10 @@ _WRITE_SECONDS = 1.5
 
 
 class Checkouts:
-    def __init__(self, paths: Paths, stores: OpenStores, timers: Timers) -> None:
-        self._paths, self._stores, self._timers = paths, stores, timers
+    def __init__(
+        self, paths: Paths, config: ConfigFile, stores: OpenStores, timers: Timers
+    ) -> None:
+        self._paths, self._config, self._stores, self._timers = paths, config, stores, timers
         self._processes = processes = GitProcesses()
         self._background = background = Background(timers)
         self._upkeep = Upkeep(paths.cache / "checkouts", stores, processes, background)
@@ -95,7 +97,7 @@ class Checkouts:
             return no_caveats
         known, tree = self._upkeep.meet(place), place.project.tree
         self._upkeep.note_reader(known, tree)
-        return functools.partial(caveats_of, known.verdicts, tree, own_indexes(place.stores))
+        return functools.partial(caveats_of, known.conclusions, tree, own_indexes(place.stores))
 
     def branch_fields(self, place: PlaceParams, store: Store) -> dict[str, object]:
         """Header keys for a record that is written from here. `None` removes a key."""
@@ -120,8 +122,7 @@ class Checkouts:
 
     def _meet_configured(self) -> None:
         """So that even the first conversation in a store's project has its notes."""
-        file = self._paths.config
-        tables = config.parse(config.read_text(file), file).stores.values()
+        tables = self._config.value.stores.values()
         folders = {layout.from_config(t.project, self._paths) for t in tables if t.project}
         folders |= {s.path for s in self._stores.all() if layout.is_in_repository(s.path)}
         for folder in folders - self._configured:

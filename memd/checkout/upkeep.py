@@ -1,4 +1,4 @@
-"""Keeps the verdicts on each known checkout current, as HEAD moves and records change."""
+"""Keeps the conclusions on each known checkout current, as HEAD moves and records change."""
 
 import functools
 import threading
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from memd.api.base import PlaceParams
 from memd.checkout.background import Background, quietly
-from memd.checkout.caveats import Verdicts, verdicts_of
+from memd.checkout.caveats import Conclusions, conclusions_of
 from memd.checkout.checkout import Checkout, Report
 from memd.checkout.git import GitProcesses
 from memd.checkout.known import Known, KnownCheckouts
@@ -81,13 +81,13 @@ class Upkeep:
     ) -> Report:
         """Unless `is_asked`, git is left alone where no record names anything."""
         checkout, tree = self._checkout(project.tree), project.tree
-        with checkout.lock:  # so that older verdicts never replace newer ones
+        with checkout.lock:  # so that older conclusions never replace newer ones
             stamp, branch = tree.head_stamp(), tree.branch()
             subjects = self._subjects.of(dict.fromkeys(stores), known.stores, project)
             report = checkout.examine(subjects) if subjects or is_asked else Report([], {}, [])
             known.head_stamp = stamp
             if (known, report, branch) != self._last_outcome:
-                known.verdicts = verdicts_of(report, branch)
+                known.conclusions = conclusions_of(report, branch)
                 self._last_outcome = copy(known), report, branch
                 self._known.save()
         if report.has_more_to_read:
@@ -99,8 +99,8 @@ class Upkeep:
     ) -> Report:
         subjects = self._subjects.of(stores, known.stores, project)
         report = self._checkout(project.tree).examine_since(subjects, revision)
-        old, new = known.verdicts, verdicts_of(report, None)
-        known.verdicts = Verdicts(new.outdated | old.outdated, old.branch, old.arrivals)
+        old, new = known.conclusions, conclusions_of(report, None)
+        known.conclusions = Conclusions(new.outdated | old.outdated, old.branch, old.arrivals)
         return report
 
     def drop_old_caches(self) -> None:

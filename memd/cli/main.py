@@ -29,7 +29,7 @@ COMMANDS = {
     "restore": ("records", "Bring a record back from the trash or from history", "team:deploy"),
     "feedback": ("feedback", "Mark a record or fix as helpful or wrong", "port wrong 'It is 8080'"),
     "watch": ("records", "Print changes as they happen", "--store team"),
-    "tidy": ("search", "Report duplicate, outdated and disputed records", "--all"),
+    "tidy": ("tidy", "Report duplicate, outdated and disputed records", "--all"),
     "check": ("checkout", "Find records that the code has outgrown", "--since origin/main"),
     "store": ("stores", "Add, list or remove folders of records", "add ~/notes"),
     "adopt": ("adopt", "Register the memory folders of Claude Code, bee and infer", "--dry-run"),

@@ -14,6 +14,7 @@ from memd.cli.output import at_terminal, clean, emit, one_line, say, styled, tab
 from memd.client import Client
 from memd.errors import AlreadyExists, InvalidInput, MemdError
 from memd.records.encoding import decode
+from memd.wording import verdict_line
 
 _HEADER = re.compile(r"\s*--- *\r?\n(?:#[^\n]*\n|\r?\n)*[\w-]+:.*?\n--- *(?:\r?\n|\Z)", re.DOTALL)
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")  # as Python hands on an argument that is not UTF-8
@@ -187,9 +188,7 @@ def _show_record(record: Record) -> None:
         if value:
             print(styled(f"{label}:", "dim"), one_line(value))
     for verdict in record.get("verdicts", ()):
-        who = verdict["author"] + ("'s agent" if verdict["by"] == "agent" else "")
-        said = ": ".join(filter(None, (f"{who}, {verdict['time'][:10]}", verdict["why"])))
-        print(styled(f"{verdict['verdict']}:", "dim"), one_line(said))
+        print(styled(f"{verdict['verdict']}:", "dim"), one_line(verdict_line(verdict)))
     for warning in filter(
         None, (record["staleness"], *record.get("doubts", ()), *record["problems"])
     ):

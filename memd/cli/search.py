@@ -1,13 +1,11 @@
-"""search, context and tidy."""
+"""search and context."""
 
 from argparse import ArgumentParser, Namespace
 from typing import get_args
 
-from memd.api.records import Findings
 from memd.api.search import Mode, SearchResult
 from memd.cli import options
-from memd.cli.checkout import detail_of
-from memd.cli.output import at_terminal, emit, one_line, say, styled, table, warn
+from memd.cli.output import at_terminal, emit, one_line, say, styled, warn
 from memd.client import Client
 
 
@@ -33,11 +31,6 @@ def define_context(parser: ArgumentParser) -> None:
     options.runs(parser, _context)
 
 
-def define_tidy(parser: ArgumentParser) -> None:
-    options.add_scope(parser)
-    options.runs(parser, _tidy)
-
-
 def _search(arguments: Namespace) -> None:
     result = Client(timeout=options.QUERY_SECONDS).search(
         " ".join(arguments.query),
@@ -60,8 +53,8 @@ def _show_hits(result: SearchResult) -> None:
         repeated = hit["snippet"].startswith(hit["description"].rstrip("…"))
         for line in filter(None, ("" if repeated else hit["description"], hit["snippet"])):
             print(f"    {one_line(line)}")
-        if hit["staleness"]:
-            print("   ", styled(hit["staleness"], "yellow"))
+        for warning in filter(None, (hit["staleness"], *hit.get("doubts", ()))):
+            print("   ", styled(one_line(warning), "yellow"))
     if not result["hits"] and at_terminal():
         warn("Nothing found.")
     warn(*result.get("notes", ()))
@@ -76,20 +69,3 @@ def _context(arguments: Namespace) -> None:
     )
     if result["text"] or arguments.json:
         emit(arguments, result, lambda _: say(result["text"]))
-
-
-def _tidy(arguments: Namespace) -> None:
-    emit(arguments, Client().tidy(**options.scope(arguments)), _show_findings)
-
-
-def _show_findings(report: Findings) -> None:
-    rows = [
-        *(("duplicate", one, f"nearly repeats {other}") for one, other in report["duplicates"]),
-        *(("expired", row["id"], f"since {row['expires_at'][:10]}") for row in report["expired"]),
-        *(("dead link", row["id"], f"to {row['target']}") for row in report["dead_links"]),
-        *(("conflict", row["id"], f"with {row['copy']}") for row in report["conflicts"]),
-        *(("outdated", row["id"], detail_of(row)) for row in report["outdated"]),
-    ]
-    table(("finding", "record", "detail"), rows)
-    if not rows:
-        say("Nothing to tidy.")

@@ -50,7 +50,7 @@ class App:
         self.model = model = Model(config.value.search, paths.cache / "vectors")
         self.stores = stores = OpenStores(paths, config, watcher, model)
 
-        self.checkouts = checkouts = Checkouts(paths, stores, timers)
+        self.checkouts = checkouts = Checkouts(paths, config, stores, timers)
         self.records = records = Records(stores, model, checkouts.branch_fields)
         self.catalogs = CatalogUpkeep(stores, timers)
         self.subscriptions = Subscriptions(stores)

@@ -3,7 +3,6 @@
 import heapq
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
 from memd.api.base import IdParams, PlaceParams, ScopeParams
 from memd.api.records import (
@@ -13,7 +12,6 @@ from memd.api.records import (
     ListParams,
     Location,
     NameParams,
-    NearRecord,
     Record,
     TargetParams,
     Trashed,
@@ -28,18 +26,14 @@ from memd.records.names import fold, original_of
 from memd.records.record import body_of, parse, parse_tags, strings_in
 from memd.records.times import age, format_time, staleness
 from memd.search.doubts import doubts_about
-from memd.search.duplicates import neighbours
-from memd.search.engine import with_repair
 from memd.search.filters import Filter
 from memd.search.graph import IndexedRecord
 from memd.search.model import Model
-from memd.search.snippets import clipped
 from memd.search.succession import Succession
+from memd.stores.near import add_near_records
 from memd.stores.open_stores import OpenStores
 from memd.stores.store import Store
 from memd.stores.superseding import references_to
-
-_MAX_NEAR, _NEAR_CHARACTERS = 3, 600
 
 
 class Records:
@@ -155,29 +149,8 @@ class Records:
 
         entry = store.edit(file, change, params.by_person)
         if "review" not in entry:
-            self._add_neighbours(entry, store, params)
+            add_near_records(entry, store, params, self._stores, self._model)
         return entry
-
-    def _add_neighbours(self, entry: Written, store: Store, place: PlaceParams) -> None:
-        indexes = [store.index]
-        with suppress(InvalidInput):  # a bad MEMD_STORE_DIR is no matter: the record is saved
-            indexes += [each.index for each in self._stores.around(place) if each is not store]
-        index, file, embedder = store.index, entry["file"], self._model.embedder
-        found = with_repair(indexes, lambda: neighbours(index, file, indexes, embedder))
-        accept = Filter(current_at=time.time(), patterns=False, succession=Succession(indexes))
-        current = [other for other in found if accept(other.source, other.record)]
-        if repeats := [other for other in current if other.is_repeat and other.source is index]:
-            entry["similar"] = [index.id_of(other.record.file) for other in repeats]
-        near: list[NearRecord] = [
-            {
-                "id": other.source.id_of(other.record.file),
-                "description": other.record.meta.description,
-                "text": clipped(other.text, _NEAR_CHARACTERS),
-            }
-            for other in current[:_MAX_NEAR]
-        ]
-        if near:
-            entry["near"] = near
 
     def append(self, params: AppendParams) -> Written:
         store, file = self._stores.locate(params.id)

@@ -1,7 +1,7 @@
 """The reader's side of a branch mark: whether a checkout has the work, by any kind of merge."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
 from functools import cache, cached_property
 from typing import Literal
 
@@ -16,7 +16,7 @@ Arrival = Literal["here", "lacking", "unknown"]
 _RECENT_COMMITS = 1000
 _MAX_VERSIONS = 30  # of one file
 _MERGED_BRANCH = re.compile(
-    r"^Merge (?:branch '(\S+)'|remote-tracking branch '[^/]+/(\S+)'"
+    r"^(\d+) \w+ (\w+) Merge (?:branch '(\S+)'|remote-tracking branch '[^/]+/(\S+)'"
     r"|pull request #\d+ from [^/]+/(\S+))",
     re.MULTILINE,
 )
@@ -30,7 +30,8 @@ class Arrivals:
         self._status: Status | None = None
         self._known: dict[Mark, Arrival] = {}
 
-    def of(self, git: Git, status: Status, marks: Collection[Mark]) -> dict[Mark, Arrival]:
+    def of(self, git: Git, status: Status, marks: Mapping[Mark, float]) -> dict[Mark, Arrival]:
+        """Each mark comes with the time of its record."""
         if not marks or status.head is None:
             return dict.fromkeys(marks, "lacking")
         branches, commits = read_branches(git), self._commits
@@ -38,10 +39,10 @@ class Arrivals:
             self._commits, self._known = (commits := _Commits(git, status.head, branches)), {}
         if status != self._status:
             self._status, self._known = status, {}
-        for mark in marks:
+        for mark, written in marks.items():
             if mark not in self._known:
                 is_at_hand = _are_uncommitted(git, status, mark.samples)
-                self._known[mark] = "here" if is_at_hand else commits.arrival_of(mark)
+                self._known[mark] = "here" if is_at_hand else commits.arrival_of(mark, written)
         return {mark: self._known[mark] for mark in marks}
 
 
@@ -60,7 +61,7 @@ class _Commits:
         self._git, self.head, self.branches = git, head, branches
         self.arrival_of = cache(self._arrival_of)
 
-    def _arrival_of(self, mark: Mark) -> Arrival:
+    def _arrival_of(self, mark: Mark, written: float) -> Arrival:
         if mark.branch == self.branches.current != DETACHED:
             return "here"
         commit = self._git.commit_of(mark.commit)
@@ -72,7 +73,7 @@ class _Commits:
         tips = set(self.branches.tips.get(mark.branch, ()))
         if commit and any(self._have_later_work(mark, commit, tip) for tip in tips):
             return "here"
-        if mark.branch not in LONG_LIVED and self._have_merge_of(mark.branch, commit):
+        if mark.branch not in LONG_LIVED and self._have_merge_of(mark.branch, commit, written):
             return "here"
         if mark.samples or mark.is_committed:
             return "lacking"
@@ -82,19 +83,29 @@ class _Commits:
         return "lacking" if tips else "unknown"
 
     def _have_later_work(self, mark: Mark, commit: str, tip: str) -> bool:
-        if self._git.merge_base(tip, commit) == tip:
+        fork = self._git.merge_base(tip, commit)
+        if fork is None or fork == tip:
             return False
         base = self._git.merge_base(self.head, tip)
         if base == tip:
             # A branch with no commits of its own may only have caught up with this one.
             return mark.is_committed or not mark.samples
-        return base is not None and self._have(sample_commits(self._git, base, tip))
+        # Most of what follows `base` may be a branch below this one, so the newest work must be
+        # here as well.
+        return base is not None and all(
+            self._have(sample_commits(self._git, start, tip)) for start in {base, fork}
+        )
 
-    def _have_merge_of(self, branch: str, after: str | None) -> bool:
-        recent = ("--merges", "--since=4.weeks", f"--max-count={_RECENT_COMMITS}", "--format=%s")
-        revisions = (self.head, f"^{after}") if after else (self.head,)
-        subjects = text_of(self._git.run("rev-list", *recent, *revisions, "--"))
-        return branch in map("".join, _MERGED_BRANCH.findall(subjects))
+    def _have_merge_of(self, branch: str, commit: str | None, written: float) -> bool:
+        """Names are used again, so it must bring something later than the record.
+
+        The commit tells that best. The record's time moves with every edit.
+        """
+        return any(
+            self._git.merge_base(tip, commit) != tip if commit else int(time) > written
+            for time, tip, *names in self._recent_merges
+            if branch in names
+        )
 
     def _have(self, samples: tuple[Sample, ...]) -> bool:
         """A line that came and has since been changed counts: the work was merged all the same."""
@@ -118,6 +129,12 @@ class _Commits:
             entry, _, path = line.partition("\t")
             blobs.setdefault(file_digest(path), []).append(entry.split()[2])
         return blobs
+
+    @cached_property
+    def _recent_merges(self) -> list[tuple[str, ...]]:
+        recent = ("--merges", "--since=4.weeks", f"--max-count={_RECENT_COMMITS}")
+        listing = self._git.run("rev-list", *recent, "--format=%ct %P %s", self.head, "--")
+        return _MERGED_BRANCH.findall(text_of(listing))
 
     @cached_property
     def _recent_blobs(self) -> dict[str, list[str]]:

@@ -49,10 +49,22 @@ def mark_here(git: Git, tree: WorkTree) -> Mark | None:
         return None
     mark = Mark(branch, head[:COMMIT_DIGITS], is_committed=head != base)
     with suppress(Unavailable):  # it took too long, and the commit must do
-        mark = mark._replace(samples=sample_checkout(git, base, read_status(git)))
+        mark = mark._replace(samples=sample_checkout(git, base, read_status(git).changed))
+        # A branch that this one is stacked on may be merged without it.
+        others = {tip for name in tips.keys() - {branch} for tip in tips[name]}
+        start = _stacked_on(git, head, base, others) if mark.is_committed else None
+        if start and (samples := sample_checkout(git, start)):
+            mark = mark._replace(is_committed=head != start, samples=samples)
     if branch == DETACHED and not mark.is_committed and not mark.samples:
         return None
     return mark
+
+
+def _stacked_on(git: Git, head: str, base: str, tips: set[str]) -> str | None:
+    """The last commit after `base` that HEAD shares with a branch which is not ahead of it."""
+    ahead = git.words("rev-list", "--ancestry-path", "--branches", "--remotes", f"^{head}", "--")
+    start = git.merge_base(head, base, *tips.difference(ahead))
+    return start if start and start != base and git.merge_base(start, base) == base else None
 
 
 def _branch_in(ref: str) -> str:

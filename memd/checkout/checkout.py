@@ -48,7 +48,7 @@ class Checkout:
         git, has_symbols = self._git, _name_symbols(subjects)
         with self.lock:
             status = read_status(git)
-            arrivals = self._arrivals.of(git, status, {m for s in subjects for m in s.marks})
+            arrivals = self._arrivals.of(git, status, _marks_of(subjects))
             if status.head is None or not any(subject.names for subject in subjects):
                 return Report([], arrivals, [])
             history = self._history_of(git, status.head)
@@ -106,6 +106,15 @@ class Checkout:
         self._history = self._history.moved_to(git, head)
         self._unsaved += abs(len(self._history.commits) - before)
         return self._history
+
+
+def _marks_of(subjects: list[Subject]) -> dict[Mark, float]:
+    """Each with the time of the oldest record that bears it."""
+    marks: dict[Mark, float] = {}
+    for subject in subjects:
+        for mark in subject.marks:
+            marks[mark] = min(subject.edited, marks.get(mark, subject.edited))
+    return marks
 
 
 def _name_symbols(subjects: list[Subject]) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import chain, zip_longest
 from typing import AnyStr, NamedTuple
 
-from memd.checkout.files import Status, content_of
+from memd.checkout.files import content_of
 from memd.checkout.git import PLAIN_DIFF, Git, changes_in
 from memd.checkout.marks import Sample, file_digest, line_digest
 
@@ -20,15 +20,15 @@ class _Edit(NamedTuple):
     new: bytes | None
 
 
-def sample_checkout(git: Git, base: str, status: Status) -> tuple[Sample, ...]:
-    """Of all that the working files have beyond a commit."""
+def sample_checkout(git: Git, base: str, changed: Iterable[str] = ()) -> tuple[Sample, ...]:
+    """Of all that the working files have beyond a commit. `changed` adds untracked ones."""
     raw = git.run_on_files("diff-index", "--raw", "-z", "--no-renames", *PLAIN_DIFF, base, "--")
     blobs = {change.path: change.old_blob for _, change in changes_in(raw)}
     paths = _spread(list(blobs))
     old = git.blob_contents(_existing(blobs[path] for path in paths))
     edits = [_Edit(path, old.get(blobs[path]), content_of(git.root, path)) for path in paths]
     # An untracked file is as often a scrap as a part of the work, and its lines may be secret.
-    untracked = [_Edit(path, None, b"") for path in status.changed if path not in blobs]
+    untracked = [_Edit(path, None, b"") for path in changed if path not in blobs]
     return _choose(edits) or _choose(untracked[:_MAX_FILES])
 
 
@@ -48,7 +48,7 @@ def digests_in(content: bytes | None) -> set[str]:
 def are_mostly_in(samples: tuple[Sample, ...], lines: Mapping[str, set[str]]) -> bool:
     """Not all of them, since a review changes some. `lines` goes by the digests of files."""
     held = sum((s.line in lines[s.file]) == s.is_added for s in samples if s.file in lines)
-    return held > 0 and held >= len(samples) // 2
+    return held > 0 and 2 * held >= len(samples)
 
 
 def _choose(edits: list[_Edit]) -> tuple[Sample, ...]:
@@ -70,8 +70,8 @@ def _only_in(content: bytes | None, other: bytes | None) -> list[bytes]:
     lines = dict.fromkeys(b"".join(line.split()) for line in content.splitlines())
     own = [line for line in lines if line and line not in known]
     telling = [line for line in own if len(line) >= _TELLING_BYTES]
-    whole_file = [b""] if other is None else []
-    return [*_spread(telling or own, _SAMPLES), *whole_file]
+    # A file's name proves little, so it stands in only where there are no lines.
+    return _spread(telling or own, _SAMPLES) or ([b""] if other is None else [])
 
 
 def _spread(items: list[AnyStr], most: int = _MAX_FILES) -> list[AnyStr]:

@@ -24,6 +24,7 @@ class Subject(NamedTuple):
     revision: str
     names: tuple[Name, ...]
     marks: list[Mark]
+    edited: float = 0
 
 
 class _Read(NamedTuple):
@@ -76,7 +77,8 @@ class Subjects:
             elif not _is_about(record, foreign_project):
                 names = tuple(name for name in names if name.is_distinctive)
             if names or marks:
-                subjects.append(Subject(index.id_of(record.file), record.revision, names, marks))
+                id, edited = index.id_of(record.file), index.edited(record)
+                subjects.append(Subject(id, record.revision, names, marks, edited))
         self._read[store] = _Read(key, subjects, known)
         return subjects
 

@@ -6,7 +6,7 @@ import pytest
 
 from memd.records.merge.headers import merge_headers
 from tests.checkout.apps import App, text_of
-from tests.harness import note, put
+from tests.harness import note, put, wait_until
 
 LACKING = "Written on the branch `Use/postgres`, whose work this checkout does not seem to have."
 
@@ -114,6 +114,75 @@ def test_a_merge_commit_names_a_branch_whose_work_has_changed(branch):
     app.git("merge", "--no-ff", "Use/postgres", "-m", "Merge pull request #7 from ana/Use/postgres")
     app.git("branch", "-D", "Use/postgres")
     assert app.settled_caveats() == ""
+
+
+@pytest.mark.parametrize("state", ["uncommitted", "committed", "gone on", "built upon"])
+@pytest.mark.parametrize("way", ["--no-ff", "--squash"])
+def test_a_stacked_branch_is_not_merged_with_the_one_below(app, state, way):
+    app.commit({"db.py": "import sqlite3\n"})
+    app.git("switch", "-qc", "below")
+    app.commit({f"{n}.py": text_of(n) for n in "abcdefgh"})
+    app.git("switch", "-qc", "Use/postgres")
+    app.edit({"db.py": "import psycopg\n"})
+    if state != "uncommitted":
+        app.commit({})
+    if state == "built upon":
+        app.git("switch", "-qc", "above")
+        app.commit({"z.py": text_of("z")})
+        app.git("switch", "-q", "Use/postgres")
+    written(app)
+    if state in ("uncommitted", "gone on"):
+        app.commit({"pool.py": "import psycopg_pool\n"})
+    app.git("switch", "-q", "main")
+    app.git("merge", "-q", way, "below")
+    app.commit({})
+    app.git("branch", "-D", "below")
+    assert app.settled_caveats() == LACKING
+    squash(app)
+    app.git("branch", "-D", "Use/postgres")
+    assert app.settled_caveats() == ""
+
+
+def test_an_earlier_merge_of_that_name_is_not_this_work(branch, make_home, root):
+    app, bo = branch, make_home("bo")
+    app.commit({"early.py": text_of("early")})
+    app.git("switch", "-q", "main")
+    app.git("merge", "-q", "--no-ff", "Use/postgres")
+    clone = app.clone(root / "clone", "--single-branch", memd=bo)
+    bo.configure(stores={"notes": {"path": bo.notes, "project": clone.folder}})
+    app.git("switch", "-q", "Use/postgres")
+    app.commit({"db.py": text_of("draft")})
+    record = put(bo.notes / "fact.md", written(app).read_text())
+    bo.start()
+    assert clone.settled_caveats() == LACKING
+    app.git("switch", "-q", "main")
+    assert app.settled_caveats() == LACKING
+    app.git("switch", "-q", "Use/postgres")
+    app.commit({"db.py": text_of("final")}, "--amend")
+    app.git("switch", "-q", "main")
+    wait_until(lambda: time.time() > record.stat().st_mtime + 1.1)  # git counts whole seconds
+    app.git("merge", "-q", "--no-ff", "Use/postgres")
+    clone.git("pull", "-q")
+    assert clone.settled_caveats() == ""
+
+
+@pytest.mark.parametrize(
+    ("work", "unrelated"),
+    [
+        (
+            "import logging as log\nimport psycopg as db\ndb.connect(URL)\n",
+            "import logging as log\n",
+        ),
+        ("import psycopg\n", "import flask\n"),
+    ],
+)
+def test_less_than_half_of_the_lines_is_no_merge(branch, work, unrelated):
+    app = branch
+    app.commit({"new.py": work})
+    written(app)
+    app.git("switch", "-q", "main")
+    app.commit({"new.py": unrelated})
+    assert app.settled_caveats() == LACKING
 
 
 def test_the_mark_ends_with_age_or_an_overwrite_on_main(branch):

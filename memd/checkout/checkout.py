@@ -20,7 +20,7 @@ from memd.errors import InvalidInput
 from memd.records.files import write_atomic
 from memd.repositories import WorkTree
 
-_FORMAT = 1  # raise it when `History`, or what counts as a definition, changes
+_FORMAT = 2  # raise it when `History`, or what counts as a definition, changes
 _PORTION = 2000  # commits whose patches are read at once; a check waits only for the first portion
 _WORTH_SAVING = 100  # commits
 

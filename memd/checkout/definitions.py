@@ -1,5 +1,6 @@
 """Which symbols a patch takes away, and which a file's code holds. Pure functions."""
 
+import io
 import re
 from collections.abc import Iterator, Set
 
@@ -10,6 +11,17 @@ _SOURCE = re.compile(
     r"|[ch](?:c|h|pp|xx)?|cu|rb|rake|php|p[lm]|lua|exs?|jl|zig|nim|sol|proto|sh|bash|zsh)$"
 )
 _LIBRARY = re.compile(r"(?:^|/)(?:_?vendor(?:ed)?|node_modules|third[_-]?party|site-packages)/")
+_TESTS = re.compile(
+    r"(?:^|/)(?:test_|tests?\.)[^/]*$|(?:[._](?:test|spec)|[a-z]Tests?)\.\w+$|__mocks__/"
+)
+_NAMES_A_TEST = re.compile(rb"\b[Tt]est")
+_PYTHON = (".py", ".pyi", ".pyx")
+# What a function defines is its own. A hunk's header names the one that the hunk lies in.
+_PYTHON_FUNCTION = re.compile(
+    rb"(\n(?:-|@@ [^@\n]*@@ )([ \t]*)(?:async )?def .*)(?:\n-(?:\2[ \t)].*|\r?$))+", re.MULTILINE
+)
+# `sleep = time.sleep` only borrows.
+_PYTHON_VARIABLE = re.compile(rb"\n-(\w+)(?:: [^=\n]+)? = (?![\w.]+\.\1\b)")
 _PROSE = re.compile(
     r"\.(?:md|mdc|mdx|markdown|rst|txt|adoc|org|log|patch|diff)$"
     r"|(?:^|/)(?:README|CHANGE(?:S|LOG)|NEWS|HISTORY|TODO)$",
@@ -32,6 +44,7 @@ _OTHER_DEFINITION = re.compile(
           \ (?:\w+\.)*(\w+)
       | (?:[\w()]+\ ){0,3}?(?:const|static\ final|static\ readonly|pub\ static)
           \ (?:[\w<>\[\]]+\ )?([A-Z][A-Za-z_\d]+)\ ?[:=]
+      | module\.exports\ =\ (?:async\ )?(?:function\*?|class)\ (\w+)
       | (?:(?:const|let|var)\ |(?:\w+\.)+)?(\w+)\ ?[=:]\ (?:async\ )?
           (?:function\b|\([^()\n]*\)[^=\n]*=>\ ?\{?$)
       | [\w<>\[\],.]+\ (\w+)\([^;=\n]*\)(?:\ throws\ [\w, ]+)?\ ?\{$
@@ -43,7 +56,15 @@ _OTHER_DEFINITION = re.compile(
     )""",
     re.VERBOSE | re.MULTILINE,
 )
-_COMMENT = re.compile(rb"^\s*(?:#(?![a-z\[])|//|/\*|\*(?: |$)|--\s|<!--)|\s(?:#|//|/\*)\s")
+# Each family's comment is code in the other: `a // b`, `# define`.
+_C_FAMILY = re.compile(
+    r"\.(?:[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|groovy|gradle|cs|fs|swift|mm?|dart"
+    r"|[ch](?:c|h|pp|xx)?|cu|php|zig|sol|proto|s?css|jsonc)$"
+)
+_CLOSED_COMMENT = re.compile(rb"(?<![^\s({,])/\*.{0,500}?\*/|^\s*\*(?: .*?\*)?/")
+_C_COMMENT = re.compile(rb"^\s*(?://|/\*|\*(?: |$)|<!--)|\s(?://|/\*)\s")
+_OTHER_COMMENT = re.compile(rb"^\s*(?:#(?![a-z\[])|--\s|<!--)|\s#\s")
+_PIECE_BYTES = 2**20  # a list of words takes many times the room of their text
 _WORD_BYTES = bytes(b if chr(b).isalnum() or b == ord("_") or b > 127 else 32 for b in range(256))
 
 
@@ -52,31 +73,49 @@ def removed_definitions(patch: bytes) -> Iterator[tuple[str, set[str]]]:
     sections = _SECTION.split(patch)[1:]
     commit = ""
     lines: list[bytes] = []
+    variables: list[bytes] = []
     for id, path, text in zip(sections[::3], sections[1::3], sections[2::3], strict=True):
         if id:
             if commit:
-                yield commit, _defined_by(lines)
-            commit, lines = id.decode(), []
-        elif _is_own_source(path.decode(errors="replace")):
+                yield commit, _defined_by(lines).union(map(bytes.decode, variables))
+            commit, lines, variables = id.decode(), [], []
+        elif not is_source(file := path.decode(errors="replace")) or _LIBRARY.search(file):
+            continue
+        elif _TESTS.search(file):  # besides its tests, it holds stubs of what others define
+            lines += filter(_NAMES_A_TEST.search, _REMOVED_LINE.findall(text))
+        elif file.endswith(_PYTHON):
+            lines += _REMOVED_LINE.findall(_PYTHON_FUNCTION.sub(rb"\1", text))
+            variables += _PYTHON_VARIABLE.findall(text)
+        else:
             lines += _REMOVED_LINE.findall(text)
     if sections:
-        yield commit, _defined_by(lines)
+        yield commit, _defined_by(lines).union(map(bytes.decode, variables))
+
+
+def is_source(path: str) -> bool:
+    return bool(_SOURCE.search(path))
 
 
 def may_hold_code(path: str) -> bool:
     return path.endswith("CMakeLists.txt") or not _PROSE.search(path)
 
 
-def used_in(source: bytes, symbols: Set[bytes]) -> frozenset[bytes]:
+def used_in(path: str, source: bytes, symbols: Set[bytes]) -> frozenset[bytes]:
     """Those of the symbols that stand anywhere but in a comment."""
     if b"\0" in source[:8000]:
         return frozenset()
-    found = frozenset(symbols).intersection(_words(source))
-    return frozenset(symbol for symbol in found if _is_in_code(symbol, source))
+    stream, used = io.BytesIO(source), set[bytes]()
+    while piece := stream.read(_PIECE_BYTES) + stream.readline():
+        found = frozenset(symbols).intersection(_words(piece))
+        used.update(symbol for symbol in found if _is_in_code(symbol, path, piece))
+    return frozenset(used)
 
 
-def _is_own_source(path: str) -> bool:
-    return bool(_SOURCE.search(path)) and not _LIBRARY.search(path)
+def code_in(path: str, line: bytes) -> bytes:
+    """The line without its comments."""
+    if _C_FAMILY.search(path):
+        return _C_COMMENT.split(_CLOSED_COMMENT.sub(b" ", line), maxsplit=1)[0]
+    return _OTHER_COMMENT.split(line, maxsplit=1)[0]
 
 
 def _defined_by(lines: list[bytes]) -> set[str]:
@@ -92,6 +131,6 @@ def _words(source: bytes) -> list[bytes]:
     return source.translate(_WORD_BYTES).split()
 
 
-def _is_in_code(symbol: bytes, source: bytes) -> bool:
+def _is_in_code(symbol: bytes, path: str, source: bytes) -> bool:
     lines = (line for line in source.split(b"\n") if symbol in line)
-    return any(symbol in _words(_COMMENT.split(line, maxsplit=1)[0]) for line in lines)
+    return any(symbol in _words(code_in(path, line)) for line in lines)

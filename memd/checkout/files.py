@@ -108,7 +108,7 @@ def ignored_among(git: Git, paths: Iterable[str]) -> set[str]:
     return {path.removeprefix("./") for path in fields_of(found)}
 
 
-def content_of(root: Path, path: str) -> bytes | None:
+def content_of(root: Path, path: str, max_bytes: int = MAX_FILE_BYTES) -> bytes | None:
     """`None` if there is no such file. One that is large, or no regular file, is empty."""
     try:
         descriptor = os.open(f"{root}/{path}", os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
@@ -118,7 +118,7 @@ def content_of(root: Path, path: str) -> bytes | None:
         return b""
     try:
         size = os.fstat(descriptor).st_size
-        return os.read(descriptor, size) if size <= MAX_FILE_BYTES else b""
+        return os.read(descriptor, size) if size <= max_bytes else b""
     except OSError:
         return b""
     finally:

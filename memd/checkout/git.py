@@ -27,6 +27,7 @@ _SETTINGS = (
     "core.quotePath=false",
     "core.safecrlf=false",
     "core.bigFileThreshold=1m",  # a larger file counts as binary, and has no lines
+    "diff.python.xfuncname=^[[:alpha:]_].*",  # as without the attribute: a hunk's outermost block
     "protocol.allow=never",
     "submodule.recurse=false",
     "log.showSignature=false",

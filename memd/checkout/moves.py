@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from itertools import dropwhile
 
+from memd.checkout.definitions import code_in
 from memd.checkout.files import PathSet, Status, Tree, content_of
 from memd.checkout.git import Git
 from memd.checkout.history import History
@@ -65,7 +67,9 @@ class Moves:
             next_steps = {}
             for file, place in steps.items():
                 renames = history.commits[place].renames or {}
-                ends[file] = renames.get(ends[file], ends[file])
+                if (name := ends.pop(file)) not in renames:
+                    continue  # it was deleted, and a later file of that name is another
+                ends[file] = renames[name]
                 later = [other for other in deletions.get(ends[file], ()) if other < place]
                 if later:
                     next_steps[file] = later[-1]
@@ -80,7 +84,7 @@ class Moves:
         contents = self._git.blob_contents(set(blobs.values()))
         pairs = {}
         for path, blob in blobs.items():
-            old, name = _lines_in(contents.get(blob, b"")), path.rpartition("/")[2]
+            old, name = _lines_in(path, contents.get(blob, b"")), path.rpartition("/")[2]
             namesakes_first = sorted(self._new_files, key=lambda new: not new.endswith(f"/{name}"))
             scores = {
                 new: _similarity(old, self._lines_of(new))
@@ -93,7 +97,7 @@ class Moves:
 
     def _lines_of(self, path: str) -> Counter[bytes]:
         if path not in self._lines:
-            self._lines[path] = _lines_in(content_of(self._git.root, path) or b"")
+            self._lines[path] = _lines_in(path, content_of(self._git.root, path) or b"")
         return self._lines[path]
 
 
@@ -112,10 +116,11 @@ def _common_move(folder: str, files: list[str], moved: Mapping[str, str]) -> str
     return None
 
 
-def _lines_in(content: bytes) -> Counter[bytes]:
-    """The bytes that each distinct line takes up."""
+def _lines_in(path: str, content: bytes) -> Counter[bytes]:
+    """The bytes that each distinct line takes up, without a licence that any file may open with."""
     weights: Counter[bytes] = Counter()
-    for line in map(bytes.strip, content.splitlines()):
+    lines = map(bytes.strip, content.splitlines())
+    for line in dropwhile(lambda line: not code_in(path, line).strip(), lines):
         weights[line] += len(line)
     return weights
 

@@ -12,7 +12,7 @@ _MAX_NAMES = 1000
 # In the home folder, on the web or outside the project.
 _ELSEWHERE = re.compile(r"(?:://|~/|\$HOME/|(?<![\w.])/(?:etc|usr|dev|proc)/)[^\s`]*")
 _FOLDER = re.compile(r"(?<![\w./*@-])(?:\.?/)?((?:[\w.@-]+/)+)(?=\*|\.?(?:[\s`'\"),;:]|$))")
-_QUOTED_FILE = re.compile(r"[`\"“](?:\./)?(\w[\w./ -]{0,200}\.[A-Za-z]\w{0,7})(?::\d+)*[`\"”]")
+_QUOTED_FILE = re.compile(r"[`\"“](?:\./)?(\w[\w./ ,'-]{0,200}\.[A-Za-z]\w{0,7})(?::\d+)*[`\"”]")
 _FILE_IN_ANY_SCRIPT = re.compile(r"(?<![\w./-])(?:\./)?(\w[\w./-]{0,200}\.[a-z]{1,5})(?![\w/])")
 _WILDCARD = re.compile(r"[*?\[{!]")
 # Spelled like a symbol or a file, and many repositories have had one of that name.
@@ -57,13 +57,15 @@ def names_in(header: Header, body: str) -> tuple[Name, ...]:
         paths += [path for path in _FILE_IN_ANY_SCRIPT.findall(text) if not path.isascii()]
     names += [Name(path, is_path=True) for path in paths if path.strip("./")]
     unique = dict.fromkeys(names[:_MAX_NAMES])
-    return tuple(name for name in unique if not _is_only_a_tail(name, text))
+    return tuple(name for name in unique if not _is_only_a_part(name, text))
 
 
-def _is_only_a_tail(name: Name, text: str) -> bool:
-    """As `page.tsx` is of `app/[id]/page.tsx`."""
-    tails = text.count(f"]/{name.text}") + text.count(f")/{name.text}")
-    return tails > 0 and tails == text.count(name.text)
+def _is_only_a_part(name: Name, text: str) -> bool:
+    """As `page.tsx` is of `app/[id]/page.tsx`, and `Dockerfile` of `Dockerfile.dev`."""
+    parts = text.count(f"]/{name.text}") + text.count(f")/{name.text}")
+    if name.is_path:
+        parts += sum(rest[:1].isalpha() for rest in text.split(f"{name.text}.")[1:])
+    return parts > 0 and parts == text.count(name.text)
 
 
 def _fixed_part(glob: str) -> str:

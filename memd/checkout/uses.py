@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 
-from memd.checkout.definitions import may_hold_code, used_in
-from memd.checkout.files import content_of
+from memd.checkout.definitions import is_source, may_hold_code, used_in
+from memd.checkout.files import MAX_FILE_BYTES, content_of
 from memd.checkout.git import Git
 from memd.search.priority import yield_to_queries
 
 _BLOBS_AT_ONCE = 200
+_MAX_SOURCE_BYTES = 32 * 2**20  # generated code is large, and is code all the same
 
 
 class Uses:
@@ -26,10 +27,10 @@ class Uses:
                 found[file] = self._found[file]
             elif not may_hold_code(file[0]):
                 found[file] = frozenset()
-            elif (source := content_of(git.root, file[0])) is None:
+            elif (source := content_of(git.root, file[0], _max_bytes(file[0]))) is None:
                 left_out.append(file)
             else:
-                found[file] = used_in(source, self._sought)
+                found[file] = used_in(file[0], source, self._sought)
                 yield_to_queries()
         found.update(self._in_blobs(git, left_out))
         self._found = found
@@ -47,4 +48,8 @@ class Uses:
             for path, blob in batch:
                 if blob not in sources:
                     return
-                yield (path, blob), used_in(sources[blob], self._sought)
+                yield (path, blob), used_in(path, sources[blob], self._sought)
+
+
+def _max_bytes(path: str) -> int:
+    return _MAX_SOURCE_BYTES if is_source(path) else MAX_FILE_BYTES

@@ -26,6 +26,8 @@ def test_a_file_is_followed_through_renames_with_edits(app):
     assert app.memd.call("get", id=record["id"])["revision"] == before
     app.commit({"lib/again.py": None})
     assert app.lost()["src/backoff.py"] is None
+    app.commit({"lib/again.py": text_of("another")})
+    assert app.lost()["src/backoff.py"] is None
 
 
 def test_a_path_may_be_spelled_in_many_ways(app):
@@ -44,9 +46,13 @@ def test_a_path_may_be_spelled_in_many_ways(app):
 
 def test_a_path_is_taken_whole(app):
     files = ["文档/说明.md", "app/[id]/page.tsx", ".github/ci.yml"]
-    app.commit({file: text_of(file) for file in files})
-    app.commit(dict.fromkeys(files))
-    app.write("See 文档/说明.md, app/[id]/page.tsx… and [this](.github/ci.yml#L3).")
+    files += ["Dockerfile.dev", "src/a,b.csv", "src/it's.py"]
+    app.commit({file: text_of(file) for file in [*files, "Dockerfile"]})
+    app.commit(dict.fromkeys([*files, "Dockerfile"]))
+    app.write(
+        "See 文档/说明.md, app/[id]/page.tsx… and [this](.github/ci.yml#L3), "
+        "`Dockerfile.dev`, `src/a,b.csv` and `src/it's.py`."
+    )
     assert app.lost().keys() == set(files)
 
 
@@ -74,6 +80,16 @@ def test_uncommitted_changes_count(app):
     assert app.lost() == {"first.py": "new/third.py", "staged.py": "added.py", "deleted.py": None}
     app.git("reset", "-q", "--hard")
     assert app.lost() == {"first.py": "second.py"}
+
+
+def test_a_licence_in_common_makes_no_move(app):
+    licence = "".join(f"# Clause {number} of the licence.\n" for number in range(12))
+    app.commit({"tax.py": licence + "VAT = 1\n"})
+    app.write("tax.py")
+    app.edit({"tax.py": None, "mail.py": licence + "def send(): ...\n"})
+    assert app.lost() == {"tax.py": None}
+    app.edit({"vat.py": licence + "VAT = 1\n"})
+    assert app.lost() == {"tax.py": "vat.py"}
 
 
 def test_what_is_still_there_in_some_way_is_not_flagged(app):

@@ -21,6 +21,10 @@ def defined(file, line):
         ("a.tsx", "  const the_name = (event) => {"),
         ("a.js", "export default function the_name() {"),
         ("a.js", "Cart.prototype.the_name = function (a) {"),
+        ("a.js", "module.exports = function the_name(message) {"),
+        ("a.py", "the_name = Union[str, bool]"),
+        ("a.py", "the_name: dict[str, int] = {}"),
+        ("tests/conftest.py", "def the_name():"),
         ("a.go", "func (s *Server) the_name(a int) error {"),
         ("a.go", "type the_name struct {"),
         ("a.rs", "pub(crate) async fn the_name<T>(a: T) {"),
@@ -49,6 +53,12 @@ def test_definitions_in_many_languages(file, line):
         ("vendor/a.py", "def the_name():"),
         ("a.py", "    the_name(1)"),
         ("a.py", "the_name(1)"),
+        ("a.py", "    the_name = 1"),
+        ("a.py", "the_name == 1"),
+        ("a.py", "the_name = library.the_name"),
+        ("a.sh", "the_name = 1"),
+        ("tests/test_a.py", "class the_name(Exception):"),
+        ("a.spec.ts", "function the_name() {"),
         ("a.py", "from library import the_name"),
         ("a.py", "    if the_name(a):"),
         ("a.js", "const the_name = require('library')"),
@@ -63,8 +73,43 @@ def test_what_defines_nothing(file, line):
 
 
 def test_comments_and_longer_names_are_no_use():
-    source = b"# old_one\nx = old_one_more()  # old_one\n * old_one\n#define kept_one 1\n"
-    assert used_in(source, {b"old_one", b"kept_one"}) == {b"kept_one"}
+    source = b"# old_one\nx = old_one_more()  # old_one\n#define kept_one 1\n"
+    assert used_in("a.py", source, {b"old_one", b"kept_one"}) == {b"kept_one"}
+    source = b"// old_one\n/* old_one\n * old_one\n */ kept_one(/* old_one */); // old_one\n"
+    assert used_in("a.c", source, {b"old_one", b"kept_one"}) == {b"kept_one"}
+
+
+def test_code_is_not_taken_for_a_comment_or_left_unread(app):
+    files = {
+        "a.js": "/* eslint-disable */ after_comment()\n",
+        "b.py": "x = a // the_divisor\n",
+        "c.h": "# define my_count(a) 1\n",
+        "large.py": "x = 1\n" * 200_000 + "far_down()\n",
+    }
+    names = ["after_comment", "the_divisor", "my_count", "far_down", "really_gone"]
+    app.commit({"old.py": "".join(f"def {name}():\n    pass\n" for name in names)})
+    app.commit(files | {"old.py": None})
+    app.write(", ".join(names))
+    assert app.lost() == {"really_gone": None}
+
+
+@pytest.mark.parametrize("attributes", ["", "*.py diff=python\n"])
+def test_stubs_and_local_definitions_are_not_the_projects(app, attributes):
+    local = "def check():\n    x = 1\n\n    def sleep(): ...\n"
+    cart = "class Cart:\n    def first(self): ...\n"
+    app.commit(
+        {
+            ".gitattributes": attributes,
+            "edited.py": local,
+            "deleted.py": local + "\nRetryTypes = int | None\n",
+            "cart.py": cart + "    def empty_cart(self): ...\n",
+            "test_forms.py": "class ValidationError: ...\ndef test_empty_form(): ...\n",
+        }
+    )
+    kept = {"edited.py": "def check():\n    x = 1\n", "cart.py": cart}
+    app.commit(kept | {"deleted.py": None, "test_forms.py": None})
+    app.write("`time.sleep()`, ValidationError, RetryTypes, empty_cart and test_empty_form")
+    assert app.lost().keys() == {"RetryTypes", "empty_cart", "test_empty_form"}
 
 
 def test_a_symbol_is_gone_once_no_code_holds_it(app):

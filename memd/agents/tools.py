@@ -160,7 +160,8 @@ class Append(Tool, kw_only=True):
     text: str
 
     def run(self, client: Client) -> str:
-        return _report(client.append(_id(client, self.id, self.cwd), self.text), "Added to")
+        entry = client.append(_id(client, self.id, self.cwd), self.text, cwd=self.cwd)
+        return _report(entry, "Added to")
 
 
 class Forget(Tool, kw_only=True):
@@ -304,7 +305,7 @@ def _report(entry: Written, verb: str) -> str:
             f"The change to {entry['id']} is not made yet: it waits for the user to approve it "
             "with `memd review`. Tell them, and do not send it again."
         )
-    lines = [f"{verb} {entry['id']}"]
+    lines = [f"{verb} {entry['id']}", *entry.get("notes", ())]
     if held := entry.get("held"):
         lines.append(f"It is not shared with the team; tell the user. {held}")
     if near := entry.get("near"):
@@ -312,7 +313,8 @@ def _report(entry: Written, verb: str) -> str:
             "These records are near it. If it repeats or outdates one, send the same call again "
             "with that id in `supersedes`."
         )
-        lines += [f"{other['id']}: {' '.join(other['text'].split())}" for other in near]
+        for other in near:
+            lines += [f"{other['id']}: {' '.join(other['text'].split())}", *other.get("doubts", ())]
     return "\n".join(lines)
 
 

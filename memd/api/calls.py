@@ -107,7 +107,15 @@ class Calls:
         subject."""
         return cast("Written", self.call("write", **_given(locals())))
 
-    def append(self, id: str, text: str, *, by_person: bool | None = False) -> Written:
+    def append(
+        self,
+        id: str,
+        text: str,
+        *,
+        by_person: bool | None = False,
+        cwd: Folder | None = None,
+        store_dir: str | None = None,
+    ) -> Written:
         """Adds text to the end of a record, on a new line."""
         return cast("Written", self.call("append", **_given(locals())))
 

@@ -48,6 +48,7 @@ class NearRecord(TypedDict):
     id: str
     description: str
     text: str
+    doubts: list[str]  # it is marked wrong or disputed
 
 
 class Written(Entry):
@@ -55,6 +56,7 @@ class Written(Entry):
     near: NotRequired[list[NearRecord]]
     review: NotRequired[str]  # the change is not made yet, and waits under this id
     held: NotRequired[str]  # why sync will not send it
+    notes: NotRequired[list[str]]  # what else the writer should know
 
 
 class FilterParams(ScopeParams):
@@ -143,7 +145,7 @@ class TargetParams(IdParams, EditParams):
     pass
 
 
-class AppendParams(TargetParams):
+class AppendParams(PlaceParams, TargetParams):
     text: str
 
 

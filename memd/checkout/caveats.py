@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Mapping
+from functools import cached_property
 
 import msgspec
 
@@ -11,6 +12,7 @@ from memd.checkout.inspector import Loss
 from memd.checkout.marks import DETACHED, Mark, live_marks
 from memd.repositories import WorkTree
 from memd.search.graph import IndexedRecord
+from memd.search.reader import Caveats
 from memd.search.record_index import RecordIndex
 from memd.search.snippets import clipped
 
@@ -33,24 +35,38 @@ def conclusions_of(report: Report, branch: str | None) -> Conclusions:
     )
 
 
-def caveats_of(
-    conclusions: Conclusions,
-    tree: WorkTree,
-    own: Collection[RecordIndex],
-    index: RecordIndex,
-    record: IndexedRecord,
-) -> list[str]:
-    caveats = []
-    revision, sentence = conclusions.outdated.get(index.id_of(record.file), ("", ""))
-    if revision == record.revision:
-        caveats.append(sentence)
-    for mark in live_marks(index, record, time.time()) if index in own else ():
-        branch = tree.branch()
-        # What was found on another branch says nothing of this one.
-        arrival = conclusions.arrivals.get(str(mark)) if branch == conclusions.branch else None
-        if mark.branch != branch and arrival != "here":
-            caveats.append(_unmerged(mark, is_sure=arrival == "lacking"))
-    return list(dict.fromkeys(caveats))
+class CheckoutCaveats(Caveats):
+    def __init__(
+        self, conclusions: Conclusions, tree: WorkTree, own: Collection[RecordIndex]
+    ) -> None:
+        self._last, self._tree, self._own = conclusions, tree, own
+
+    def about(self, index: RecordIndex, record: IndexedRecord) -> list[str]:
+        revision, sentence = self._conclusions.outdated.get(index.id_of(record.file), ("", ""))
+        caveats = [sentence] if revision == record.revision else []
+        for mark in self._unmerged_marks(index, record):
+            caveats.append(_unmerged(mark, self._conclusions.arrivals.get(str(mark)) == "lacking"))
+        return list(dict.fromkeys(caveats))
+
+    def is_unmerged(self, index: RecordIndex, record: IndexedRecord) -> bool:
+        return bool(self._unmerged_marks(index, record))
+
+    def _unmerged_marks(self, index: RecordIndex, record: IndexedRecord) -> list[Mark]:
+        marks = live_marks(index, record, time.time()) if index in self._own else []
+        return [
+            mark
+            for mark in marks
+            if mark.branch != self._branch and self._conclusions.arrivals.get(str(mark)) != "here"
+        ]
+
+    @cached_property
+    def _branch(self) -> str | None:
+        return self._tree.branch()
+
+    @cached_property
+    def _conclusions(self) -> Conclusions:
+        """What was found on another branch says nothing of this one."""
+        return self._last if self._last.branch == self._branch else Conclusions()
 
 
 def _outdated(losses: Mapping[str, Loss]) -> str:

@@ -1,13 +1,14 @@
 """The header key that says on which branch a record was written, and how to recognise its work.
 
-    unmerged_work: {w5d1c: "use-postgres at:3f2a1b9c0d +1a2b3c4d5e +6f7a8b9c0d"}
+    unmerged_work: {2026-03-09-5d1c: "use-postgres at:3f2a1b9c0d +1a2b3c4d5e +6f7a8b9c0d"}
 
-It is a map, with a digest of the value for its key, since every release merges maps entry by entry.
-So two people who overwrite a record at once do not clash here.
+It is a map, with the day and a digest of the value for its key, since every release merges maps
+entry by entry. So two people who overwrite a record at once do not clash here.
 """
 
 import hashlib
 import re
+import time
 from typing import NamedTuple
 
 from memd.records.record import BRANCH_KEY
@@ -44,17 +45,17 @@ class Mark(NamedTuple):
         return " ".join(words)
 
     def as_value(self) -> dict[str, str]:
-        return {f"w{_digest(str(self).encode(), 4)}": str(self)}
+        return {f"{_day(time.time())}-{_digest(str(self).encode(), 4)}": str(self)}
 
 
 def live_marks(index: RecordIndex, record: IndexedRecord, now: float) -> list[Mark]:
-    """None for an old record. Whatever has another form is no mark."""
+    """The newest. A later edit revives no old one, and whatever has another form is no mark."""
     value = record.meta.extra.get(BRANCH_KEY) if record.meta.extra else None
     if not isinstance(value, dict) or now - index.edited(record) > _LIFETIME_SECONDS:
         return []
-    marks = []
-    for text in list(value.values())[:_MAX_MARKS]:
-        if isinstance(text, str) and (found := _MARK.fullmatch(text)):
+    marks, oldest = [], _day(now - _LIFETIME_SECONDS)
+    for key, text in list(value.items())[-_MAX_MARKS:]:
+        if key >= oldest and isinstance(text, str) and (found := _MARK.fullmatch(text)):
             samples = tuple(Sample(w[0] == "+", w[1:5], w[5:]) for w in found["samples"].split())
             marks.append(Mark(found["branch"], found["commit"], found["kind"] == "at", samples))
     return marks
@@ -67,6 +68,10 @@ def file_digest(path: str) -> str:
 def line_digest(line: bytes) -> str:
     """A formatter may change the spaces before the work is merged."""
     return _digest(b"".join(line.split()), 6)
+
+
+def _day(moment: float) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(moment))
 
 
 def _digest(data: bytes, digits: int) -> str:

@@ -1,6 +1,5 @@
 """Holding records against the reader's own checkout."""
 
-import functools
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +8,7 @@ from memd.api.base import PlaceParams, ScopeParams
 from memd.api.checkout import Checked, CheckParams, Finding
 from memd.checkout.background import Background, quietly
 from memd.checkout.branches import TRUNKS, mark_here
-from memd.checkout.caveats import caveats_of
+from memd.checkout.caveats import CheckoutCaveats
 from memd.checkout.checkout import Report
 from memd.checkout.files import ignored_among
 from memd.checkout.git import Git, GitProcesses
@@ -18,7 +17,7 @@ from memd.checkout.upkeep import Upkeep
 from memd.errors import InvalidInput, MemdError
 from memd.paths import Paths
 from memd.records.record import BRANCH_KEY
-from memd.search.reader import Caveats, no_caveats
+from memd.search.reader import Caveats
 from memd.stores import layout
 from memd.stores.config_file import ConfigFile
 from memd.stores.open_stores import OpenStores
@@ -79,6 +78,8 @@ class Checkouts:
         result: Checked = {"findings": _findings(report, asked)}
         if report.limits:
             result["notes"] = report.limits
+        if not any(store.index.by_file for store in asked if not store.spec.is_global):
+            result["notes"] = [*report.limits, _no_own_records(place.root)]
         return result
 
     def outdated(self, params: ScopeParams) -> list[Finding]:
@@ -94,10 +95,10 @@ class Checkouts:
     def caveats_at(self, place: Workplace) -> Caveats:
         """On a hook's path, so it answers from what is known already."""
         if place.project is None or not self._has_git:
-            return no_caveats
+            return Caveats()
         known, tree = self._upkeep.meet(place), place.project.tree
         self._upkeep.note_reader(known, tree)
-        return functools.partial(caveats_of, known.conclusions, tree, own_indexes(place.stores))
+        return CheckoutCaveats(known.conclusions, tree, own_indexes(place.stores))
 
     def branch_fields(self, place: PlaceParams, store: Store) -> dict[str, object]:
         """Header keys for a record that is written from here. `None` removes a key."""
@@ -130,6 +131,15 @@ class Checkouts:
             if place.project:
                 self._upkeep.note_reader(self._upkeep.meet(place), place.project.tree)
         self._configured = folders
+
+
+def _no_own_records(root: Path) -> str:
+    """A fresh clone, as in CI, has no store until someone asks for it."""
+    if (root / ".memd/memory").is_dir():
+        advice = "`memd store add .memd/memory` opens those that are committed."
+    else:
+        advice = "If the team shares some, `memd share` fetches them."
+    return f"No record of this project is here to check. {advice}"
 
 
 def _travels_with_branch(git: Git, store: Store) -> bool:

@@ -99,8 +99,10 @@ class Upkeep:
     ) -> Report:
         subjects = self._subjects.of(stores, known.stores, project)
         report = self._checkout(project.tree).examine_since(subjects, revision)
-        old, new = known.conclusions, conclusions_of(report, None)
-        known.conclusions = Conclusions(new.outdated | old.outdated, old.branch, old.arrivals)
+        old, new = known.conclusions, conclusions_of(report, project.tree.branch())
+        if old.branch != new.branch:
+            old = Conclusions()
+        known.conclusions = Conclusions(new.outdated | old.outdated, new.branch, old.arrivals)
         return report
 
     def drop_old_caches(self) -> None:

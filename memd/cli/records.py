@@ -91,8 +91,10 @@ def report_written(arguments: Namespace, entry: Written, verb: str) -> None:
         for other in entry.get("near", ()):
             relation = "nearly repeats" if other["id"] in entry.get("similar", ()) else "is near"
             warn(f"This {relation} {other['id']}: {one_line(other['text'])}")
+            warn(*other.get("doubts", ()))
         if "near" in entry:
             warn("To replace one, run the same command again with --supersedes ID.")
+        warn(*entry.get("notes", ()))
 
     emit(arguments, entry, show)
 
@@ -106,7 +108,7 @@ def _remember(arguments: Namespace) -> None:
     client = Client()
     if arguments.append:
         target = options.record_id(client, arguments.append)
-        entry = client.append(id=target, text=text, by_person=at_terminal())
+        entry = client.append(id=target, text=text, cwd=options.here(), by_person=at_terminal())
         report_written(arguments, entry, "Added to")
     else:
         report_written(arguments, _write(client, arguments, text), "Saved")
@@ -220,7 +222,10 @@ def _edit(arguments: Namespace) -> None:
     # The editor's name is shell text, as it is for git. The path is not.
     if status := subprocess.call(f"{editor} {shlex.quote(record['path'])}", shell=True):
         raise MemdError(f"The editor ({editor}) ended with status {status}. EDITOR names another.")
-    warn(*client.get(record["id"])["problems"])
+    edited = client.get(record["id"])
+    if at_terminal() and record.get("written_by") == "person" and not edited["written_by"]:
+        client.feedback(record["id"], "helpful", by_person=True)  # it is still a person's word
+    warn(*edited["problems"])
 
 
 def _forget(arguments: Namespace) -> None:

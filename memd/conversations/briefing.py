@@ -21,7 +21,7 @@ from memd.search.at_prompt import for_errors, for_prompt
 from memd.search.at_start import for_start
 from memd.search.excerpts import Item, Rendered, in_turns, render
 from memd.search.model import Model
-from memd.search.reader import Caveats, Reader, no_caveats
+from memd.search.reader import Caveats, Reader
 from memd.search.requests import request_in
 from memd.search.succession import Succession
 from memd.stores.open_stores import OpenStores
@@ -55,7 +55,7 @@ class Briefing:
         stores: OpenStores,
         model: Model,
         timers: Timers,
-        caveats_at: Callable[[Workplace], Caveats] = lambda _: no_caveats,
+        caveats_at: Callable[[Workplace], Caveats] = lambda _: Caveats(),
     ) -> None:
         self._stores, self._model, self._caveats_at = stores, model, caveats_at
         self._lists = GivenLists(paths.state / "given.json", timers)
@@ -120,7 +120,8 @@ class Briefing:
 
     def _withdrawn(self, event: AgentEventParams, given: Given) -> tuple[str, Given]:
         def succession_here() -> Succession:
-            return Succession(store.index for store in self._stores.around(event))
+            place = workplace_at(self._stores, event)
+            return Succession(place.indexes, self._caveats_at(place).is_unmerged)
 
         ids, text = withdrawal(given.named | given.revisions, self._stores, succession_here)
         return text, given.without(ids) if ids else given

@@ -8,7 +8,7 @@ from memd.records import header
 from memd.records.encoding import Decoded, decode, ended, newline_of, with_newlines
 from memd.records.files import is_markdown
 from memd.records.privacy import marked_like
-from memd.records.record import WRITER_KEY, parse, parse_priority, parse_tags
+from memd.records.record import WRITER_KEY, parse, parse_priority, parse_tags, seal_of
 from memd.records.scopes import parse_globs
 from memd.records.times import format_time, parse_expiry
 
@@ -110,12 +110,16 @@ def appended(old: bytes, addition: str) -> bytes:
     return source.encode(ended(text, newline))
 
 
-def touched_by_agent(data: bytes) -> bytes:
-    """An agent's words must not pass for a person's. A record that names no writer stays so."""
-    if parse("", data).header.written_by != "person":
-        return data
+def sealed(data: bytes) -> bytes:
+    """As a person's, for as long as its words stay these."""
+    record = parse("", data)
+    seal = seal_of(record.header.description, record.body)
+    return with_fields(data, {WRITER_KEY: f"person {seal}"})
+
+
+def with_fields(data: bytes, fields: dict[str, object]) -> bytes:
     source = decode(data)
-    return source.encode(header.patch(source.text, signature(by_person=False)))
+    return source.encode(header.patch(source.text, fields))
 
 
 def _keys(fields: dict[str, object]) -> dict[str, object]:

@@ -13,6 +13,7 @@ from memd.records.decisions import is_superseded
 from memd.records.encoding import decode, with_newlines
 from memd.records.links import links_in
 from memd.records.loose_yaml import Value
+from memd.records.names import digest
 from memd.records.scopes import Globs, covers_everything, parse_globs
 from memd.records.times import parse_expiry
 
@@ -127,15 +128,18 @@ def parse(file: str, data: bytes) -> Record:
     paths = parse_globs(strings_in(globs)) if globs else ()
     always = _word(values.get("alwaysapply")) not in _NO or covers_everything(paths)
     title = _text(values.pop("name", "")) or _text(values.get("title"))
-    writer = _WRITERS.get(_word(values.get(WRITER_KEY)))
-    if writer:
+    description = _text(values.pop("description", ""))
+    label, _, seal = _word(values.get(WRITER_KEY)).partition(" ")
+    if writer := _WRITERS.get(label):
         del values[WRITER_KEY]  # or a search for "agent" would find every record
+    if writer and seal and seal != seal_of(description, parts.body):
+        writer = None  # the words have changed since, and nobody knows by whose hand
     status = _text(_here_or_in_metadata(values, "status"))
     has_successor = any(_word(values.get(key)) not in _NO_SUCCESSOR for key in _SUCCESSOR_KEYS)
     return Record(
         Header(
             name=title or stem_of(file),
-            description=_text(values.pop("description", "")),
+            description=description,
             tags=tags,
             priority=priority or DEFAULT_PRIORITY,
             expires=_expiry(values.get("expires") or values.get("expires_at"), problems),
@@ -153,6 +157,11 @@ def parse(file: str, data: bytes) -> Record:
         parts.body,
         text.count("\n", 0, len(text) - len(parts.body)) + 1,
     )
+
+
+def seal_of(description: str, body: str) -> str:
+    """Ties `written_by: person` to the words that the person wrote, however they are spaced."""
+    return digest(" ".join(f"{description} {body}".split()), 8)
 
 
 def body_of(data: bytes) -> str:

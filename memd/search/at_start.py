@@ -135,7 +135,7 @@ def _lines(items: list[Item], reader: Reader) -> dict[str, str]:
 
 
 def _line(item: Item, gist: str, reader: Reader) -> str:
-    caveats = [*reader.caveats(item.source, item.record)[:1]]
+    caveats = [*reader.caveats.about(item.source, item.record)[:1]]
     if rivals_of(item, reader):
         caveats.append("Disputed.")
     warning = f" ({' '.join(caveats)})" if caveats else ""

@@ -164,7 +164,9 @@ def _block(item: Item, text: str, reader: Reader, is_part: bool = False) -> str:
         attributes["part"] = "true"
     plain = {k: _CONTROL.sub("", v).replace("\n", " ") for k, v in attributes.items()}
     opening_tag = " ".join(f'{k}="{html.escape(v)}"' for k, v in plain.items())
-    caveats = "".join(f"({inert(each)})\n" for each in reader.caveats(item.source, item.record))
+    caveats = "".join(
+        f"({inert(each)})\n" for each in reader.caveats.about(item.source, item.record)
+    )
     dispute = _dispute(item, rivals, is_shown=not is_part) if rivals else ""
     return f"<memory {opening_tag}>\n{caveats}{dispute}{text}\n</memory>"
 

@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from memd.search.filters import Filter
@@ -13,12 +13,17 @@ from memd.search.succession import Succession
 
 WHOLE: Span = (0, 2**31)
 
-# Why a record may not hold in the reader's checkout, in a short sentence each.
-Caveats = Callable[[RecordIndex, IndexedRecord], Sequence[str]]
 
+class Caveats:
+    """What the reader's checkout says against records. This one, for no checkout, says nothing."""
 
-def no_caveats(index: RecordIndex, record: IndexedRecord) -> Sequence[str]:
-    return ()
+    def about(self, index: RecordIndex, record: IndexedRecord) -> Sequence[str]:
+        """Why it may not hold there, in a short sentence each."""
+        return ()
+
+    def is_unmerged(self, index: RecordIndex, record: IndexedRecord) -> bool:
+        """Whether it was written on a branch whose work the checkout may lack."""
+        return False
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Reader:
     folder: str | None = None  # from its project's root, if that is known
     exclude: frozenset[str] = frozenset()
     had: Mapping[str, Sequence[Span]] = field(default_factory=dict)  # of each body, by id
-    caveats: Caveats = no_caveats
+    caveats: Caveats = field(default_factory=Caveats)
     beside: Sequence[RecordIndex] = ()  # not read, but their records supersede too
     now: float = field(default_factory=time.time)
 
@@ -44,4 +49,4 @@ class Reader:
 
     @functools.cached_property
     def succession(self) -> Succession:
-        return Succession(dict.fromkeys((*self.indexes, *self.beside)))
+        return Succession(dict.fromkeys((*self.indexes, *self.beside)), self.caveats.is_unmerged)

@@ -97,6 +97,10 @@ class RecordIndex(Collection[Header]):
             "verdicts": [*map(described, self.verdicts.on(record).values())],
         }
 
+    def recency(self, record: IndexedRecord, rival: IndexedRecord) -> tuple[bool, float, str, str]:
+        """One that names its rival's revision came after it, whatever the clocks say."""
+        return rival.revision in claimed_by(record), self.edited(record), self.name, record.file
+
     def retired(self) -> Mapping[int, IndexedRecord]:
         """By the id of each record that another of this store supersedes by name, that one."""
         if not self._superseding:
@@ -106,7 +110,7 @@ class RecordIndex(Collection[Header]):
         with self.lock:
             if self._retired is None:
                 pairs = {
-                    (new.id, old.id): (self.edited(new), new.file) > (self.edited(old), old.file)
+                    (new.id, old.id): self.recency(new, old) > self.recency(old, new)
                     for new in self._superseding.values()
                     for name in superseded_by(new)
                     if (

@@ -105,7 +105,10 @@ def _hit(candidate: Ranked, query: Query, gate: Gate | None, reader: Reader, now
         "line": line,
         "staleness": staleness(record.meta.expires, now),
         "weak": gate is not None and gate.is_weak(candidate),
-        "doubts": [*doubts_about(index, record, reader.succession), *reader.caveats(index, record)],
+        "doubts": [
+            *doubts_about(index, record, reader.succession),
+            *reader.caveats.about(index, record),
+        ],
     }
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from memd.api.base import PlaceParams
 from memd.api.records import NearRecord, Written
 from memd.errors import InvalidInput
+from memd.search.doubts import doubts_about
 from memd.search.duplicates import neighbours
 from memd.search.engine import with_repair
 from memd.search.filters import Filter
@@ -26,7 +27,8 @@ def add_near_records(
         indexes += [each.index for each in stores.around(place) if each is not store]
     index, file, embedder = store.index, entry["file"], model.embedder
     found = with_repair(indexes, lambda: neighbours(index, file, indexes, embedder))
-    accept = Filter(current_at=time.time(), patterns=False, succession=Succession(indexes))
+    succession = Succession(indexes)
+    accept = Filter(current_at=time.time(), patterns=False, succession=succession)
     current = [other for other in found if accept(other.source, other.record)]
     if repeats := [other for other in current if other.is_repeat and other.source is index]:
         entry["similar"] = [index.id_of(other.record.file) for other in repeats]
@@ -35,6 +37,7 @@ def add_near_records(
             "id": other.source.id_of(other.record.file),
             "description": other.record.meta.description,
             "text": clipped(other.text, _NEAR_CHARACTERS),
+            "doubts": doubts_about(other.source, other.record, succession),
         }
         for other in current[:_MAX_NEAR]
     ]

@@ -23,9 +23,9 @@ from memd.errors import AlreadyExists, InvalidInput, NotFound, StaleRevision
 from memd.records import editing
 from memd.records.files import is_verdict, revision_of
 from memd.records.names import fold, original_of
-from memd.records.record import body_of, parse, parse_tags, strings_in
+from memd.records.record import BRANCH_KEY, body_of, parse, parse_tags, strings_in
 from memd.records.times import age, format_time, staleness
-from memd.search.doubts import doubts_about
+from memd.search.doubts import doubts_about, marked_wrong, superseded
 from memd.search.filters import Filter
 from memd.search.graph import IndexedRecord
 from memd.search.model import Model
@@ -141,27 +141,47 @@ class Records:
                 header = own.header if own else parse(file, old or b"").header
                 earlier = filter(None, strings_in(header.get("supersedes")))
                 keys["supersedes"] = [*dict.fromkeys((*earlier, *replaced))]
-            if own is None:
-                return editing.written(old, name, keys, params.body)
-            if params.name and own.header.titled:
+            if params.name and own and own.header.titled:
                 keys["name"] = name
-            return editing.adopted(old, params.body, keys)
+            if own:
+                new = editing.adopted(old, params.body, keys)
+            else:
+                new = editing.written(old, name, keys, params.body)
+            return editing.sealed(new) if params.by_person else new
 
         entry = store.edit(file, change, params.by_person)
         if "review" not in entry:
             add_near_records(entry, store, params, self._stores, self._model)
+            self._note_succession(entry, store)
         return entry
 
     def append(self, params: AppendParams) -> Written:
         store, file = self._stores.locate(params.id)
+        mark = self._branch_fields(params, store).get(BRANCH_KEY)
+        before = store.index.by_file.get(file)
+        objection = store.index.verdicts.objection(before) if before else None
 
         def change(old: bytes | None) -> bytes:
             if old is None:
                 raise store.no_record(file)
-            new = editing.appended(old, params.text)
-            return new if params.by_person else editing.touched_by_agent(new)
+            was, new = parse(file, old), editing.appended(old, params.text)
+            if was.header.written_by == "person" and params.by_person:
+                new = editing.sealed(new)
+            elif was.header.written_by == "person":
+                new = editing.with_fields(new, editing.signature(by_person=False))
+            marks = was.header.get(BRANCH_KEY) or {}
+            # The older text keeps its marks, and a plain file gets no header for one.
+            if isinstance(mark, dict) and isinstance(marks, dict) and was.body_line > 1:
+                new = editing.with_fields(new, {BRANCH_KEY: marks | mark})
+            return new
 
-        return store.edit(file, change, params.by_person)
+        entry = store.edit(file, change, params.by_person)
+        if "review" not in entry:
+            self._note_succession(entry, store)
+            if objection and not entry["verdicts"]:
+                lifted = f"It was {marked_wrong(objection)} The edit lifts that mark."
+                entry.setdefault("notes", []).append(f"{lifted} Is the older text still wrong?")
+        return entry
 
     def delete(self, params: TargetParams) -> Written:
         store, file = self._stores.locate(params.id)
@@ -198,6 +218,16 @@ class Records:
             for version, location in gone
         ]
         return {"entries": entries}
+
+    def _note_succession(self, entry: Written, store: Store) -> None:
+        """A name stays superseded, also for a record that is written anew under it."""
+        index, succession = store.index, Succession(each.index for each in self._stores.all())
+        record = index.by_file.get(entry["file"])
+        if record and (successor := succession.successor(index, record)):
+            entry["notes"] = [
+                f"It is {superseded(successor)} For agents to get it, save it under another name, "
+                "or let it supersede that one."
+            ]
 
 
 def _location(store: Store, file: str) -> Location:

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from memd import MemdError
@@ -20,7 +22,8 @@ def test_a_write_gives_the_near_records_of_all_stores_here_with_their_text(memd)
     write(memd, "old", TUESDAY, store="notes")
     memd.client.write("cake", "Birthdays", "There is cake after releases.", store="notes")
     entry = write(memd, "new", THURSDAY)
-    assert entry["near"] == [{"id": "notes:old", "description": "Release day", "text": TUESDAY}]
+    near = {"id": "notes:old", "description": "Release day", "text": TUESDAY, "doubts": []}
+    assert entry["near"] == [near]
     assert "similar" not in entry
     assert "near" not in write(memd, "new", THURSDAY, supersedes=["notes:old"])
 
@@ -92,3 +95,32 @@ def test_the_command_shows_what_is_near_and_supersedes_it(memd):
     assert f"brain:old: {TUESDAY}" in memd.run("remember", THURSDAY).stderr
     memd.ok("remember", THURSDAY, "--supersedes", "old")
     assert found(memd) == ["brain:releases-go-out-on-thursdays"]
+
+
+def test_deleting_the_middle_of_a_chain_brings_nothing_back(memd):
+    write(memd, "first", TUESDAY)
+    write(memd, "second", TUESDAY, supersedes="brain:first")
+    write(memd, "third", THURSDAY, supersedes="brain:second")
+    memd.client.delete("brain:second")
+    assert found(memd) == ["brain:third"]
+
+
+@pytest.mark.parametrize(("old", "new"), ["ab", "ba"])
+def test_a_write_under_a_superseded_name_says_so_and_can_turn_the_tables(memd, old, new):
+    write(memd, old, TUESDAY, store="notes")
+    write(memd, new, THURSDAY, store="notes", supersedes=f"notes:{old}")
+    memd.client.delete(f"notes:{old}")
+    again = ("remember", "Releases go out on Mondays.", "--name", old, "--store", "notes")
+    assert f"It is superseded by notes:{new}." in memd.run(*again).stderr
+    assert "superseded" not in memd.run(*again, "--supersedes", new).stderr
+    for file in memd.notes.glob("?.md"):  # as when one commit brings both
+        os.utime(file, (1_700_000_000, 1_700_000_000))
+    assert found(memd.settle()) == [f"notes:{old}"]
+
+
+def test_a_writer_hears_of_a_mark_on_a_near_record_and_of_one_that_it_lifts(memd):
+    write(memd, "old", TUESDAY)
+    memd.client.feedback("brain:old", "wrong", "Not since May")
+    assert "Not since May" in memd.run("remember", THURSDAY, "-d", "Release day").stderr
+    added = memd.run("remember", "--append", "old", "At noon.").stderr
+    assert '"Not since May" The edit lifts that mark.' in added

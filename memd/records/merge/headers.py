@@ -35,18 +35,20 @@ def merge_headers(base: str, ours: str, theirs: str, depth: int = 0) -> str:
             merged.append(block.text if block else "")
         except Clash:
             sides = [side.get(place) or _without_tags(old[place]) for side in (mine, other)]
-            if place[0] == WRITER_KEY and (agents := _agents_side(sides)):
-                merged.append(agents.text)
+            if place[0] == WRITER_KEY and (writer := _joint_writer(sides)):
+                merged.append(writer.text)
                 continue
             merged.append(_merge_key(old.get(place), sides[0], sides[1], depth))
             _check_words(old.get(place), sides, merged[-1])
     return "".join(merged)
 
 
-def _agents_side(sides: list[Block]) -> Block | None:
+def _joint_writer(sides: list[Block]) -> Block | None:
     """What a person and an agent have written at once is no longer the person's alone."""
-    by_writer = {str(_value(side)): side for side in sides}
-    return by_writer["agent"] if by_writer.keys() == {"agent", "person"} else None
+    by_writer = {str(_value(side)).partition(" ")[0]: side for side in sides}
+    if by_writer.keys() - {"agent", "person"}:
+        return None
+    return by_writer.get("agent") or by_writer["person"]
 
 
 def _without_tags(removed: Block) -> Block:

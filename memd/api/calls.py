@@ -455,11 +455,16 @@ class Calls:
         return cast("ReviewListing", self.call("review.list"))
 
     def review_approve(
-        self, ids: Sequence[str], *, text: str | None = None, by_person: bool | None = False
+        self,
+        ids: Sequence[str],
+        *,
+        text: str | None = None,
+        supersedes: Sequence[str] | None = None,
+        by_person: bool | None = False,
     ) -> Reviewed:
         """Lets changes happen. One that fails still waits. An unknown id fails the call before
         anything is decided. With one suggestion's id, `text` is saved in place of its words,
-        as an agent's write unless `by_person`."""
+        as an agent's write unless `by_person`, and its record `supersedes` those ids."""
         return cast("Reviewed", self.call("review.approve", **_given(locals())))
 
     def review_reject(self, ids: Sequence[str]) -> Reviewed:

@@ -84,6 +84,7 @@ class ReviewParams(Params):
 
 class ApproveParams(ReviewParams, EditParams):
     text: str | None = None
+    supersedes: list[str] | None = None
 
 
 class FailedChange(WaitingChange):
@@ -101,7 +102,7 @@ APPROVE = Method(
     Reviewed,
     "Lets changes happen. One that fails still waits. An unknown id fails the call before "
     "anything is decided. With one suggestion's id, `text` is saved in place of its words, as an "
-    "agent's write unless `by_person`.",
+    "agent's write unless `by_person`, and its record `supersedes` those ids.",
 )
 REJECT = Method(
     "review.reject", ReviewParams, Reviewed, "Turns changes down, and fails as approving does."

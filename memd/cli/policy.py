@@ -69,10 +69,18 @@ def define_review(parser: ArgumentParser) -> None:
         which.add_argument("ids", nargs="*", default=[], metavar="ID", help="from `review list`")
         spared = ", but no suggestion" if verdict == "approve" else ""
         which.add_argument("--all", action="store_true", help=f"every change that waits{spared}")
-        decide.set_defaults(verdict=verdict)
+        decide.set_defaults(verdict=verdict, supersedes=None)
+        if verdict == "approve":
+            _add_supersedes(decide)
     edit = action("edit", _edit, "approve a suggestion in other words", "3f9a1c20be")
     edit.add_argument("id", metavar="ID", help="from `review list`")
     edit.add_argument("--text", help="the new words; without it, your editor opens")
+    _add_supersedes(edit)
+
+
+def _add_supersedes(parser: ArgumentParser) -> None:
+    about = "the id of a record that the suggestion replaces"
+    parser.add_argument("--supersedes", action="append", metavar="ID", help=about)
 
 
 def _show_policy(arguments: Namespace) -> None:
@@ -124,10 +132,11 @@ def _review(arguments: Namespace) -> int | None:
             if answer == "quit":
                 return status
             if answer != "skip":
+                replaced = None if answer == "reject" else _ask_what_it_replaces(item)
                 if answer == "edit":
-                    answer, result = "approve", _approve_in_editor(client, item)
+                    answer, result = "approve", _approve_in_editor(client, item, replaced)
                 else:
-                    result = _send(client, answer, [item["id"]])
+                    result = _send(client, answer, [item["id"]], replaced)
                 _print_verdicts(answer, result)
                 if result["failed"]:
                     status = 1
@@ -146,6 +155,13 @@ def _ask(item: ShownChange, left: int) -> str:
     return "quit"
 
 
+def _ask_what_it_replaces(item: ShownChange) -> list[str] | None:
+    rivals = item["suggestion"]["may_replace"] if "suggestion" in item else []
+    return [
+        id for id in rivals if ask(f"Does it replace {one_line(id)}? [y/N]") in ("y", "yes")
+    ] or None
+
+
 def _decide(arguments: Namespace) -> int:
     client = Client()
     ids, spared = arguments.ids, []
@@ -154,7 +170,7 @@ def _decide(arguments: Namespace) -> int:
         if arguments.verdict == "approve":  # no script may publish a person's words unseen
             spared = [item for item in items if item["kind"] == "suggestion"]
         ids = [item["id"] for item in items if item not in spared]
-    result = _send(client, arguments.verdict, ids)
+    result = _send(client, arguments.verdict, ids, arguments.supersedes)
     emit(arguments, result, lambda result: _print_verdicts(arguments.verdict, result))
     if spared:
         warn(f"--all leaves {counted(len(spared), 'suggestion')}. Approve each by its id.")
@@ -166,19 +182,24 @@ def _decide(arguments: Namespace) -> int:
 def _edit(arguments: Namespace) -> int:
     client = Client()
     if arguments.text is not None:
-        result = client.review_approve([arguments.id], text=arguments.text, by_person=at_terminal())
+        result = client.review_approve(
+            [arguments.id],
+            text=arguments.text,
+            supersedes=arguments.supersedes,
+            by_person=at_terminal(),
+        )
     else:
         items = {item["id"]: item for item in client.review_list()["items"] if "suggestion" in item}
         if arguments.id not in items:
             raise NotFound(f"No suggestion {arguments.id!r} is waiting. See `memd review list`.")
         if not at_terminal():
             raise InvalidInput("There is no terminal for an editor. Give the words with --text.")
-        result = _approve_in_editor(client, items[arguments.id])
+        result = _approve_in_editor(client, items[arguments.id], arguments.supersedes)
     emit(arguments, result, lambda result: _print_verdicts("approve", result))
     return 1 if result["failed"] else 0
 
 
-def _approve_in_editor(client: Client, item: ShownChange) -> Reviewed:
+def _approve_in_editor(client: Client, item: ShownChange, replaced: list[str] | None) -> Reviewed:
     """The draft stays on the disk until its words are saved."""
     descriptor, name = tempfile.mkstemp(prefix="memd-rule-", suffix=".md")
     draft, offered = Path(name), f"{item['suggestion']['text']}\n".encode()
@@ -191,7 +212,7 @@ def _approve_in_editor(client: Client, item: ShownChange) -> Reviewed:
         if status := subprocess.call(f"{editor} {shlex.quote(name)}", shell=True):
             raise MemdError(f"The editor ({editor}) ended with status {status}.")
         text = decode(draft.read_bytes()).text.strip()
-        result = client.review_approve([item["id"]], text=text, by_person=True)
+        result = client.review_approve([item["id"]], text=text, supersedes=replaced, by_person=True)
         is_saved = not result["failed"]
         return result
     except MemdError as error:
@@ -204,8 +225,10 @@ def _approve_in_editor(client: Client, item: ShownChange) -> Reviewed:
             warn(f"Your words are kept in {draft}.")
 
 
-def _send(client: Client, verdict: str, ids: list[str]) -> Reviewed:
-    return client.review_approve(ids) if verdict == "approve" else client.review_reject(ids)
+def _send(client: Client, verdict: str, ids: list[str], replaced: list[str] | None) -> Reviewed:
+    if verdict == "approve":
+        return client.review_approve(ids, supersedes=replaced)
+    return client.review_reject(ids)
 
 
 def _print_item(item: ShownChange) -> None:
@@ -215,7 +238,7 @@ def _print_item(item: ShownChange) -> None:
     if suggestion := item.get("suggestion"):
         say(f"Said {counted(suggestion['count'], 'time')}. It is private until you approve it.")
         for id in suggestion["may_replace"]:
-            say(f"It may replace {one_line(id)}, which approving leaves as it is.")
+            say(f"It may replace {one_line(id)}, which stays unless you supersede it.")
     show_diff(_revealed(item["diff"]))
     print()
 

@@ -20,16 +20,16 @@ class ReviewQueue:
         return {"items": [_shown(item) for item in self.waiting()]}
 
     def approve(self, params: ApproveParams) -> Reviewed:
-        if params.text is None:
+        if params.text is None and not params.supersedes:
             return self.decide(params.ids, approved=True)
         if len(params.ids) != 1:
-            raise InvalidInput("A text goes with the id of one suggestion.")
-        if not params.text.strip():
+            raise InvalidInput("`text` and `supersedes` go with the id of one suggestion.")
+        if params.text is not None and not params.text.strip():
             raise InvalidInput("The text is empty. To drop the suggestion, reject it.")
         [(source, [item])] = self._chosen(params.ids)
         if not isinstance(source, EditableSource):
-            raise InvalidInput(f"{item.id} is no suggestion, so it cannot be edited.")
-        written = source.approve_edited(item.key, params.text, params.by_person)
+            raise InvalidInput(f"{item.id} is no suggestion, so it cannot be changed.")
+        written = source.approve_edited(item.key, params)
         return {"done": [_summary(item._replace(file=written["file"]))], "failed": []}
 
     def decide(self, ids: list[str], approved: bool) -> Reviewed:

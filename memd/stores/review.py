@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 import msgspec
 
-from memd.api.policy import ReviewKind, Suggested
+from memd.api.policy import ApproveParams, ReviewKind, Suggested
 from memd.api.records import Written
 from memd.errors import MemdError
 from memd.paths import Paths
@@ -40,9 +40,9 @@ class ReviewSource(Protocol):
 
 @runtime_checkable
 class EditableSource(Protocol):
-    """A source whose items may be approved in other words."""
+    """A source whose items may be approved in other words, or in place of a record."""
 
-    def approve_edited(self, key: str, text: str, by_person: bool) -> Written: ...
+    def approve_edited(self, key: str, params: ApproveParams) -> Written: ...
 
 
 class WaitingWrite(msgspec.Struct, frozen=True):

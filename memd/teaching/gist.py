@@ -29,11 +29,19 @@ _DENIES = re.compile(
     r"|forbidden|not (?:allowed|to)|(?:stop|quit)(?= \w+ing)|hate|dislike|off.limits)\b"
 )
 _TURNS = re.compile(r" (instead of|rather than|not|over|without|before|after|and)(?= )")
+_SOURCE = re.compile(r" from ((?:\S+ ){1,4}?)(?:in)?to(?= )")
+# A tool may be called `make` or `just`, which are otherwise words of no weight.
+_TOOL = re.compile(
+    r"\b(?:use|using|prefer|with|not|over|instead of) (?!(?:it|this|that|them|you|me) )([a-z]+)"
+    r"(?= (?:for|in|to|here|not|over|instead|rather|when) | *$)"
+)
+_LANGUAGE_SIGNS = {"++": "plusplus", "#": "sharp"}
+_LANGUAGE_SIGN = re.compile(r"(?<=\w)(?:\+\+|#)")
 _ALIKE = 0.75  # the share of a longer wording that a shorter one must have
 
 
 class Clause(msgspec.Struct, frozen=True, array_like=True):
-    stance: str  # "for", "against", "before" or "after"
+    stance: str  # "for", "against", "before", "after" or "from"
     terms: frozenset[str]
 
 
@@ -42,6 +50,7 @@ Gist = tuple[Clause, ...]
 
 def gist_of(text: str) -> Gist:
     """Without the reasons that a text gives, and without its words of emphasis."""
+    text = _LANGUAGE_SIGN.sub(lambda sign: _LANGUAGE_SIGNS[sign[0]], text)
     plain = _COUNTED_TIMES.sub("", clauses_of(text.replace("\n", "; ")))
     for marker in cues.MARKERS:
         plain = marker.pattern.sub(_without_marker, plain)
@@ -118,13 +127,20 @@ def _without_marker(found: re.Match[str]) -> str:
 
 def _clauses(part: str) -> Iterator[Clause]:
     part, denials = _DENIES.subn(" ", f" {part}")
+    tools = set(_TOOL.findall(part))
+    sources, part = _SOURCE.findall(part), _SOURCE.sub("", part)
     stance, opposite = ("against", "for") if denials else ("for", "against")
     first, *rest = _TURNS.split(part)
     pieces = [(stance, first)]
     for turn, words in zip(rest[::2], rest[1::2], strict=True):
         stances = {"before": "before", "after": "after", "and": pieces[-1][0]}
         pieces.append((stances.get(turn, opposite), words))
-    for stance, words in pieces:
-        terms = {_SYNONYMS.get(term, term) for term in terms_of(words)} - _FILLER
+    for stance, words in [*pieces, *(("from", source) for source in sources)]:
+        terms = _telling_terms(words)
+        terms |= {tool for tool in tools.intersection(words.split()) if not _telling_terms(tool)}
         if terms:
             yield Clause(stance, frozenset(terms))
+
+
+def _telling_terms(words: str) -> set[str]:
+    return {_SYNONYMS.get(term, term) for term in terms_of(words)} - _FILLER

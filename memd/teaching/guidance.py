@@ -3,6 +3,7 @@
 import itertools
 import re
 import textwrap
+from collections.abc import Sequence
 
 from memd.api.base import PlaceParams
 from memd.api.records import WriteParams, Written
@@ -35,7 +36,7 @@ class Guidance:
             suggested={"text": taught.text, "count": taught.count, "may_replace": rivals},
         )
 
-    def write(self, taught: Taught, text: str, by_person: bool) -> Written:
+    def write(self, taught: Taught, text: str, by_person: bool, old: Sequence[str]) -> Written:
         """It is given no `cwd`, which would tie the rule to the branch that is checked out."""
         store, taken = self._opened_store(taught), set[str]()
         while True:
@@ -46,6 +47,7 @@ class Guidance:
                 body=text,
                 store=store,
                 tags=_TAGS,
+                supersedes=list(old),
                 by_person=by_person,
             )
             try:

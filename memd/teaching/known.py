@@ -1,5 +1,6 @@
 """What the records say of a rule: the same, the opposite, or something on its subject."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
@@ -24,6 +25,9 @@ _MAX_SENTENCES = 40  # of one record, among those that share a word with the rul
 _MAX_SENTENCE = 1000  # characters
 _MAX_TEXT = 50_000  # characters, at each end
 _NEAR_IN_MEANING = 0.55
+_EVERYWHERE = re.compile(
+    r"\b(?:(?:any|every)where|(?:whole|entire|this) (?:repo|project|codebase))", re.I
+)
 
 
 class Known(NamedTuple):
@@ -41,9 +45,11 @@ def look_up(rule: str, stores: Sequence[Store], embedder: Embedder) -> Known:
     for candidate, is_relevant in found:
         index, file = ranking.index_of(candidate), candidate.document.file
         said = _said_on(gist, text_of(by_name[index.name], file))
-        if any(states(each, gist) for each in said):
+        agrees = any(states(each, gist) for each in said)
+        is_narrower = candidate.document.meta.paths and _EVERYWHERE.search(rule)
+        if agrees and not is_narrower:
             is_stated = True
-        elif any(opposes(each, gist) for each in said):
+        elif agrees or any(opposes(each, gist) for each in said):
             opposed.append(index.id_of(file))
         elif is_relevant:
             near.append(index.id_of(file))

@@ -10,9 +10,11 @@ from memd.search.sentences import sentences_of
 _MAX_LINES = 150  # at each end: whatever lies between was pasted
 _MAX_LINE = 4000
 _MAX_SENTENCE = 600
+_MAX_BLOCK = 600
 _WRAPPED = 60  # a line of this length may have been broken by an editor
 
 _FENCE = re.compile(r'```|~~~|"""|<(/?)([a-zA-Z][\w-]*)(?: [^<>]*)?>$')
+_BLOCK = r"[ \t]*\r?\n(?:[ \t]*\r?\n)?(```(?s:.+?)```|(?:(?: {4}|\t).+\n?)+)"
 _ITEM = re.compile(r"(?:[-*•]|\d{1,2}[.)]) +")
 _QUOTED = re.compile(
     r"""`[^`]{1,300}`|"[^"]{1,600}"|“[^“”]{1,600}”|«[^«»]{1,600}»"""
@@ -68,6 +70,14 @@ def sentences_said(prompt: str) -> list[Said]:
                 said.append(Said(sentence, _QUOTED.sub("x", sentence), paragraph, bool(item)))
     del said[_MAX_LINES:-_MAX_LINES]
     return said
+
+
+def block_after(sentence: str, prompt: str) -> str:
+    """The short block of code that a sentence announces with a colon, if any."""
+    found = re.search(re.escape(sentence) + _BLOCK, prompt) if sentence.endswith(":") else None
+    if found is None or len(found[1]) > _MAX_BLOCK:
+        return ""
+    return found[1].rstrip().replace("\r\n", "\n")
 
 
 def _own_lines(lines: list[str]) -> Iterator[tuple[int, str]]:

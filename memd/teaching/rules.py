@@ -8,17 +8,19 @@ from memd.search.terms import terms_of
 from memd.teaching import cues
 from memd.teaching.clauses import clauses_of
 from memd.teaching.phrases import Cue
-from memd.teaching.prose import Said, sentences_said
+from memd.teaching.prose import Said, block_after, sentences_said
 
 _MAX_RULES = 10
 _MAX_ITEMS = 20
 _MAX_SENTENCES = 3
 _SHORT_WORDS = 12  # a marker's own sentence, as "I have told you that before."
-_POINTS_BACK = re.compile(r"\b(?:do(?:ing|es)?|did|remember|like) (?:that|this|it)\b|^that", re.I)
+_POINTS_BACK = re.compile(
+    r"\b(?:do(?:ing|es)?|did|remember|like) (?:that|this|it)\b|^that|\bthere\W*$", re.IGNORECASE
+)
 _ASIDE = re.compile(r"(?:also|and|btw|by the way|oh|ps|note|fyi|please)\b", re.IGNORECASE)
 _GOES_ON = re.compile(
     r"^ \| (?:it|its|they|theyre|that|thats|because|otherwise|except|unless|only|not|we|use)\b"
-    r"| instead "
+    r"| instead | exceptions? "
 )
 
 
@@ -39,13 +41,18 @@ def rules_in(prompt: str) -> list[str]:
     has_task = any(cues.SETS_A_TASK.opens(clauses) for _, clauses in read)
     sentences = [_weighed(said, clauses, has_task) for said, clauses in read]
     spans: list[range] = []
-    for position in range(len(sentences)):
-        span = _rule_at(sentences, position)
+    blocks: dict[int, str] = {}
+    for position, here in enumerate(sentences):
+        if here.weight >= cues.ENOUGH and (block := block_after(here.said.text, prompt)):
+            blocks[position] = block
+        span = (
+            range(position, position + 1) if position in blocks else _rule_at(sentences, position)
+        )
         if span and spans and span.start < spans[-1].stop:
             spans[-1] = range(spans[-1].start, max(span.stop, spans[-1].stop))
         elif span:
             spans.append(span)
-    texts = [_joined([sentences[i].said for i in span]) for span in spans]
+    texts = [_joined(sentences, span, blocks) for span in spans]
     return [*dict.fromkeys(texts)][:_MAX_RULES]
 
 
@@ -142,8 +149,11 @@ def _needs_more(sentence: _Weighed) -> bool:
     return bool(_POINTS_BACK.search(sentence.said.unquoted)) or not _has_subject(sentence)
 
 
-def _joined(sentences: list[Said]) -> str:
-    text = sentences[0].text
-    for said in sentences[1:]:
-        text += f"\n- {said.text}" if said.is_item else f" {said.text}"
-    return text
+def _joined(sentences: list[_Weighed], span: range, blocks: dict[int, str]) -> str:
+    text = ""
+    for position in span:
+        said = sentences[position].said
+        text += f"\n- {said.text}" if said.is_item and text else f" {said.text}"
+        if position in blocks:
+            text += f"\n\n{blocks[position]}\n"
+    return text.strip()

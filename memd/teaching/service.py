@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from memd.api.base import PlaceParams
 from memd.api.conversations import AgentEventParams
+from memd.api.policy import ApproveParams
 from memd.api.records import Written
 from memd.errors import InvalidInput, MemdError, NotFound
 from memd.paths import Paths
@@ -130,13 +131,16 @@ class Teachings:
     def decide(self, keys: Sequence[str], approved: bool) -> dict[str, str]:
         return decide_each(keys, self._approve if approved else self._drop)
 
-    def approve_edited(self, key: str, text: str, by_person: bool) -> Written:
-        return self._approve(key, text, by_person)
+    def approve_edited(self, key: str, params: ApproveParams) -> Written:
+        by_person = params.by_person or params.text is None
+        return self._approve(key, params.text, by_person, params.supersedes or ())
 
-    def _approve(self, key: str, text: str | None = None, by_person: bool = True) -> Written:
+    def _approve(
+        self, key: str, text: str | None = None, by_person: bool = True, old: Sequence[str] = ()
+    ) -> Written:
         with self._deciding:
             taught = _with_key(key, self._file.read().waiting)
-            written = self._guidance.write(taught, text or taught.text, by_person)
+            written = self._guidance.write(taught, text or taught.text, by_person, old)
             self._withdraw(taught)
             return written
 

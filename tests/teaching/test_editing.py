@@ -62,3 +62,15 @@ def test_a_text_needs_words_and_one_id(memd, talk, id):
         memd.client.review_approve([], text=EDITED)
     assert "--text" in memd.run("review", "edit", id).stderr
     assert talk.suggested() == {RULE: 1}
+
+
+@pytest.mark.parametrize("way", ["flag", "terminal"])
+def test_an_approved_correction_can_replace_the_record_that_it_corrects(memd, talk, way):
+    old = talk.save("npm", "Always use npm.")["id"]
+    talk.turn("we use pnpm here, not npm")
+    if way == "flag":
+        memd.ok("review", "approve", talk.items()[0]["id"], "--supersedes", old)
+    else:
+        assert f"Does it replace {old}?" in type_into(memd, "review", keys="a\ny\n")[1]
+    text = memd.client.context(cwd=talk.folder)["text"]
+    assert 'by="person"' in text and "pnpm" in text and "Always use npm" not in text

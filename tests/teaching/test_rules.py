@@ -19,6 +19,13 @@ def test_the_prompts_that_the_cues_were_made_with_are_told_apart():
         ("You deleted my .env. Never do that again.", None),
         ("Don't use moment. It is huge. Use dayjs instead.", None),
         ("I told you already. Use the logger, not print.", None),
+        ("Never migrate by hand. The only exception is the local db.", None),
+        ("Look at the billing service. Never use floats there.", None),
+        ("Always run this before committing:\n\n```\nmake lint\n```", None),
+        (
+            "Always run this first:\r\n    make lint\r\nFix it.",
+            ["Always run this first:\n\n    make lint"],
+        ),
         ("House rules:\n- no console.log\n- small commits", None),
         ("Always rebase.\n\nFix it.\n\nNever squash.", ["Always rebase.", "Never squash."]),
         ("Always rebase. Never squash.", ["Always rebase.", "Never squash."]),

@@ -208,3 +208,16 @@ def test_approving_all_publishes_no_suggestion(memd, talk):
     assert [record["name"] for record in talk.records()] == ["held"]
     memd.ok("review", "approve", talk.items()[0]["id"])
     assert len(talk.records()) == 2
+
+
+def test_a_record_for_some_files_does_not_stand_for_a_rule_about_all(talk):
+    narrow = talk.save("floats", "Never use floats.", paths="src/pay.py")["id"]
+    assert talk.turn("never use floats") is None
+    assert narrow in talk.turn("never use floats anywhere in this repo")
+
+
+def test_a_correction_that_differs_only_in_a_common_word_is_not_taken_as_known(talk):
+    old = talk.save("builds", "Always use make for builds.")["id"]
+    assert talk.turn("always use make for builds") is None
+    assert old in talk.turn("always use just for builds")
+    assert talk.suggested() == {"always use just for builds": 1}

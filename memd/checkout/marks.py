@@ -1,6 +1,6 @@
 """The header key that says on which branch a record was written, and how to recognise its work.
 
-    unmerged_work: {2026-03-09-5d1c: "use-postgres at:3f2a1b9c0d +1a2b3c4d5e +6f7a8b9c0d"}
+    unmerged_work: {"2026-03-09-5d1c": "use-postgres at:3f2a1b9c0d +1a2b3c4d5e +6f7a8b9c0d"}
 
 It is a map, with the day and a digest of the value for its key, since every release merges maps
 entry by entry. So two people who overwrite a record at once do not clash here.

@@ -101,6 +101,13 @@ class RecordIndex(Collection[Header]):
         """One that names its rival's revision came after it, whatever the clocks say."""
         return rival.revision in claimed_by(record), self.edited(record), self.name, record.file
 
+    def predecessors(self, record: IndexedRecord) -> list[IndexedRecord]:
+        """The records of this store that it supersedes by name or id."""
+        names = [name.removeprefix(f"{self.name}:") for name in superseded_by(record)]
+        with self.lock:
+            found = [self.graph.resolve(name, record.file, but=record.file) for name in names]
+        return [old for old in found if old]
+
     def retired(self) -> Mapping[int, IndexedRecord]:
         """By the id of each record that another of this store supersedes by name, that one."""
         if not self._superseding:
@@ -112,12 +119,7 @@ class RecordIndex(Collection[Header]):
                 pairs = {
                     (new.id, old.id): self.recency(new, old) > self.recency(old, new)
                     for new in self._superseding.values()
-                    for name in superseded_by(new)
-                    if (
-                        old := self.graph.resolve(
-                            name.removeprefix(f"{self.name}:"), new.file, new.file
-                        )
-                    )
+                    for old in self.predecessors(new)
                 }
                 # Of two that supersede each other, the newer stays.
                 self._retired = {

@@ -1,10 +1,9 @@
 """What a record's `supersedes` says of each record that it replaces."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from memd.records.ignoring import IgnoredRecords
-from memd.search.graph import IndexedRecord, superseded_by
-from memd.search.record_index import RecordIndex
+from memd.search.graph import IndexedRecord
 from memd.stores.open_stores import OpenStores
 from memd.stores.store import Store
 
@@ -19,21 +18,12 @@ def references_to(ids: Iterable[str], stores: OpenStores, store: Store, file: st
         _, _, old = old_store.load(old_file)
         references.append(_reference(old_store, old, store))
         # It takes the old one's place, so deleting that brings nothing older back.
-        for older in _superseded(old_store.index, old):
+        for older in old_store.index.predecessors(old):
             if (old_store, older.file) == (store, file):
                 references.append(f"@{old.revision}")  # this shows which of the two came later
             else:
                 references.append(_reference(old_store, older, store))
     return references
-
-
-def _superseded(index: RecordIndex, record: IndexedRecord) -> Iterator[IndexedRecord]:
-    """Those of its own store that it names."""
-    for name in superseded_by(record):
-        with index.lock:
-            older = index.graph.resolve(name, record.file, but=record.file)
-        if older:
-            yield older
 
 
 def _reference(old_store: Store, old: IndexedRecord, store: Store) -> str:

@@ -124,3 +124,12 @@ def test_a_writer_hears_of_a_mark_on_a_near_record_and_of_one_that_it_lifts(memd
     assert "Not since May" in memd.run("remember", THURSDAY, "-d", "Release day").stderr
     added = memd.run("remember", "--append", "old", "At noon.").stderr
     assert '"Not since May" The edit lifts that mark.' in added
+
+
+def test_a_successor_takes_over_what_was_superseded_by_its_id(memd):
+    write(memd, "first", TUESDAY, store="notes")
+    put(memd.notes / "second.md", f"---\nsupersedes: notes:first\n---\n{TUESDAY}\n")
+    assert found(memd.settle()) == ["notes:second"]
+    write(memd, "third", THURSDAY, store="notes", supersedes="notes:second")
+    memd.client.delete("notes:second")
+    assert found(memd) == ["notes:third"]

@@ -2,8 +2,6 @@
 
 import os
 import re
-import shlex
-import subprocess
 import tempfile
 import unicodedata
 from argparse import ArgumentParser, Namespace
@@ -19,7 +17,8 @@ from memd.api.policy import (
     WaitingChange,
 )
 from memd.cli import options
-from memd.cli.output import ask, at_terminal, emit, one_line, say, show_diff, styled, warn
+from memd.cli.editor import open_in_editor
+from memd.cli.output import ask, at_terminal, confirm, emit, one_line, say, show_diff, styled, warn
 from memd.client import Client
 from memd.errors import InvalidInput, MemdError, NotFound
 from memd.records.encoding import decode
@@ -157,9 +156,7 @@ def _ask(item: ShownChange, left: int) -> str:
 
 def _ask_what_it_replaces(item: ShownChange) -> list[str] | None:
     rivals = item["suggestion"]["may_replace"] if "suggestion" in item else []
-    return [
-        id for id in rivals if ask(f"Does it replace {one_line(id)}? [y/N]") in ("y", "yes")
-    ] or None
+    return [id for id in rivals if confirm(f"Does it replace {one_line(id)}?")] or None
 
 
 def _decide(arguments: Namespace) -> int:
@@ -207,10 +204,7 @@ def _approve_in_editor(client: Client, item: ShownChange, replaced: list[str] | 
         file.write(offered)
     is_saved = False
     try:
-        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-        # The editor's name is shell text, as it is for git. The path is not.
-        if status := subprocess.call(f"{editor} {shlex.quote(name)}", shell=True):
-            raise MemdError(f"The editor ({editor}) ended with status {status}.")
+        open_in_editor(name)
         text = decode(draft.read_bytes()).text.strip()
         result = client.review_approve([item["id"]], text=text, supersedes=replaced, by_person=True)
         is_saved = not result["failed"]

@@ -3,16 +3,15 @@
 import json
 import os
 import re
-import shlex
-import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
 
 from memd.api.records import Listing, Record, TrashListing, Written
 from memd.cli import options
+from memd.cli.editor import open_in_editor
 from memd.cli.output import at_terminal, clean, emit, one_line, say, styled, table, warn
 from memd.client import Client
-from memd.errors import AlreadyExists, InvalidInput, MemdError
+from memd.errors import AlreadyExists, InvalidInput
 from memd.records.encoding import decode
 from memd.wording import verdict_line
 
@@ -218,10 +217,7 @@ def _list(arguments: Namespace) -> None:
 def _edit(arguments: Namespace) -> None:
     client = Client()
     record = client.get(options.record_id(client, arguments.id))
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-    # The editor's name is shell text, as it is for git. The path is not.
-    if status := subprocess.call(f"{editor} {shlex.quote(record['path'])}", shell=True):
-        raise MemdError(f"The editor ({editor}) ended with status {status}. EDITOR names another.")
+    open_in_editor(record["path"])
     edited = client.get(record["id"])
     if at_terminal() and record.get("written_by") == "person" and not edited["written_by"]:
         client.feedback(record["id"], "helpful", by_person=True)  # it is still a person's word

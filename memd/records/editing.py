@@ -133,11 +133,10 @@ def _keys(fields: dict[str, object]) -> dict[str, object]:
 def _marked(new: bytes, fields: dict[str, object], *sources: bytes | None) -> bytes:
     given = {mark: bool(fields[mark]) for mark in ("private", "personal") if mark in fields}
     if given.get("personal") is False and (was := parse("", new).header).personal:
-        source = decode(new)
         lifted: dict[str, object] = {"tags": [t for t in was.tags if t != "personal"] or None}
         if str(was.get("type")).lower() == "user":
             lifted["type"] = None
-        new = source.encode(header.patch(source.text, lifted))
+        new = with_fields(new, lifted)
         if parse("", new).header.personal:
             raise InvalidInput("The record is personal by its `metadata.type`. Edit that by hand.")
     return marked_like(new, *sources, **given)

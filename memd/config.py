@@ -61,6 +61,7 @@ class SyncConfig(_Section, frozen=True):
 class StoreConfig(_Section, frozen=True):
     path: str | None = None  # only the brain may leave it out
     project: str | None = None
+    used_in: tuple[str, ...] = ()  # projects that see the store, though it is none's own
     enabled: bool = True
     catalog: Catalog = "auto"
     guidance: Guidance = "all"

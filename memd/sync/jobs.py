@@ -1,6 +1,6 @@
 """What the daemon and its worker say to each other: msgpack, each message after its length."""
 
-from typing import IO, Literal, Protocol
+from typing import IO, TYPE_CHECKING, Literal, Protocol
 
 import msgspec
 from msgspec import Struct, field
@@ -9,6 +9,9 @@ from memd.api.sync import Decision
 from memd.config import SyncConfig
 from memd.sync.addresses import masked
 from memd.sync.ledger import Id, Seen, Summary
+
+if TYPE_CHECKING:  # it needs dulwich, which the daemon does without
+    from memd.sync.git.failures import RemoteError
 
 Restriction = Literal["ask", "block", "open"]  # open: a program is still writing to it
 
@@ -47,6 +50,9 @@ class RoundJob(Struct, tag=True):
 class Outcome(Struct):
     tip: Id | None = None
     error: str | None = None
+    pause_seconds: float = 0.0  # as in `RemoteError`
+    pushed: bool = False  # it tried to, whatever came of it
+    history_follows: bool = False  # it only brought a first copy of the records
     skipped: bool = False  # by `unless_at`
     again: bool = False  # a file changed under the round
     untidy: bool = False  # the private repository wants its upkeep
@@ -54,6 +60,11 @@ class Outcome(Struct):
     noticed: list[str] = []  # files whose content has changed since the last round, or by this one
     seen: dict[str, Seen | None] = {}  # what has changed of the ledger's `seen`
     is_partial: bool = False  # a first attempt has changed the ledger too
+
+    def note(self, failure: "RemoteError | None") -> None:
+        """The first failure stands."""
+        if failure and not self.error:
+            self.error, self.pause_seconds = str(failure), failure.pause_seconds
 
 
 class UpkeepJob(Struct, tag=True):
@@ -87,6 +98,7 @@ class CodeJob(Struct, tag=True):
     branch: str
     project: str | None
     is_bound: bool  # else the project is merely where the user stands, perhaps in the memory itself
+    timeout_seconds: float
 
 
 class ProjectFacts(Struct):

@@ -35,6 +35,7 @@ from memd.sync.encryption import Encrypted, attributes_in
 from memd.sync.folder import Folder
 from memd.sync.git.code_branch import Branch, holds_code
 from memd.sync.git.commits import build_commit, record_history
+from memd.sync.git.committer import Committer
 from memd.sync.git.failures import Refusal, RemoteError
 from memd.sync.git.objects import BLOB, Raw
 from memd.sync.git.remote import Remote
@@ -104,7 +105,7 @@ class Round:
             follow_remote(ledger, space, target.address, history.tip, ours, theirs)
         self._sides = Sides(ledger.bases, ours, theirs, self._contents, self._filter.confines)
 
-    def run(self, remote: Remote | None, identity: str) -> Outcome:
+    def run(self, remote: Remote | None, committer: Committer) -> Outcome:
         """Sends only if given a `remote`. If that refuses, it raises and has changed no file."""
         ledger, outcome = self._ledger, Outcome(noticed=self._folder.noticed)
         groups: list[ChangeGroup] = []
@@ -120,14 +121,16 @@ class Round:
         writable = self._writable(groups)
         landed = False
         if self._may_write and (groups or (remote and ledger.owed)):
-            new = self._commit(ready, identity) if remote else []
+            new = self._commit(ready, committer) if remote else []
             ledger.intent = intent = Intent(new[-1].id if new else None, groups)
             self._space.objects.add([*self._future_bases(groups), *new])
             if new or writable:
                 self._save()
             if remote and new:
-                outcome.error = self._push(remote, new)
-                landed = outcome.error is None
+                failure = self._push(remote, new)
+                outcome.note(failure)
+                outcome.pushed = True
+                landed = failure is None
             intent.written = self._write(writable)
             outcome.noticed += intent.written
             move_bases(ledger, groups, landed, intent.written)
@@ -297,7 +300,7 @@ class Round:
         self._summary.in_review = len(waiting)
         return writable
 
-    def _commit(self, groups: list[ChangeGroup], identity: str) -> list[Raw]:
+    def _commit(self, groups: list[ChangeGroup], committer: Committer) -> list[Raw]:
         ledger = self._ledger
         changes = [change for group in groups for change in group.outgoing]
         if not changes and not (ledger.owed and ledger.tip):
@@ -315,7 +318,7 @@ class Round:
         accepted = ledger.owed | self._acceptances(changes, deleted)
         template = self._job.target.config.commit_message
         message = trailers.compose(template, changes, accepted, edited, dated)
-        return build_commit(self._space.objects, ledger.tip, files, identity, message, dated)
+        return build_commit(self._space.objects, ledger.tip, files, committer, message, dated)
 
     def _acceptances(self, changes: list[FileChange], deleted: set[str]) -> set[str]:
         """The tokens that tell teammates which of a commit's losses were meant."""
@@ -342,13 +345,13 @@ class Round:
                 if change.ours and change.ours not in stored:
                     yield Raw(change.ours, BLOB, self._contents[change.ours])
 
-    def _push(self, remote: Remote, new: list[Raw]) -> str | None:
+    def _push(self, remote: Remote, new: list[Raw]) -> RemoteError | None:
         try:
             remote.push(self._space.objects, new, self._ledger.tip)
         except Refusal:
             raise
         except RemoteError as error:
-            return str(error)
+            return error
         record_history(self._space.objects, self._space.history, new[-1].id)
         self._ledger.tip = new[-1].id
         self._ledger.owed.clear()

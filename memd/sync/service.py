@@ -96,7 +96,7 @@ class Sync:
     def refuse_code(self, remote: str, branch: str, project: str | None, cwd: str | None) -> None:
         """A remote that does not answer now is judged by the first round that reaches it."""
         address = anchored(remote.strip(), self._paths)
-        job = CodeJob(address, branch, project or cwd, is_bound=bool(project))
+        job = CodeJob(address, branch, project or cwd, bool(project), _GLANCE_SECONDS)
         is_code = False
         with suppress(MemdError):
             is_code = self.pool.run(job, _GLANCE_SECONDS, bool)

@@ -14,9 +14,11 @@ from memd.sync.contents import Damaged
 from memd.sync.folder import FileChanged
 from memd.sync.git.checkout import is_code_branch
 from memd.sync.git.code_branch import Branch, has_sources, holds_code
+from memd.sync.git.committer import Committer
 from memd.sync.git.failures import Refusal, RemoteError
 from memd.sync.git.remote import Deadline, Remote
 from memd.sync.git.settings import Settings
+from memd.sync.git.transport import Transport
 from memd.sync.git.trees import list_tree
 from memd.sync.jobs import DaemonCallbacks, Outcome, RoundJob, Target
 from memd.sync.other_syncers import reason_to_decline
@@ -53,7 +55,7 @@ def sync(job: RoundJob, daemon: DaemonCallbacks, deadline: Deadline) -> Outcome:
     remote = _remote_of(job.target, settings, deadline)
 
     def run(space: Workspace) -> Outcome:
-        outcome = _persist(job, space, daemon, remote, settings.identity())
+        outcome = _persist(job, space, daemon, remote, Committer(settings))
         if not outcome.skipped and space.repository.needs_upkeep():
             outcome.untidy = True
         return outcome
@@ -62,36 +64,40 @@ def sync(job: RoundJob, daemon: DaemonCallbacks, deadline: Deadline) -> Outcome:
 
 
 def _persist(
-    job: RoundJob, space: Workspace, daemon: DaemonCallbacks, remote: Remote, identity: str
+    job: RoundJob, space: Workspace, daemon: DaemonCallbacks, remote: Remote, committer: Committer
 ) -> Outcome:
     give_up_at = time.monotonic() + job.target.config.timeout_seconds
     refusals: list[Refusal] = []  # of the present tip
     for attempt in itertools.count():
-        began, error, last = time.monotonic(), None, space.history.tip
+        began, last = time.monotonic(), space.history.tip
+        error: RemoteError | None = None
         try:
             tip = space.fetch(remote) if job.fetch else last
         except RemoteError as failure:
-            tip, error = last, str(failure)
+            tip, error = last, failure
         if not attempt and job.unless_at == (tip or b""):
-            return Outcome(tip, error, skipped=True)
+            outcome = Outcome(tip, skipped=True)
+            outcome.note(error)
+            return outcome
         fetched = job.fetch and error is None
         is_late = attempt > 0 and began > give_up_at
         if refusals and not error:
             is_firm = not refusals[-1].passing or len(refusals) > _MAX_REFUSALS_OF_ONE_TIP
             if is_late or (tip == last and is_firm):
-                error = str(refusals[-1])
+                error = refusals[-1]
         if tip != last:
             refusals.clear()
         sends = fetched and job.send and job.target.config.push and error is None
         try:
-            outcome = Round(job, space, daemon, fetched).run(remote if sends else None, identity)
+            outcome = Round(job, space, daemon, fetched).run(remote if sends else None, committer)
         except Refusal as refusal:
             refusals.append(refusal)
         except FileChanged:
             if is_late:
                 break
         else:
-            outcome.error, outcome.is_partial = outcome.error or error, attempt > 0
+            outcome.note(error)
+            outcome.is_partial = attempt > 0
             return outcome
         # The slower a round and the bigger the crowd, the further apart its members must get.
         spread = (time.monotonic() - began) * min(2**attempt, 16)
@@ -114,7 +120,8 @@ def _project_facts(job: jobs.ProjectJob) -> jobs.ProjectFacts:
 
 def _holds_code(job: jobs.CodeJob, deadline: Deadline) -> bool:
     addresses.check(job.remote, job.branch)
-    with Remote(job.remote, job.branch, Settings(job.project), deadline).glance() as (objects, tip):
+    transport = Transport(Settings(job.project), job.timeout_seconds)
+    with Remote(job.remote, job.branch, transport, deadline).glance() as (objects, tip):
         if tip is None:
             return False
         commit = objects.commit(tip)
@@ -128,7 +135,8 @@ def _remote_of(target: Target, settings: Settings, deadline: Deadline) -> Remote
     addresses.check(target.remote, target.config.branch)
     if reason := reason_to_decline(Path(target.root), target.project):
         raise Refused(reason)
-    return Remote(target.remote, target.config.branch, settings, deadline)
+    transport = Transport(settings, target.config.timeout_seconds)
+    return Remote(target.remote, target.config.branch, transport, deadline)
 
 
 def _in_workspace(target: Target, deadline: Deadline, work: Callable[[Workspace], _T]) -> _T:

@@ -8,6 +8,7 @@ from dulwich.objects import Commit, ObjectID
 
 from memd.records.files import is_store_file
 from memd.sync import trailers
+from memd.sync.git.committer import Committer
 from memd.sync.git.objects import BLOB, COMMIT, Objects, Raw
 from memd.sync.git.trees import differences, edit_tree
 from memd.sync.guards import is_safe
@@ -20,7 +21,7 @@ def build_commit(
     objects: Objects,
     parent: Id | None,
     files: Mapping[str, bytes | None],
-    identity: str,
+    committer: Committer,
     message: str,
     dated: int,
 ) -> list[Raw]:
@@ -31,13 +32,13 @@ def build_commit(
     commit = Commit()
     commit.tree = ObjectID(trees[-1].id)
     commit.parents = [ObjectID(parent)] if parent else []
-    commit.author = commit.committer = identity.encode(errors="replace")
     commit.author_time = dated
     # Tools that walk history by date go wrong if a teammate's clock is ahead of ours.
     earliest = objects.commit(parent).commit_time + 1 if parent else 0
     commit.commit_time = max(int(time.time()), earliest)
     commit.author_timezone = commit.commit_timezone = 0
     commit.message = message.encode()
+    committer.seal(commit)
     return [*blobs.values(), *trees, Raw.of(COMMIT, commit.as_raw_string())]
 
 

@@ -27,6 +27,9 @@ _RETRY = "memd keeps trying by itself; if this lasts, check the address and the 
 class RemoteError(Unavailable):
     """The remote did not do what was asked. The message holds no password."""
 
+    # The least time before memd tries again by itself. If infinite, it waits for `memd sync`.
+    pause_seconds = 0.0
+
 
 class Refusal(RemoteError):
     """The remote surely did not take a push. A `passing` cause is worth another try at once."""
@@ -35,6 +38,13 @@ class Refusal(RemoteError):
         remedy = "memd will try again." if passing else "Allow it there, or use another branch."
         super().__init__(f"The remote refused the push ({_one_line(cause)}). {remedy}")
         self.passing = passing
+        self.words = _one_line(cause)
+
+
+def refusal_of(reason: str, said: bytes) -> Refusal:
+    """For a push that the host turned down, by its short reason and all that it printed."""
+    words = f"{reason}: {said.decode(errors='replace')}".strip(": \n")
+    return Refusal(words, passing="lock" in words.replace("block", ""))
 
 
 @contextmanager

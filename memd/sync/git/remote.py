@@ -6,10 +6,9 @@ import tempfile
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
-from urllib.parse import unquote, urlsplit
+from typing import Any
 
-from dulwich.client import GitClient, HTTPUnauthorized, SubprocessGitClient, get_transport_and_path
+from dulwich.client import GitClient
 from dulwich.file import FileLocked
 from dulwich.object_store import ObjectStoreGraphWalker
 from dulwich.objects import ZERO_SHA, ObjectID
@@ -17,31 +16,27 @@ from dulwich.pack import REF_DELTA, UnpackedObject
 from dulwich.refs import Ref
 from dulwich.repo import Repo
 
-from memd.sync.addresses import is_http, is_local
-from memd.sync.git.credentials import Login, logins_for
+from memd.sync.addresses import is_local
 from memd.sync.git.deltas import history_objects
-from memd.sync.git.failures import Refusal, explained
+from memd.sync.git.failures import Refusal, explained, refusal_of
 from memd.sync.git.objects import Objects, Raw
-from memd.sync.git.settings import Settings
+from memd.sync.git.transport import Transport, path_of
 from memd.sync.ledger import Id
 
 # What is done inside it must end in time, or the whole process does.
 Deadline = Callable[[], AbstractContextManager[object]]
 
-_T = TypeVar("_T")
 _RECEIVE_HOOKS = ("pre-receive", "update", "post-receive", "post-update")
 _SPOOL_BYTES = 8 * 2**20
-# By URL, for the life of the worker, so that a helper does not run on every poll.
-_accepted_logins: dict[str, Login] = {}
 
 
 class Remote:
     """Every failure is raised as a `RemoteError`, with its remedy."""
 
-    def __init__(self, url: str, branch: str, settings: Settings, deadline: Deadline) -> None:
+    def __init__(self, url: str, branch: str, transport: Transport, deadline: Deadline) -> None:
         self._url = url
         self._ref = Ref(b"refs/heads/" + branch.encode())
-        self._settings = settings
+        self._transport, self._settings = transport, transport.settings
         self._deadline = deadline
 
     def tip(self) -> Id | None:
@@ -50,7 +45,9 @@ class Remote:
             if is_local(url):
                 with _opened(url) as repository:
                     return self._tip_of(repository)
-            listed = self._call(url, lambda client, path: client.get_refs(path, None, [self._ref]))
+            listed = self._transport.call(
+                url, lambda client, path: client.get_refs(path, None, [self._ref])
+            )
             return listed.refs.get(self._ref)
 
     def fetch(self, into: Objects, known: Container[Id], last: Id | None) -> Id | None:
@@ -75,7 +72,7 @@ class Remote:
                 client.fetch_pack(path, choose, walker, pack.write, ref_prefix=[self._ref])
 
             with explained(url), self._deadline():
-                self._call(url, download)
+                self._transport.call(url, download)
             if pack.tell():  # indexing it is our own work, so a big first fetch may take its time
                 pack.seek(0)
                 with explained(url):
@@ -105,7 +102,7 @@ class Remote:
 
         with tempfile.TemporaryDirectory() as folder, Repo.init_bare(folder) as repository:
             with explained(url), self._deadline():
-                self._call(
+                self._transport.call(
                     url,
                     lambda c, path: c.fetch(path, repository, choose, depth=1, ref_prefix=names),
                 )
@@ -134,12 +131,11 @@ class Remote:
                 return len(records), iter(records)
 
             with self._deadline():
-                result = self._call(
+                result = self._transport.call(
                     url, lambda c, path: c.send_pack(path, update, pack, said.append)
                 )
             if reason := (result.ref_status or {}).get(self._ref):
-                words = f"{reason}: {b''.join(said).decode(errors='replace')}".strip(": \n")
-                raise Refusal(words, passing="lock" in words.replace("block", ""))
+                raise refusal_of(reason, b"".join(said))
         return None
 
     def _tip_of(self, repository: Repo) -> Id | None:
@@ -169,43 +165,10 @@ class Remote:
                 raise Refusal(f"{lock} exists; delete it if no git is running", True) from locked
         raise Refusal("the branch has moved", passing=True)
 
-    def _call(self, url: str, action: Callable[[GitClient, bytes], _T]) -> _T:
-        def attempt(login: Login | None) -> _T:
-            if is_local(url):
-                return action(SubprocessGitClient(), os.fsencode(_path_of(url)))
-            client, path = get_transport_and_path(
-                url,
-                # Given the settings themselves, dulwich would rewrite the URL a second time.
-                pool_manager=self._settings.http_pool(url) if is_http(url) else None,
-                ssh_command=self._settings.ssh_command(),
-                username=login.username if login else None,
-                password=login.password if login else None,
-            )
-            return action(client, path.encode())
-
-        try:
-            return attempt(_accepted_logins.get(url))
-        except HTTPUnauthorized:
-            _accepted_logins.pop(url, None)
-            for login in logins_for(url, self._settings):
-                try:
-                    result = attempt(login)
-                except HTTPUnauthorized:
-                    continue
-                _accepted_logins[url] = login
-                return result
-            raise
-
-
-def _path_of(url: str) -> Path:
-    """As for git, the path of a bare repository may leave out its `.git`."""
-    path = Path(unquote(urlsplit(url).path) if url.startswith("file://") else url)
-    return path if path.exists() else Path(f"{path}.git")
-
 
 @contextmanager
 def _opened(url: str) -> Iterator[Repo]:
-    with Repo(_path_of(url)) as repository:
+    with Repo(path_of(url)) as repository:
         if repository.object_format.name != "sha1":
             raise ValueError("memd syncs with SHA-1 repositories only")
         yield repository
@@ -213,7 +176,7 @@ def _opened(url: str) -> Iterator[Repo]:
 
 def _has_hooks(url: str) -> bool:
     """Whether a local repository has hooks that would judge a push, and a git to run them."""
-    folders = (_path_of(url) / "hooks", _path_of(url) / ".git/hooks")
+    folders = (path_of(url) / "hooks", path_of(url) / ".git/hooks")
     hooks = (folder / name for folder in folders for name in _RECEIVE_HOOKS)
     return any(os.access(hook, os.X_OK) for hook in hooks) and bool(shutil.which("git"))
 

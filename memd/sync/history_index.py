@@ -29,6 +29,11 @@ _VERSIONS = """
 SELECT seq, id, author, subject, file, blob, time, source FROM changes JOIN commits USING (seq)
 WHERE file = ? AND seq < ? ORDER BY seq DESC
 """
+_CHANGES = """
+SELECT file, (
+    SELECT blob FROM changes WHERE file = this.file AND seq < this.seq ORDER BY seq DESC LIMIT 1
+), blob FROM changes AS this WHERE seq = ? ORDER BY file
+"""
 
 
 class CommittedChange(NamedTuple):
@@ -122,12 +127,15 @@ class HistoryIndex:
 
     def version_at(self, file: str, revision: str) -> Version | None:
         """The file's last change up to a commit, which the start of its id names."""
-        start = revision.strip().lower().encode(errors="replace")
-        query = "SELECT seq FROM commits WHERE id >= ? AND id < ? LIMIT 2"
-        found = self._db.execute(query, (start, start + b"g")).fetchall()
-        if len(start) < 4 or len(found) != 1:
-            raise NotFound(f"{revision!r} names no one revision. Take one from `memd history`.")
-        return next((v for v in self.versions(file) if v.number <= found[0][0]), None)
+        number = self._number_of(revision)
+        return next((v for v in self.versions(file) if v.number <= number), None)
+
+    def changes_of(self, revision: str) -> list[tuple[str, Id | None, Id | None]]:
+        """Each file that one commit changed, with its blob before and after.
+
+        A rename shows as its two names. "Before" is the previous version that `versions` lists.
+        """
+        return self._db.execute(_CHANGES, (self._number_of(revision),)).fetchall()
 
     def versions(self, file: str) -> Iterable[Version]:
         """A file's changes, newest first, back through its renames."""
@@ -141,6 +149,14 @@ class HistoryIndex:
                 if version.change.source is not None:
                     name, before = version.change.source, seq
                     break
+
+    def _number_of(self, revision: str) -> int:
+        start = revision.strip().lower().encode(errors="replace")
+        query = "SELECT seq FROM commits WHERE id >= ? AND id < ? LIMIT 2"
+        found = self._db.execute(query, (start, start + b"g")).fetchall()
+        if len(start) < 4 or len(found) != 1:
+            raise NotFound(f"{revision!r} names no one revision. Take one from `memd history`.")
+        return int(found[0][0])
 
     def _exists(self, where: str, *values: object) -> bool:
         return self._db.execute(f"SELECT 1 FROM {where}", values).fetchone() is not None

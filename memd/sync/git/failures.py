@@ -1,7 +1,7 @@
 """Turning what a transport raises into a sentence with a cause and a remedy."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from dulwich.client import HTTPUnauthorized
@@ -21,6 +21,31 @@ _REMEDIES = (
     (r"a directory: .*refs/heads", "Git cannot have branches X and X/Y. Choose another branch."),
     (r"no space", "Free some room on the disk."),
 )
+# Causes of a refused push that no file is to blame for.
+_REFUSALS = (
+    (
+        r"exists; cannot create|non-empty directory|refname conflict",
+        "Git cannot have branches X and X/Y. Choose another branch, or rename that one.",
+    ),
+    (r"checked out", "Use a bare repository, or another branch."),
+    (
+        r"\b(unsigned|unverified) commit|(verified|valid) signature|be (gpg.)?signed|not signed",
+        "The host demands signed commits: set commit.gpgsign and user.signingkey for git.",
+    ),
+    (
+        r"protected branch|branch \S+ is protected|(through|use) a pull request",
+        "Let this branch take direct pushes, or use another branch.",
+    ),
+    (
+        r"permission (to \S+ )?denied|access denied|not allowed to push|read.only|write access",
+        "Ask for access, or set `push = false` for this store.",
+    ),
+)
+# What git says when another push has moved the branch, made it, or is doing so.
+_RACE = re.compile(
+    r"but expected|reference already exists|\.lock': File exists|incorrect old value"
+)
+READING_GOES_ON = "Reading goes on, and your edits stay on this machine."
 _RETRY = "memd keeps trying by itself; if this lasts, check the address and the network."
 
 
@@ -32,19 +57,29 @@ class RemoteError(Unavailable):
 
 
 class Refusal(RemoteError):
-    """The remote surely did not take a push. A `passing` cause is worth another try at once."""
+    """The remote surely did not take a push. A `passing` cause is worth another try at once.
+
+    `words` are the host's own. Unless it `may_be_about_content`, leaving files out cannot help.
+    """
 
     def __init__(self, cause: str, passing: bool = False) -> None:
-        remedy = "memd will try again." if passing else "Allow it there, or use another branch."
-        super().__init__(f"The remote refused the push ({_one_line(cause)}). {remedy}")
-        self.passing = passing
         self.words = _one_line(cause)
+        self.passing = passing
+        known = _remedy_in(_REFUSALS, self.words)
+        self.may_be_about_content = not passing and known is None
+        remedy = known or "Allow it there, or use another branch."
+        advice = "memd will try again." if passing else f"{READING_GOES_ON} {remedy}"
+        super().__init__(f"The remote refused the push ({self.words}). {advice}")
 
 
 def refusal_of(reason: str, said: bytes) -> Refusal:
     """For a push that the host turned down, by its short reason and all that it printed."""
     words = f"{reason}: {said.decode(errors='replace')}".strip(": \n")
-    return Refusal(words, passing="lock" in words.replace("block", ""))
+    return Refusal(words, passing=bool(_RACE.search(words)))
+
+
+def _remedy_in(remedies: Iterable[tuple[str, str]], words: str) -> str | None:
+    return next((remedy for sign, remedy in remedies if re.search(sign, words, re.I)), None)
 
 
 @contextmanager
@@ -59,7 +94,7 @@ def explained(url: str) -> Iterator[None]:
         raise RemoteError(f"There is no git repository at {masked(url)}. {_ADDRESS}") from error
     except Exception as error:  # a server's odd reply comes out of dulwich as almost anything
         cause = _one_line(str(error) or type(error).__name__)
-        remedy = next((text for sign, text in _REMEDIES if re.search(sign, cause, re.I)), _RETRY)
+        remedy = _remedy_in(_REMEDIES, cause) or _RETRY
         raise RemoteError(
             f"Cannot sync with {masked(url)}: {cause.rstrip('.')}. {remedy}"
         ) from error

@@ -26,6 +26,7 @@ class StoreSpec:
     catalog: Catalog = "auto"
     sync: SyncConfig = field(default_factory=SyncConfig)
     guidance: Guidance = "all"
+    used_in: tuple[str, ...] = ()  # projects, named as in `project`, that see it and do not own it
 
     @property
     def key(self) -> str:
@@ -34,6 +35,7 @@ class StoreSpec:
 
     @property
     def is_global(self) -> bool:
+        """It is no project's own. It is seen everywhere, unless `used_in` says where."""
         return self.project is None and self.kind != "folder"
 
     @property
@@ -82,13 +84,20 @@ def covered(
 ) -> list[StoreSpec]:
     """A folder's own store, the others of its project, and the global ones."""
 
-    def is_bound(spec: StoreSpec) -> bool:
-        if spec.project and spec.project.startswith("/"):
-            return cwd is not None and cwd.is_relative_to(spec.project)
-        replaced = spec.kind == "project" and own.kind == "folder"
-        return project is not None and spec.project == project.slug and not replaced
+    def is_here(key: str) -> bool:
+        if key.startswith("/"):
+            return cwd is not None and cwd.is_relative_to(key)
+        return project is not None and key == project.slug
 
-    return [spec for spec in specs if spec == own or spec.is_global or is_bound(spec)]
+    def is_seen(spec: StoreSpec) -> bool:
+        if spec == own or any(map(is_here, spec.used_in)):
+            return True
+        if spec.project is None:
+            return spec.is_global and not spec.used_in
+        is_replaced = spec.kind == "project" and own.kind == "folder"
+        return is_here(spec.project) and not is_replaced
+
+    return [spec for spec in specs if is_seen(spec)]
 
 
 def inner_stores(spec: StoreSpec, others: Iterable[Path], paths: Paths) -> frozenset[str]:
@@ -149,14 +158,19 @@ def _configured(name: str, table: StoreConfig, paths: Paths) -> StoreSpec:
         sync = replace(sync, share_personal=name == BRAIN)
     if name == BRAIN:
         return StoreSpec(name, path, "brain", None, table.catalog, sync, table.guidance)
+    users = tuple(_key_of(folder, paths) for folder in table.used_in)
     if path.parent == real(paths.projects):
-        return StoreSpec(name, path, "project", path.name, table.catalog, sync, table.guidance)
-    bound = None
-    if table.project:
-        folder = from_config(table.project, paths)
-        project = project_of(folder) if folder.is_dir() else None
-        bound = project.slug if project else str(folder)
-    return StoreSpec(name, path, "named", bound, table.catalog, sync, table.guidance)
+        return StoreSpec(
+            name, path, "project", path.name, table.catalog, sync, table.guidance, users
+        )
+    bound = _key_of(table.project, paths) if table.project else None
+    return StoreSpec(name, path, "named", bound, table.catalog, sync, table.guidance, users)
+
+
+def _key_of(typed: str, paths: Paths) -> str:
+    folder = from_config(typed, paths)
+    project = project_of(folder) if folder.is_dir() else None
+    return project.slug if project else str(folder)
 
 
 def _project_slugs(paths: Paths) -> list[str]:

@@ -81,3 +81,21 @@ def test_a_store_inside_another_is_no_part_of_it(memd, root):
         memd.client.get("notes:shop/a")
     memd.ok("store", "remove", "shop")
     assert memd.settle().files("walrus") == ["shop/a.md"]
+
+
+def test_a_store_is_seen_in_the_projects_that_use_it_and_is_none_of_theirs(memd, root):
+    shop = repository(root / "shop", "git@example.com:acme/shop.git")
+    clone = repository(root / "clone", "https://example.com/acme/shop")
+    blog, plain = repository(root / "blog"), root / "plain"
+    put(root / "org/rule.md", "walrus")
+    sync = {"backend": "git", "remote": repository(root / "remote"), "branch": "memd"}
+    memd.configure(stores={"org": {"path": root / "org", "used_in": [shop, plain], "sync": sync}})
+    memd.settle()
+    for folder in (shop, clone, plain / "deep"):
+        assert memd.files("walrus", cwd=folder) == ["rule.md"]
+        assert memd.client.write(folder.name, "d", "heron", cwd=folder)["store"] != "org"
+    assert memd.files("walrus", cwd=blog) == memd.files("walrus") == []
+    git(shop, "commit", "-q", "--allow-empty", "-m", "Start")
+    git(shop, "switch", "-q", "-c", "feature")
+    entry = memd.client.write("b", "d", "heron", cwd=shop, store="org")
+    assert "feature" not in (root / "org" / entry["file"]).read_text()

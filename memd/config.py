@@ -45,13 +45,13 @@ class SyncConfig(_Section, frozen=True):
     backend: Literal["local", "git"] = "local"
     remote: str | None = None
     branch: str = "main"
-    pull_seconds: Seconds = 30
-    push_delay_seconds: Annotated[float, Meta(ge=0, le=10**8)] = 2
+    pull_seconds: Seconds | None = None  # unset: it follows the work
+    push_delay_seconds: Annotated[float, Meta(ge=0, le=10**8)] | None = None
     timeout_seconds: Seconds = 60
     pull: bool = True
     push: bool = True
     share_personal: bool | None = None  # unset: true for the brain alone
-    commit_message: str = "memd: {summary}"
+    commit_message: str = "memd: {summary} [skip ci]"
 
     @property
     def is_on(self) -> bool:

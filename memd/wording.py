@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from memd.api.daemon import Status
 from memd.api.records import GivenVerdict
-from memd.api.sync import SyncState
+from memd.api.sync import SyncState, Unsent
 
 _NAMED_FILES = 5
 
@@ -31,6 +32,30 @@ def sync_notes(state: SyncState) -> Iterator[str]:
         if len(files) == 1:
             yield f"{files[0]} is held back: {reason}"
         else:
-            names = ", ".join(files[:_NAMED_FILES]) + (", …" if files[_NAMED_FILES:] else "")
-            yield f"{len(files)} files are held back ({names}). For each: {reason}"
+            yield f"{len(files)} files are held back ({_named(files)}). For each: {reason}"
     yield from state.get("warnings", ())
+
+
+def unsent_notes(unsent: Unsent) -> Iterator[str]:
+    if files := unsent["files"]:
+        count = max(len(files), unsent["sync"]["unpushed"])
+        yield (
+            f"{counted(count, 'file')} did not go out ({_named(files)}). "
+            f"All is kept in {unsent['path']}, and sent when memd next runs."
+        )
+    yield from sync_notes(unsent["sync"])
+
+
+def waiting_notes(status: Status) -> Iterator[tuple[str, str]]:
+    """What waits for a person, each kind with the command that deals with it."""
+    for count, noun, command in (
+        (status.get("conflicts"), "open conflict", "memd conflicts"),
+        (status.get("review"), "waiting review", "memd review"),
+        (status.get("held"), "held file", "memd sync"),
+    ):
+        if count:
+            yield counted(count, noun), command
+
+
+def _named(files: list[str]) -> str:
+    return ", ".join(files[:_NAMED_FILES]) + (", …" if files[_NAMED_FILES:] else "")

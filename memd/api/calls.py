@@ -601,10 +601,11 @@ class Calls:
         """Finds code. A `file` is relative to the root, and lines count from 1."""
         return cast("CodeResult", self.call("code.search", **_given(locals(), "root")))
 
-    def status(self) -> Status:
-        """Describes the daemon, its stores and their problems. `review` counts the changes that
-        wait."""
-        return cast("Status", self.call("status"))
+    def status(self, *, cwd: Folder | None = None, store_dir: str | None = None) -> Status:
+        """Describes the daemon, its stores and their problems. `review`, `conflicts` and `held`
+        count what waits for a person. `invitation` tells of team memory at `cwd` that is not
+        joined."""
+        return cast("Status", self.call("status", **_given(locals())))
 
     def settle(self) -> None:
         """Returns once all that was on disk at the call is in every index and catalog, vectors
@@ -612,7 +613,7 @@ class Calls:
         self.call("settle")
 
     def stop(self) -> Stopped:
-        """Tells the daemon to end."""
+        """Tells the daemon to end. It first sends the last edits, for up to eight seconds."""
         return cast("Stopped", self.call("stop"))
 
     def ssh_agent(self) -> SshAgent:

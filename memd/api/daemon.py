@@ -2,9 +2,10 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from memd.api.base import Method, NoParams
+from memd.api.base import Method, NoParams, PlaceParams
 from memd.api.code import CodeRootStatus
 from memd.api.stores import StoreStatus
+from memd.api.sync import Unsent
 
 ModelState = Literal["off", "downloading", "loading", "ready", "failed"]
 
@@ -26,13 +27,17 @@ class Status(TypedDict):
     config_problem: str | None  # the one of `problems` that says the config cannot be read
     code: list[CodeRootStatus]
     review: NotRequired[int]
+    conflicts: NotRequired[int]
+    held: NotRequired[int]
+    invitation: NotRequired[str]
 
 
 STATUS = Method(
     "status",
-    NoParams,
+    PlaceParams,
     Status,
-    "Describes the daemon, its stores and their problems. `review` counts the changes that wait.",
+    "Describes the daemon, its stores and their problems. `review`, `conflicts` and `held` count "
+    "what waits for a person. `invitation` tells of team memory at `cwd` that is not joined.",
 )
 SETTLE = Method(
     "settle",
@@ -45,9 +50,15 @@ SETTLE = Method(
 
 class Stopped(TypedDict):
     pid: int
+    unsent: NotRequired[list[Unsent]]
 
 
-STOP = Method("stop", NoParams, Stopped, "Tells the daemon to end.")
+STOP = Method(
+    "stop",
+    NoParams,
+    Stopped,
+    "Tells the daemon to end. It first sends the last edits, for up to eight seconds.",
+)
 
 
 class SshAgent(TypedDict):

@@ -33,6 +33,11 @@ class StoreSync(TypedDict):
     sync: SyncState
 
 
+class Unsent(StoreSync):
+    path: str
+    files: list[str]  # up to 100 of those that should have gone out; `sync` has the cause
+
+
 class SyncResult(TypedDict):
     stores: list[StoreSync]
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from memd.api import VERSION
 from memd.api.daemon import Status
 from memd.api.stores import StoreStatus
+from memd.api.sync import Unsent
 from memd.autostart import is_running, wait_for_exit
 from memd.cli import options
 from memd.cli.output import emit, one_line, say, styled, warn
@@ -19,7 +20,9 @@ from memd.cli.stores import show_stores
 from memd.client import Client
 from memd.errors import Unavailable
 from memd.paths import Paths
-from memd.wording import counted, sync_notes
+from memd.wording import counted, sync_notes, unsent_notes, waiting_notes
+
+_STOP_SECONDS = 15  # it answers after it has sent the last edits
 
 
 def define_serve(parser: ArgumentParser) -> None:
@@ -54,7 +57,7 @@ def _serve(arguments: Namespace) -> int:
 
 
 def _status(arguments: Namespace) -> None:
-    emit(arguments, Client(timeout=options.QUERY_SECONDS).status(), _show_status)
+    emit(arguments, Client(timeout=options.QUERY_SECONDS).status(cwd=options.here()), _show_status)
 
 
 def _show_status(status: Status) -> None:
@@ -73,6 +76,9 @@ def _show_status(status: Status) -> None:
     for root in status.get("code", ()):
         say(f"Code: {counted(root['files'], 'file')} in {root['root']}")
         problems += [f"{root['root']}: {problem}" for problem in root["problems"]]
+    problems += [f"{what}: see `{command}`." for what, command in waiting_notes(status)]
+    if "invitation" in status:
+        problems.append(status["invitation"])
     for problem in problems:
         print(styled(one_line(problem), "yellow"))
 
@@ -90,10 +96,11 @@ def _concerns(store: StoreStatus) -> Iterator[str]:
 def _stop(arguments: Namespace) -> None:
     paths = Paths.from_environment()
     running = is_running(paths)  # and not a connection, which would wake a socket-activated one
+    unsent: list[Unsent] = []
     if running:
         warnings.simplefilter("ignore")  # of an older daemon, which is about to end
         try:
-            Client(autostart=False, timeout=10).stop()
+            unsent = Client(autostart=False, timeout=_STOP_SECONDS).stop().get("unsent", [])
         except Unavailable as error:
             if not wait_for_exit(paths, 1):
                 holder = paths.lock.read_text().strip()
@@ -101,7 +108,10 @@ def _stop(arguments: Namespace) -> None:
         if not wait_for_exit(paths, None):
             raise Unavailable("The daemon did not stop. See `memd logs`.")
     message = "Stopped." if running else "The daemon is not running."
-    emit(arguments, {"stopped": running}, lambda _: say(message))
+    for store in unsent:
+        warn(*(f"{store['name']}: {line}" for line in unsent_notes(store)))
+    result = {"stopped": running, "unsent": unsent} if unsent else {"stopped": running}
+    emit(arguments, result, lambda _: say(message))
 
 
 def _logs(arguments: Namespace) -> None:

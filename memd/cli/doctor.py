@@ -19,7 +19,7 @@ def define_doctor(parser: ArgumentParser) -> None:
 
 def _doctor(arguments: Namespace) -> int:
     checks = []
-    for check in run_checks(Paths.from_environment()):
+    for check in run_checks(Paths.from_environment(), options.here()):
         checks.append(check)
         if not arguments.json:  # at once: a remote may take a minute to fail
             _show(check)

@@ -29,8 +29,10 @@ from memd.stores.records import Records
 from memd.stores.registration import Registration
 from memd.stores.watcher import Watcher
 from memd.sync.conflicts import ConflictCopies
+from memd.sync.farewell import Farewell
 from memd.sync.history import RecordHistory
 from memd.sync.other_syncers import reason_to_decline
+from memd.sync.presence import Presence
 from memd.sync.service import Sync
 from memd.sync.sharing import Sharing
 from memd.teaching.service import Teachings
@@ -57,6 +59,8 @@ class App:
         self.code = CodeSearch(paths, config, watcher, model)
 
         self.sync = sync = Sync(paths, config, stores, timers)
+        self.presence = Presence(stores, sync, timers)
+        self.farewell = Farewell(sync)
         self.sharing = Sharing(config, stores, sync)
         self.conflicts = ConflictCopies(stores)
         self.history = RecordHistory(stores, sync)

@@ -23,7 +23,7 @@ from memd.api import (
     sync,
     transfer,
 )
-from memd.api.base import PlaceParams, ScopeParams
+from memd.api.base import Method, PlaceParams, ScopeParams
 from memd.daemon.app import App
 from memd.daemon.rpc import Dispatcher
 from memd.errors import MemdError
@@ -39,20 +39,31 @@ from memd.transfer.ingest import ingest
 log = structlog.get_logger()
 
 _T = TypeVar("_T")
+_Place = TypeVar("_Place", bound=PlaceParams)
 
 
 def dispatcher_for(app: App) -> Dispatcher:
     dispatcher = Dispatcher(app.stopping.is_set)
     on = dispatcher.add
 
-    on(daemon.STATUS, lambda _: _status(app))
+    def on_work(method: Method[_Place, _T], handler: Callable[[_Place], _T]) -> None:
+        """For a query, which shows that someone is at work."""
+
+        def noted(params: _Place) -> _T:
+            result = handler(params)
+            app.presence.note(params)
+            return result
+
+        on(method, noted)
+
+    on(daemon.STATUS, lambda place: _status(app, place))
     on(daemon.SETTLE, lambda _: app.settle())
     on(daemon.STOP, lambda _: _stop(app))
     on(daemon.SSH_AGENT, lambda _: app.ssh_agent.find())
 
-    on(records.LIST, app.records.list_entries)
+    on_work(records.LIST, app.records.list_entries)
     on(records.GET, app.records.get)
-    on(records.LOOKUP, app.records.lookup)
+    on_work(records.LOOKUP, app.records.lookup)
     on(records.WRITE, app.records.write)
     on(records.APPEND, app.records.append)
     on(records.DELETE, app.records.delete)
@@ -62,8 +73,8 @@ def dispatcher_for(app: App) -> Dispatcher:
     on(records.TIDY, lambda params: _tidy(app, params))
     dispatcher.add_stream(records.SUBSCRIBE, app.subscriptions.subscribe)
 
-    on(search.SEARCH, lambda params: _search(app, params))
-    on(search.CONTEXT, lambda params: _context(app, params))
+    on_work(search.SEARCH, lambda params: _search(app, params))
+    on_work(search.CONTEXT, lambda params: _context(app, params))
     on(checkout.CHECK, app.checkouts.check)
 
     on(stores.ADD, lambda params: _store_status(app, app.registration.add(params)))
@@ -82,7 +93,7 @@ def dispatcher_for(app: App) -> Dispatcher:
     on(sync.HISTORY_RESTORE, app.history.restore)
 
     on(fixes.LEARN, app.fixes.learn)
-    on(fixes.FIX, app.fixes.fix)
+    on_work(fixes.FIX, app.fixes.fix)
     on(fixes.REPORT, app.fixes.report)
     on(fixes.LEARN_FROM, app.observer.mine)
     on(fixes.LEARN_RAN, app.observer.see_run)
@@ -113,11 +124,11 @@ def dispatcher_for(app: App) -> Dispatcher:
 
     on(code.INDEX, app.code.index)
     on(code.RELOAD, app.code.reload)
-    on(code.SEARCH, app.code.search)
+    on_work(code.SEARCH, app.code.search)
     return dispatcher
 
 
-def _status(app: App) -> daemon.Status:
+def _status(app: App, place: PlaceParams) -> daemon.Status:
     config_problem = app.config.problem
     status: daemon.Status = {
         "version": VERSION,
@@ -128,6 +139,8 @@ def _status(app: App) -> daemon.Status:
         "problems": [*filter(None, [config_problem]), *app.stores.problems],
         "config_problem": config_problem,
         "code": app.code.status(),
+        "conflicts": app.conflicts.count(),
+        "held": sum(synced.held for synced in app.sync.all()),
     }
     with suppress(MemdError, OSError):  # `memd review` names the cause
         status["review"] = len(app.review.waiting())
@@ -149,7 +162,10 @@ def _store_status(app: App, store: Store) -> stores.StoreStatus:
 
 def _stop(app: App) -> daemon.Stopped:
     app.stopping.set()
-    return {"pid": os.getpid()}
+    stopped: daemon.Stopped = {"pid": os.getpid()}
+    if unsent := app.farewell.send():
+        stopped["unsent"] = unsent
+    return stopped
 
 
 def _tidy(app: App, params: ScopeParams) -> records.Findings:
@@ -187,6 +203,7 @@ def _reader(app: App, params: ScopeParams) -> tuple[list[Store], Reader]:
 
 
 def _agent_event(app: App, event: conversations.AgentEventParams) -> conversations.AgentAnswer:
+    app.presence.note(event, is_start=event.kind == "start" and not event.subagent)
     errors = errors_in(event)
     if errors:
         event.kind = "tool_failed"  # whatever the status that a pipe ended with

@@ -56,12 +56,13 @@ def serve(paths: Paths, detached: bool) -> None:
         gc.freeze()  # what start-up made stays, and need not be walked by every collection
         log.info("started", version=VERSION, pid=os.getpid(), stores=list(app.stores.by_name))
         supervisor.notify("READY=1")
-        if supervisor.heartbeat_seconds:
-            app.timers.every(supervisor.heartbeat_seconds, lambda: supervisor.notify("WATCHDOG=1"))
 
-        while not app.stopping.wait(1):  # a signal may reach another thread, and wake nobody
-            pass
+        # It wakes each second, since a signal may reach another thread and wake nobody.
+        while not app.stopping.wait(min(1, supervisor.heartbeat_seconds or 1)):
+            if supervisor.heartbeat_seconds:
+                supervisor.notify("WATCHDOG=1")
         supervisor.notify("STOPPING=1")
+        app.farewell.send()
         requests.drain(_DRAIN_SECONDS)
         # Every write is atomic, so whatever does not end in time can be cut off.
         closing = threading.Thread(target=app.stop, daemon=True)

@@ -18,19 +18,19 @@ from memd.service import installer, ssh_hint
 from memd.service.agent_checks import check_agents
 from memd.service.check import Check
 from memd.service.system import local_manager
-from memd.wording import counted, sync_notes
+from memd.wording import counted, sync_notes, waiting_notes
 
 _ANSWER_SECONDS = 20
 _WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
 _SHOWN_PROBLEMS = 5
 
 
-def run_checks(paths: Paths) -> Iterator[Check]:
+def run_checks(paths: Paths, cwd: str | None = None) -> Iterator[Check]:
     yield _config(paths)
     status = None
     ssh_hint.leave_hint(paths.state)
     try:
-        status = Client(timeout=_ANSWER_SECONDS).status()
+        status = Client(timeout=_ANSWER_SECONDS).status(cwd=cwd)
         yield _socket(paths, status)
     except SocketDenied as error:
         yield Check("socket", "failure", str(error), "Run `memd doctor` in a terminal of your own.")
@@ -42,6 +42,7 @@ def run_checks(paths: Paths) -> Iterator[Check]:
         yield _watches(status)
         yield _model(status["model"])
         yield from _records(status, paths)
+        yield from _waiting(status)
         yield from _remotes(status)
 
 
@@ -146,6 +147,13 @@ def _records(status: Status, paths: Paths) -> Iterator[Check]:
             yield Check(label, "warning", "\n".join(shown), remedy)
         else:
             yield Check(label, "ok", counted(store["records"], "record"))
+
+
+def _waiting(status: Status) -> Iterator[Check]:
+    for what, command in waiting_notes(status):
+        yield Check("waiting", "warning", what, f"Run `{command}`.")
+    if "invitation" in status:
+        yield Check("team", "warning", status["invitation"], "Run that, if you want to join.")
 
 
 def _remotes(status: Status) -> Iterator[Check]:

@@ -23,6 +23,9 @@ class ConflictCopies:
             ]
         }
 
+    def count(self) -> int:
+        return sum(len(_indexed_originals(store)) for store in self._stores.all())
+
     def compare(self, params: IdParams) -> Diff:
         store, original, copy = self._clash(params.id)
         names = store.index.id_of(original), store.index.id_of(copy)
@@ -60,6 +63,10 @@ class ConflictCopies:
 def _originals(store: Store) -> dict[str, str]:
     """The original of each conflict copy."""
     store.indexer.await_fill()
+    return _indexed_originals(store)
+
+
+def _indexed_originals(store: Store) -> dict[str, str]:
     found = {
         file: original for file in list(store.index.by_file) if (original := original_of(file))
     }

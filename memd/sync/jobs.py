@@ -51,6 +51,7 @@ class Outcome(Struct):
     tip: Id | None = None
     error: str | None = None
     pause_seconds: float = 0.0  # as in `RemoteError`
+    fetched: bool = False  # so an error is the push's
     pushed: bool = False  # it tried to, whatever came of it
     history_follows: bool = False  # it only brought a first copy of the records
     skipped: bool = False  # by `unless_at`

@@ -10,10 +10,11 @@ from msgspec import msgpack
 from memd.errors import MemdError, Unavailable
 from memd.processes import Process, Processes
 from memd.sync import jobs
+from memd.sync.turns import Turns
 
 log = structlog.get_logger()
 
-MAX_WORKERS = 8
+MAX_WORKERS = 24  # reached only while most of them wait for a host
 # Starting one costs as much as a hundred polls, so the last one stays for the next poll.
 _SPARE_IDLE_SECONDS, _LAST_IDLE_SECONDS = 45.0, 600.0
 # A worker keeps the deadline for the network itself. This is for one that is stuck otherwise.
@@ -23,13 +24,14 @@ _STOP_SECONDS = 4.0
 
 class Pool:
     def __init__(self) -> None:
+        self.turns = Turns()
         self._workers = Processes("memd.sync.worker", MAX_WORKERS, detached=True)
 
     def run(
         self, job: jobs.Job, timeout: float, result: Any, daemon: jobs.DaemonCallbacks | None = None
     ) -> Any:
         """Does a job in the daemon's present environment. `result` is the type that it gives."""
-        with self._workers.lend() as worker:
+        with self.turns.turn(), self._workers.lend() as worker:
             reply = _converse(worker, jobs.Start(job, timeout, dict(os.environb)), daemon)
             if reply.retiring:
                 self._workers.end(worker)

@@ -1,59 +1,132 @@
-"""When a store's next round is due. Times are the wall clock's, which goes on during sleep."""
+"""When a store's next round is due. All times are the monotonic clock's."""
 
 import math
 import random
-from dataclasses import dataclass
+from collections import deque
 
 from memd.config import SyncConfig
 
-_MAX_BACKOFF_SECONDS = 300.0
+BUSY_POLL_SECONDS = 4.0
+IDLE_POLL_SECONDS = 420.0  # a look takes two requests, which makes under 20 an hour
+WORK_SECONDS = 300.0  # someone counts as at work for so long after the last sign of it
+PUSHES_A_MINUTE = 6  # what GitHub asks of a repository
+
+_QUIET_SECONDS, _PATIENCE_SECONDS = 1.0, 5.0
+_MIN_OWN_PATIENCE_SECONDS = 30.0
 _FIRST_RETRY_SECONDS = 4.0
-_MIN_PATIENCE_SECONDS = 30.0
+_BUSY_BACKOFF_SECONDS, _OWN_BACKOFF_SECONDS = 60.0, 300.0
+_FRESH_SECONDS = 1.0
 
 
-@dataclass
 class Schedule:
-    config: SyncConfig
-    failures: int = 0
-    _poll_at: float = 0.0
-    _quiet_at: float = math.inf
-    _patience_ends_at: float = math.inf
+    """A value that the user has set is followed to the letter, whoever is at work."""
+
+    def __init__(self, config: SyncConfig) -> None:
+        self.config = config
+        self._worked_at = -math.inf
+        self._ended_at = -math.inf  # the last round; infinite while one runs
+        self._hurried_at = math.inf
+        self._jitter = 1.0  # keeps teammates, and one user's stores, from all calling at once
+        self._failures = 0  # rounds in a row that did not reach the remote
+        self._refusals = 0  # pushes in a row that failed
+        self._paused_until = self._pushes_paused_until = -math.inf
+        self._quiet_at = self._patience_ends_at = self._resend_at = math.inf
+        self._pushes: deque[float] = deque(maxlen=PUSHES_A_MINUTE)
 
     @property
     def due(self) -> float:
-        return min(self._poll_at, self._push_at)
-
-    @property
-    def _push_at(self) -> float:
-        return min(self._quiet_at, self._patience_ends_at)
+        poll_at = min(self._hurried_at, self._ended_at + self._interval() * self._jitter)
+        push_at = max(self._ready_at, self._push_allowed_at())
+        return max(self._paused_until, min(poll_at, push_at))
 
     def may_send(self, now: float) -> bool:
         """A poll that falls amid a burst of edits only pulls, so half a change does not go out."""
-        return bool(self.failures) or not now < self._push_at < math.inf
+        is_waiting = now < self._ready_at < math.inf
+        return not is_waiting and self._push_allowed_at() <= now
+
+    def is_paused(self, now: float) -> bool:
+        """Whether the host, or a login that needs a person, has asked to be left alone."""
+        return now < max(self._paused_until, self._pushes_paused_until)
+
+    def worked(self, now: float) -> None:
+        self._worked_at = now
+
+    def conversation_began(self, now: float) -> None:
+        self.worked(now)
+        if self.config.pull_seconds is None:
+            self.hurry(max(now, min(self._ended_at, now) + _FRESH_SECONDS))
 
     def edited(self, now: float) -> None:
         """Edits go out after a quiet moment, or without one if they never let up."""
-        delay = self.config.push_delay_seconds
-        self._quiet_at = now + delay
-        patience = max(_MIN_PATIENCE_SECONDS, 10 * delay)
+        delay, patience = _QUIET_SECONDS, _PATIENCE_SECONDS
+        if self.config.push_delay_seconds is not None:
+            delay = self.config.push_delay_seconds
+            patience = max(_MIN_OWN_PATIENCE_SECONDS, 10 * delay)
+        self._quiet_at, self._resend_at = now + delay, math.inf
         self._patience_ends_at = min(self._patience_ends_at, now + patience)
+        self.worked(now)
 
     def forget_edits(self) -> None:
-        self._quiet_at = self._patience_ends_at = math.inf
+        self._quiet_at = self._patience_ends_at = self._resend_at = math.inf
+
+    def left_unsent(self, now: float) -> None:
+        """A round that could not send has found something that should go out."""
+        if self._ready_at == math.inf:
+            self._resend_at = now
 
     def hurry(self, at: float) -> None:
-        self._poll_at = min(self._poll_at, at)
+        self._hurried_at = min(self._hurried_at, at)
+
+    def resume(self) -> None:
+        """A person has acted, and may have mended what was in the way."""
+        self._paused_until = self._pushes_paused_until = -math.inf
 
     def began(self) -> None:
-        self._poll_at = math.inf
+        self._ended_at = self._hurried_at = math.inf
 
-    def ended(self, now: float, failed: bool) -> None:
-        """The jitter keeps teammates, and one user's stores, from all calling at once."""
-        interval = self.config.pull_seconds
-        self.failures = self.failures + 1 if failed else 0
-        if failed:
-            backoff = min(_FIRST_RETRY_SECONDS, interval) * 2 ** min(self.failures, 30)
-            wait = min(backoff, 10 * interval, _MAX_BACKOFF_SECONDS) * random.uniform(0.5, 1)
-        else:
-            wait = interval * random.uniform(0.9, 1)
-        self.hurry(now + wait)
+    def fetched(self, now: float) -> None:
+        self._ended_at, self._failures = now, 0
+        self._jitter = random.uniform(0.9, 1)
+
+    def fetch_failed(self, now: float, pause: float = 0) -> None:
+        self._ended_at, self._paused_until = now, now + pause
+        self._failures += 1
+        self._jitter = random.uniform(0.75, 1)
+
+    def pushed(self, now: float) -> None:
+        self._pushes.append(now)
+        self._refusals = 0
+
+    def push_failed(self, now: float, pause: float = 0) -> None:
+        """Polls go on as ever, so that a host which takes no push can still be read."""
+        self._pushes.append(now)
+        self._pushes_paused_until = now + pause
+        self._refusals += 1
+        self._resend_at = now + self._backoff(self._refusals, is_busy=False)
+
+    @property
+    def _ready_at(self) -> float:
+        return min(self._quiet_at, self._patience_ends_at, self._resend_at)
+
+    def _push_allowed_at(self) -> float:
+        """The more pushes the last minute has had, the longer the gap, up to its full share."""
+        allowed_at = self._pushes_paused_until
+        if self.config.push_delay_seconds is None:
+            for count, at in enumerate(reversed(self._pushes), 1):
+                allowed_at = max(allowed_at, at + 60 * (count / PUSHES_A_MINUTE) ** 1.5)
+        return allowed_at
+
+    def _interval(self) -> float:
+        is_busy = self._ended_at - self._worked_at < WORK_SECONDS
+        if self._failures:
+            return self._backoff(self._failures, is_busy)
+        if self.config.pull_seconds is not None:
+            return self.config.pull_seconds
+        return BUSY_POLL_SECONDS if is_busy else IDLE_POLL_SECONDS
+
+    def _backoff(self, failures: int, is_busy: bool) -> float:
+        first = _FIRST_RETRY_SECONDS
+        longest = _BUSY_BACKOFF_SECONDS if is_busy else IDLE_POLL_SECONDS
+        if (interval := self.config.pull_seconds) is not None:
+            first, longest = min(first, interval), min(10 * interval, _OWN_BACKOFF_SECONDS)
+        return min(first * 2.0 ** min(failures, 30), longest)

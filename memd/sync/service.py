@@ -48,6 +48,9 @@ class Sync:
             synced.close()
         self.pool.close()
 
+    def all(self) -> list[SyncedStore]:
+        return list(self._synced.values())
+
     def follow_config(self) -> None:
         for store in self._stores.all():
             target = _target_of(store, self._config.value, self._paths)
@@ -221,6 +224,8 @@ def _target_of(store: Store, config: Config, paths: Paths) -> Target | None:
     project = None
     if (table := config.stores.get(store.name)) and table.project:
         project = str(from_config(table.project, paths))
+    elif table and table.used_in:  # whose git settings then apply
+        project = str(from_config(table.used_in[0], paths))
     return Target(
         state=str(paths.state / "sync" / store.spec.key),
         root=str(store.path),

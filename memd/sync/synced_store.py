@@ -1,9 +1,10 @@
 """The daemon's side of one synced store: when its rounds run, and what they left behind."""
 
+import math
 import threading
 import time
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import structlog
@@ -29,6 +30,7 @@ from memd.sync.jobs import (
 from memd.sync.ledger import Id, Seen, Summary
 from memd.sync.pool import Pool
 from memd.sync.schedule import Schedule
+from memd.sync.turns import SLOW_SECONDS
 from memd.timers import Timers
 
 log = structlog.get_logger()
@@ -37,6 +39,9 @@ _SURVEY_SECONDS = 600.0  # polls trust the watcher for so long
 _UPKEEP_DELAY_SECONDS = 2.0
 _AGAIN_SECONDS = 1.0
 _FEW_FILES = 200
+_HISTORY_FOLLOWS = (
+    "The team's records are here. Their history is on its way; yours go out after it."
+)
 
 
 class _LedgerView(ledger.Stored):
@@ -57,15 +62,18 @@ class SyncedStore:
         self._settings: object = None
         self._schedule = Schedule(target.config)
         self._summary = Summary()
-        self._error: str | None = None
+        self._fetch_error: str | None = None
+        self._push_error: str | None = None  # it outlasts the polls that succeed meanwhile
         self._last_success: float | None = None
         self._success_file = Path(target.state) / "succeeded"  # its time is all that it holds
-        self._has_run = self._closed = False
-        self._idle_at: Id | None = None  # the tip, if the last round left nothing to do
-        self._surveyed_at = 0.0
+        self._has_run = self._closed = self._history_follows = self._is_stalled = False
+        self._idle_at: Id | None = None  # the tip that the last whole round has dealt with
+        self._surveyed_at = -math.inf
         self._upkeep_at: float | None = None
+        self._ticking = threading.Lock()
         self._running = threading.Lock()
         self._planning = threading.RLock()  # guards the schedule and the count
+        self._ended = threading.Condition(self._planning)
         self._whole_rounds = 0
         if self._reload() == target.address:
             with suppress(OSError):
@@ -78,30 +86,59 @@ class SyncedStore:
         self._settings = target, self.store.policy
         with self._planning:
             if target.address != self.target.address:
-                self._last_success, self._has_run = None, False
-            self.target, self._schedule.config, self._surveyed_at = target, target.config, 0.0
+                self._last_success, self._push_error, self._has_run = None, None, False
+            self.target, self._schedule.config = target, target.config
+            self._surveyed_at = -math.inf
             self._edits.share_personal = bool(target.config.share_personal)
-            self._schedule.hurry(0)
+            self._schedule.resume()
+            self._schedule.hurry(time.monotonic())
             self._arm()
 
     def close(self) -> None:
-        self._closed = True
+        with self._ended:
+            self._closed = True
+            self._ended.notify_all()
         self.store.index.authorship = {}
         self.store.index.withheld = frozenset()
 
     def note_change(self, files: Collection[str]) -> None:
         if self._edits.note(files):
             with self._planning:
-                self._schedule.edited(time.time())
+                self._schedule.edited(time.monotonic())
                 self._arm()
+
+    def note_work(self, is_start: bool) -> None:
+        with self._planning:
+            if is_start:
+                self._schedule.conversation_began(time.monotonic())
+            else:
+                self._schedule.worked(time.monotonic())
+            self._arm()
 
     def sync(self, decisions: Decisions) -> None:
         """Returns after a whole round that began after the call. A failure shows in `state`."""
         begun = self._whole_rounds
         with self._running:
-            if self._whole_rounds == begun or decisions != Decisions():
+            self._schedule.resume()
+            if self._whole_rounds == begun or decisions != Decisions() or self._history_follows:
+                self._round(RoundJob(self.target, decisions=decisions))
+            if self._history_follows and not self._fetch_error:
                 self._round(RoundJob(self.target, decisions=decisions))
         self._arm()
+
+    def join(self) -> None:
+        """As `sync`, but it does not wait for a long history once the team's records are here."""
+        if self._has_run and not self._history_follows:
+            self.sync(Decisions())
+        with self._ended:  # new settings have set a round off
+            self._ended.wait_for(lambda: self._has_run or self._closed)
+
+    def send_last_edits(self) -> None:
+        self.store.settle()
+        self.store.update_catalogs(patient=False)
+        self.store.index_written(list(self.store.catalog_stamps))
+        if self.unsent() and not self._schedule.is_paused(time.monotonic()):
+            self.sync(Decisions())
 
     def decide(self, verdicts: dict[str, bool]) -> None:
         """Approves or rejects incoming changes, by their ids. That needs no network."""
@@ -116,13 +153,26 @@ class SyncedStore:
     def awaits_decision(self) -> bool:
         return bool(self._summary.undecided)
 
+    @property
+    def held(self) -> int:
+        return len(self._summary.held)
+
+    @property
+    def open_files(self) -> list[str]:
+        return self._summary.open
+
+    def unsent(self) -> set[str]:
+        return self._edits.outgoing().union(self._summary.unpushed)
+
     def state(self) -> SyncState:
-        unpushed = len(self._edits.outgoing().union(self._summary.unpushed))
-        state = status.state_of(self._summary, self.target, unpushed, self._has_run)
+        is_whole = self._has_run and not self._history_follows
+        state = status.state_of(self._summary, self.target, len(self.unsent()), is_whole)
         if self._last_success:
             state["last_success"] = format_time(self._last_success)
-        if self._error:
-            state["state"], state["error"] = "error", self._error
+        if self._history_follows:
+            state["warnings"] = [_HISTORY_FOLLOWS, *state.get("warnings", ())]
+        if error := self._fetch_error or self._push_error:
+            state["state"], state["error"] = "error", error
         return state
 
     def note_request(self, file: str, data: bytes) -> str | None:
@@ -130,6 +180,8 @@ class SyncedStore:
         return status.reason_to_hold(file, data, self._summary, self.target)
 
     def restrictions(self, files: list[str]) -> dict[str, Restriction]:
+        if self._closed:  # a round under way must not send what was saved after `memd unshare`
+            return dict.fromkeys(files, "block")
         policy = self.store.policy
         found: dict[str, Restriction] = dict.fromkeys(self.store.writer.unfinished(), "open")
         if policy.config.level != "strict" and not policy.config.always_block:
@@ -145,42 +197,57 @@ class SyncedStore:
         return WriteReport() if self._closed else self._edits.write(groups)
 
     def _tick(self) -> None:
-        if not self._running.acquire(blocking=False):
-            return  # whoever has the lock sets the next time when done
-        try:
-            now = time.time()
-            if self._upkeep_at is not None and self._upkeep_at <= now:
-                self._upkeep()
-            self._look_at_open_files()
-            if self._schedule.due <= now and not self._closed:
-                is_idle = not self._edits and 0 <= now - self._surveyed_at < _SURVEY_SECONDS
-                unless_at = self._idle_at if is_idle else None
-                self._round(RoundJob(self.target, True, self._schedule.may_send(now), unless_at))
-        finally:
-            self._running.release()
-            self._arm()
+        """Whoever has one of the locks sets the next time when done."""
+        if not self._ticking.acquire(blocking=False):
+            return
+        with self._pool.turns.stalled if self._is_stalled else nullcontext():
+            self._ticking.release()
+            if not self._running.acquire(blocking=False):
+                return
+            try:
+                self._do_what_is_due()
+            finally:
+                self._running.release()
+                self._arm()
+
+    def _do_what_is_due(self) -> None:
+        now = time.monotonic()
+        if self._upkeep_at is not None and self._upkeep_at <= now:
+            self._upkeep()
+        self._look_at_open_files()
+        with self._planning:
+            is_due, sends = self._schedule.due <= now, self._schedule.may_send(now)
+        if is_due and not self._closed:
+            has_edits = self._edits or (self._summary.unpushed and self.target.config.push)
+            needs_survey = (sends and has_edits) or now - self._surveyed_at > _SURVEY_SECONDS
+            self._round(RoundJob(self.target, True, sends, None if needs_survey else self._idle_at))
 
     def _round(self, job: RoundJob) -> None:
+        began = time.monotonic()
         with self._planning:
             self._schedule.began()
             if job.send:
                 self._schedule.forget_edits()
                 if job.unless_at is None:
                     self._whole_rounds += 1
-        error: str | None = "Sync failed. `memd logs` has the details."
+        outcome = Outcome(error="Sync failed. `memd logs` has the details.")
         try:
-            error = self._run(job).error
+            outcome = self._run(job)
         except MemdError as failure:
-            error = str(failure)
+            outcome.error = str(failure)
             if isinstance(failure, Unavailable) and job.unless_at is None:
                 with suppress(MemdError):  # the worker died before it could count what is unpushed
                     self._run(RoundJob(job.target, fetch=False, decisions=job.decisions))
         except Exception:
             log.exception("sync failed", root=job.target.root)
-        self._record(error, job.target)
+        self._is_stalled = outcome.error is not None and time.monotonic() - began > SLOW_SECONDS
+        with self._ended:
+            self._plan_next(job, outcome)
+            self._record(job, outcome)
+            self._ended.notify_all()
 
     def _run(self, job: RoundJob) -> Outcome:
-        began, idle_at = time.time(), self._idle_at
+        began, idle_at = time.monotonic(), self._idle_at
         self._idle_at = None
         try:
             timeout = job.target.config.timeout_seconds
@@ -202,32 +269,50 @@ class SyncedStore:
         is_little = not outcome.is_partial and len(outcome.noticed) <= _FEW_FILES
         self.store.index_written(outcome.noticed if is_little else None)
         with self._planning:
-            if outcome.again:
-                self._schedule.hurry(time.time() + _AGAIN_SECONDS)
-            elif job.fetch and not outcome.error and job.target is self.target:
-                is_done = not (self._summary.unpushed and job.target.config.push)
-                if is_done:
-                    self._idle_at = outcome.tip or b""
-                self._surveyed_at = began
+            if outcome.history_follows:
+                self._schedule.hurry(time.monotonic())
+            elif outcome.again:
+                self._schedule.hurry(time.monotonic() + _AGAIN_SECONDS)
+            elif job.fetch and not _fetch_error(outcome) and job.target is self.target:
+                self._idle_at, self._surveyed_at = outcome.tip or b"", began
             if outcome.untidy and self._upkeep_at is None:
-                self._upkeep_at = time.time() + _UPKEEP_DELAY_SECONDS
+                self._upkeep_at = time.monotonic() + _UPKEEP_DELAY_SECONDS
         return outcome
 
-    def _record(self, error: str | None, target: Target) -> None:
-        if error != self._error and not self._closed:
+    def _plan_next(self, job: RoundJob, outcome: Outcome) -> None:
+        schedule, now = self._schedule, time.monotonic()
+        if not (self._edits or self._summary.unpushed):
+            schedule.forget_edits()  # they were echoes, or the round has taken them along
+        if _fetch_error(outcome):
+            schedule.fetch_failed(now, outcome.pause_seconds)
+            return
+        schedule.fetched(now)
+        if outcome.error:
+            schedule.push_failed(now, outcome.pause_seconds)
+        elif outcome.pushed:
+            schedule.pushed(now)
+        elif self._summary.unpushed and not job.send:
+            schedule.left_unsent(now)
+
+    def _record(self, job: RoundJob, outcome: Outcome) -> None:
+        before = self._fetch_error or self._push_error
+        self._fetch_error = _fetch_error(outcome)
+        if not self._fetch_error:
+            self._history_follows = outcome.history_follows
+            if job.send or not self._summary.unpushed:
+                self._push_error = outcome.error
+        error = self._fetch_error or self._push_error
+        if error != before and not self._closed:
             if error:
-                log.warning("sync failed", root=target.root, error=error)
+                log.warning("sync failed", root=job.target.root, error=error)
             else:
-                log.info("sync works again", root=target.root)
-        self._error, self._has_run = error, True
+                log.info("sync works again", root=job.target.root)
+        if job.target.address == self.target.address:
+            self._has_run = True
         if error is None:
             self._last_success = time.time()
             with suppress(OSError):
                 self._success_file.touch()
-        with self._planning:
-            if not (self._edits or self._summary.unpushed):
-                self._schedule.forget_edits()  # they were echoes, or the round has taken them along
-            self._schedule.ended(time.time(), failed=error is not None)
 
     def _reload(self) -> str:
         """Reads what the last round left in the ledger, and returns the address that it is for."""
@@ -255,7 +340,7 @@ class SyncedStore:
         if still_open != self._summary.open:
             self._summary.open, self._idle_at = still_open, None
             with self._planning:
-                self._schedule.edited(time.time())
+                self._schedule.edited(time.monotonic())
 
     def _upkeep(self) -> None:
         self._upkeep_at = None
@@ -266,13 +351,17 @@ class SyncedStore:
 
     def _arm(self) -> None:
         with self._planning:
-            due = min(self._schedule.due, self._upkeep_at or self._schedule.due)
+            now = time.monotonic()
+            due = min(self._schedule.due, self._upkeep_at or math.inf)
             if self._summary.open:
-                due = min(due, time.time() + _AGAIN_SECONDS)
-            if not self._closed and due < float("inf"):
-                seconds = max(0, due - time.time())
-                self._timers.later(seconds, self._wake, f"sync {self.store.spec.key}")
+                due = min(due, now + _AGAIN_SECONDS)
+            if not self._closed and due < math.inf:
+                self._timers.later(max(0, due - now), self._wake, f"sync {self.store.spec.key}")
 
     def _wake(self) -> None:
         # Not on the timers' few threads, which silent remotes could all tie up.
         threading.Thread(target=self._tick, name="sync", daemon=True).start()
+
+
+def _fetch_error(outcome: Outcome) -> str | None:
+    return None if outcome.fetched else outcome.error

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from memd.errors import InvalidInput, TooLarge
+from memd.records import flushing
 
 MAX_RECORD_BYTES = 4 * 2**20
 RECORD_SUFFIXES = (".md", ".markdown", ".mdc")
@@ -92,7 +93,7 @@ def write_atomic(
                 os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
             file.write(data)
             file.flush()
-            os.fsync(file.fileno())
+            flushing.sync_file(file.fileno(), replaces=os.path.lexists(path))
         if exclusive:
             _link_new(draft, path)
         elif expected is not None and not _holds(path, expected):
@@ -105,12 +106,8 @@ def write_atomic(
 
 
 def sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        with suppress(OSError):  # some network file systems cannot sync a folder
-            os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    """The last step of a write or a deletion in this folder, which makes it durable."""
+    flushing.sync_names(folder, last=True)
 
 
 def _holds(path: Path, data: bytes) -> bool:
@@ -128,7 +125,7 @@ def _make_folders(folder: Path) -> None:
     if not folder.is_dir():
         _make_folders(folder.parent)
         folder.mkdir(exist_ok=True)
-        sync_folder(folder.parent)
+        flushing.sync_names(folder.parent, last=False)
 
 
 def _link_new(draft: Path, path: Path) -> None:

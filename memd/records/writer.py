@@ -12,13 +12,14 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from memd.errors import StaleRevision
 from memd.records.files import MAX_RECORD_BYTES, inside, read_if_present, sync_folder, write_atomic
+from memd.records.flushing import Bulk
 from memd.records.open_files import has_writer, is_being_written, open_to_read
 from memd.records.trash import Reason, Trash
 
@@ -79,8 +80,13 @@ class StoreWriter:
     @contextmanager
     def batch(self) -> Iterator[Callable[[str, Transform], Edited]]:
         """Gives an `edit` for teammates' changes, which several threads may call at once."""
-        with self._lock:
-            yield lambda file, change: self._edit(file, change, "deleted", generated=False)
+
+        def edit(file: str, change: Transform) -> Edited:
+            with bulk.joined():
+                return self._edit(file, change, "deleted", generated=False)
+
+        with self._lock, closing(Bulk()) as bulk:
+            yield edit
 
     def unfinished(self) -> set[str]:
         """The files to whose predecessors some program is still writing."""

@@ -20,6 +20,7 @@ from msgspec import Meta
 from memd.config import STORE_NAME
 from memd.errors import InvalidInput
 from memd.records.files import MAX_RECORD_BYTES, sync_folder
+from memd.records.flushing import sync_file
 from memd.records.score import Score
 
 VERSION = 1
@@ -73,7 +74,7 @@ def write(path: Path, manifest: Manifest, config: str, files: Iterable[File]) ->
                 for store, file, data, modified in files:
                     _add(tar, f"stores/{store}/{file}", data, modified)
             stream.flush()
-            os.fsync(stream.fileno())
+            sync_file(stream.fileno(), replaces=path.exists())
         os.replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from memd import config
 from memd.api.transfer import BoringParams, ExportParams, ImportParams, TransferReport
 from memd.errors import AlreadyExists, NotFound
 from memd.paths import Paths, require_absolute
+from memd.records.flushing import Bulk
 from memd.stores import layout
 from memd.stores.config_file import ConfigFile
 from memd.stores.open_stores import OpenStores
@@ -90,7 +91,8 @@ class Transfer:
             self.stores.refresh()
             receipts = Receipts(self.paths.state / "imported.json")
             try:
-                yield ImportRun(self.config, self.stores, self.scores, receipts, dry_run)
+                with closing(Bulk()) as bulk, bulk.joined():
+                    yield ImportRun(self.config, self.stores, self.scores, receipts, dry_run)
             finally:
                 if not dry_run:
                     receipts.save()

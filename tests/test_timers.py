@@ -1,14 +1,18 @@
+import json
 import queue
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from structlog.testing import capture_logs
 
 from memd.timers import Timers
+from tests.harness import put
 
 PATIENCE = 30
 NEVER = 1e6
+FAKETIME = sorted(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))
 
 
 @pytest.fixture
@@ -96,3 +100,21 @@ def test_jobs_run_when_the_wall_clock_is_set_back(timers, monkeypatch):
     timers.later(0.05, ran.set, "job")
     monkeypatch.setattr(time, "time", lambda: 0.0)
     assert ran.wait(PATIENCE)
+
+
+@pytest.mark.skipif(not FAKETIME, reason="needs libfaketime")
+def test_a_daemon_goes_on_when_its_wall_clock_is_set_back(home):
+    offset = put(home.root / "offset", "+0")
+    home.env |= {
+        "LD_PRELOAD": str(FAKETIME[0]),
+        "FAKETIME_TIMESTAMP_FILE": str(offset),
+        "FAKETIME_NO_CACHE": "1",
+        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+        "NO_FAKE_STAT": "1",
+    }
+    home.start()
+    put(home.root / "next", "-2d").replace(offset)
+    home.socket.unlink()  # only a timer notices this
+    assert home.process.wait(PATIENCE) == 0
+    log = [json.loads(line) for line in (home.dir / "state/daemon.log").read_text().splitlines()]
+    assert log[-1]["time"] < log[0]["time"], "the clock did go back"

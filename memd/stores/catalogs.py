@@ -81,7 +81,6 @@ class Catalogs:
     def _update_memories(self, memories: set[str], records: Records, patient: bool) -> bool:
         if any(is_being_written(self._root / memory) for memory in memories):
             return True
-        now = time.time()
         unhandled: dict[str | None, list[str]] = {}
         for file in sorted(records.keys() - self._handled):
             if not is_conflict_copy(file):
@@ -89,6 +88,7 @@ class Catalogs:
         self._expected -= records.keys()
         absent = self._handled - records.keys() - self._expected
         missing = (f for f in absent if not os.path.lexists(self._root / f))
+        now = time.monotonic()
         self._missing_since = {file: self._missing_since.get(file, now) for file in missing}
         # An editor, a rename or sync may be about to put the file or its line right.
         gone = {f for f, since in self._missing_since.items() if not patient or now - since >= 2}
@@ -96,7 +96,7 @@ class Catalogs:
         waiting = len(gone) < len(self._missing_since)
         for memory in memories:
             own = unhandled.get(memory, [])
-            young = {f for f in own if patient and 0 <= now - records[f][1] < AGENT_GRACE_SECONDS}
+            young = {f for f in own if patient and _is_young(records[f][1])}
             due = [file for file in own if file not in young]
             listed = self._patch(memory, due, gone, records)
             handled |= {*due, *listed.intersection(records)}
@@ -128,6 +128,10 @@ class Catalogs:
         if handled != self._handled:
             state.save(self._state_file, STATE_VERSION, sorted(handled))
             self._handled = handled
+
+
+def _is_young(modified: float) -> bool:
+    return 0 <= time.time() - modified < AGENT_GRACE_SECONDS
 
 
 def _nearest(file: str, memories: set[str]) -> str | None:

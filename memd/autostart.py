@@ -13,6 +13,7 @@ from collections.abc import Callable
 from memd.errors import Unavailable
 from memd.paths import Paths
 from memd.service.invocation import location_variables
+from memd.service.manager import EXIT_SECONDS
 from memd.service.system import local_manager
 
 START_SECONDS = 30.0
@@ -24,7 +25,9 @@ Dial = Callable[[], socket.socket | None]
 
 def start_daemon(paths: Paths, dial: Dial, timeout: float | None) -> socket.socket:
     """Returns a connection to the daemon. Of several that clients start at once, one survives."""
-    deadline = time.monotonic() + (timeout or START_SECONDS)
+    # One that holds the lock and does not answer may be sending its last edits.
+    patience = START_SECONDS + (EXIT_SECONDS if is_running(paths) else 0)
+    deadline = time.monotonic() + (timeout or patience)
     with tempfile.TemporaryFile() as complaints:
         child = None
         service_woken = False
@@ -55,7 +58,7 @@ def is_running(paths: Paths) -> bool:
 
 def wait_for_exit(paths: Paths, timeout: float | None) -> bool:
     """Waits for a daemon that was told to stop, and says whether it did."""
-    deadline = time.monotonic() + (timeout or START_SECONDS)
+    deadline = time.monotonic() + (timeout or EXIT_SECONDS)
     holder = _lock_holder(paths)
     # Another client may start the next daemon before we see the lock free.
     while is_running(paths) and _lock_holder(paths) == holder:

@@ -37,5 +37,9 @@ def _show(status: ServiceStatus) -> None:
     say(f"The {status['manager']} service: {status['state']}")
     for file in status["files"]:
         say(f"  {file}")
+    if status["problem"]:
+        say(f"{status['problem']} Until it does, any command or agent starts the daemon.")
+    if status["outdated"]:
+        warn("Its settings are not those of this memd. Run `memd service install` again.")
     if status["socket"] not in (None, ours := str(Paths.from_environment().socket)):
         warn(f"The service listens at {status['socket']}, but this shell's memd uses {ours}.")

@@ -9,7 +9,7 @@ from memd.errors import MemdError, Unavailable
 from memd.paths import MAX_SOCKET_BYTES, Paths
 from memd.records.files import write_atomic
 from memd.service import ssh_hint
-from memd.service.manager import Manager
+from memd.service.manager import EXIT_SECONDS, Manager
 
 
 class ServiceStatus(TypedDict):
@@ -18,6 +18,8 @@ class ServiceStatus(TypedDict):
     files: list[str]
     socket: str | None
     program: str | None
+    problem: str | None  # why the state is unknown
+    outdated: bool  # installing again would change its settings
 
 
 def install(manager: Manager, paths: Paths) -> ServiceStatus:
@@ -62,10 +64,11 @@ def uninstall(manager: Manager) -> ServiceStatus:
 
 
 def status(manager: Manager) -> ServiceStatus:
+    installed, problem = manager.is_installed(), None
     try:
-        state = manager.state() if manager.is_installed() else "not installed"
-    except Unavailable:
-        state = "unknown"
+        state = manager.state() if installed else "not installed"
+    except Unavailable as error:
+        state, problem = "unknown", f"{manager.name} does not answer. {error}"
     socket, program = manager.socket(), manager.program()
     return {
         "manager": manager.name,
@@ -73,6 +76,8 @@ def status(manager: Manager) -> ServiceStatus:
         "files": [str(file) for file in manager.files() if file.exists()],
         "socket": str(socket) if socket else None,
         "program": str(program) if program else None,
+        "problem": problem,
+        "outdated": installed and manager.is_outdated(),
     }
 
 
@@ -80,6 +85,6 @@ def _stop_daemon(paths: Paths) -> None:
     """One that a client started holds the lock that the service needs."""
     if is_running(paths):
         with suppress(Unavailable):  # it may be on its way out already
-            Client(paths.socket, autostart=False, timeout=10).stop()
+            Client(paths.socket, autostart=False, timeout=EXIT_SECONDS).stop()
         if not wait_for_exit(paths, None):
             raise Unavailable("Another daemon is running and does not stop.")

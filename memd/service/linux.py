@@ -8,10 +8,11 @@ from pathlib import Path
 from memd.errors import InvalidInput
 from memd.paths import Paths, xdg_folder
 from memd.service import invocation
-from memd.service.manager import Manager, environment, run, template
+from memd.service.manager import Manager, environment, failure, run, template
 
 SERVICE, SOCKET = "memd.service", "memd.socket"
 _SYSTEMCTL = ("systemctl", "--user")
+_COMMON_SETTING = re.compile(r"^(?!ExecStart=|ListenStream=)\w+=.*", re.MULTILINE)
 
 
 class Systemd(Manager):
@@ -46,6 +47,13 @@ class Systemd(Manager):
         except (ValueError, IndexError):
             return None
 
+    def is_outdated(self) -> bool:
+        for unit in (SERVICE, SOCKET):
+            wanted = _COMMON_SETTING.findall(template("systemd", unit).decode())
+            if not set(wanted) <= set(self._text(unit).splitlines()):
+                return True
+        return False
+
     def check(self) -> None:
         run(*_SYSTEMCTL, "daemon-reload")
 
@@ -72,6 +80,8 @@ class Systemd(Manager):
 
     def state(self) -> str:
         answer = run(*_SYSTEMCTL, "is-active", SERVICE, SOCKET, check=False)
+        if not answer.stdout.strip():  # its exit status is not 0 for a stopped unit either
+            raise failure(answer)
         service, socket, *_ = (*answer.stdout.split(), "", "")
         if "failed" in (service, socket):
             return "failed"
@@ -83,12 +93,14 @@ class Systemd(Manager):
         """systemd refuses to start a unit that has failed too often."""
         run(*_SYSTEMCTL, "reset-failed", SOCKET, SERVICE, check=False)
 
-    def _setting(self, unit: str, key: str) -> str:
+    def _text(self, unit: str) -> str:
         try:
-            text = os.fsdecode((self._folder / unit).read_bytes())
+            return os.fsdecode((self._folder / unit).read_bytes())
         except OSError:
             return ""
-        found = re.search(rf"^{key}=(.*)", text, re.MULTILINE)
+
+    def _setting(self, unit: str, key: str) -> str:
+        found = re.search(rf"^{key}=(.*)", self._text(unit), re.MULTILINE)
         specifiers = {"%%": "%", "%h": str(Path.home())}
         return re.sub("%[%h]", lambda s: specifiers[s[0]], found[1].strip()) if found else ""
 

@@ -12,10 +12,9 @@ from xml.parsers.expat import ExpatError
 from memd.errors import Unavailable
 from memd.paths import Paths
 from memd.service import invocation
-from memd.service.manager import Manager, environment, run, template
+from memd.service.manager import EXIT_SECONDS, Manager, environment, run, template
 
 LABEL = "dev.memd.daemon"
-_BOOTOUT_SECONDS = 30
 
 
 class Launchd(Manager):
@@ -42,6 +41,11 @@ class Launchd(Manager):
     def program(self) -> Path | None:
         return next(map(Path, self._job().get("ProgramArguments", ())), None)
 
+    def is_outdated(self) -> bool:
+        wanted, job = plistlib.loads(template("launchd", self._file.name)), self._job()
+        common = wanted.keys() - {"ProgramArguments", "EnvironmentVariables"}
+        return any(job.get(key) != wanted[key] for key in common)
+
     def check(self) -> None:
         run("launchctl", "print", self._domain)
 
@@ -52,7 +56,7 @@ class Launchd(Manager):
     def unload(self) -> None:
         run("launchctl", "bootout", self._target, check=False)
         # It may return before the job is gone, and a bootstrap would then fail.
-        deadline = time.monotonic() + _BOOTOUT_SECONDS
+        deadline = time.monotonic() + EXIT_SECONDS
         while self._description() is not None:
             if time.monotonic() > deadline:
                 raise Unavailable(f"launchd did not unload {self._target}.")
@@ -68,6 +72,7 @@ class Launchd(Manager):
     def state(self) -> str:
         description = self._description()
         if description is None:
+            self.check()
             return "stopped"
         if re.search(r"^\s*state = running", description, re.MULTILINE):
             return "running"

@@ -9,6 +9,8 @@ from memd.errors import Unavailable
 from memd.paths import Paths
 from memd.service import invocation
 
+# The service's files give a daemon 30 s to send its last edits and close, and then it is killed.
+EXIT_SECONDS = 35.0
 _COMMAND_SECONDS = 120
 # What git, ssh and downloads need of the shell's environment.
 _CARRIED = (
@@ -45,6 +47,10 @@ class Manager(ABC):
         """The program that the installed service runs."""
 
     @abstractmethod
+    def is_outdated(self) -> bool:
+        """Whether the installed files lack a setting that `render` gives every installation."""
+
+    @abstractmethod
     def check(self) -> None:
         """Raises `Unavailable` if the manager does not answer."""
 
@@ -66,7 +72,7 @@ class Manager(ABC):
 
     @abstractmethod
     def state(self) -> str:
-        """`running`, `waiting` (for a client), `stopped` or `failed`."""
+        """`running`, `waiting` (for a client), `stopped` or `failed`. It raises as `check` does."""
 
     def is_installed(self) -> bool:
         return any(file.exists() for file in self.files())
@@ -99,6 +105,10 @@ def run(*command: str, check: bool = True) -> subprocess.CompletedProcess[str]:
     except (OSError, subprocess.TimeoutExpired) as error:
         raise Unavailable(f"Cannot run {command[0]}: {error}.") from error
     if check and done.returncode:
-        cause = " ".join((done.stderr or done.stdout).split()).rstrip(".")
-        raise Unavailable(f"`{' '.join(command)}` failed: {cause or done.returncode}.")
+        raise failure(done)
     return done
+
+
+def failure(done: subprocess.CompletedProcess[str]) -> Unavailable:
+    cause = " ".join((done.stderr or done.stdout).split()).rstrip(".")
+    return Unavailable(f"`{' '.join(done.args)}` failed: {cause or done.returncode}.")

@@ -5,6 +5,8 @@ import shlex
 
 from tests.harness import put
 
+LONGEST_STOP_SECONDS = 20  # to finish requests, send the last edits and close
+
 
 class StandIn:
     """A program on the home's PATH. `cases` are arms of a shell `case` over its arguments."""

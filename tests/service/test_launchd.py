@@ -7,7 +7,8 @@ import pytest
 from memd.paths import Paths
 from memd.service import installer
 from memd.service.macos import LABEL, Launchd
-from tests.service.managers import StandIn
+from memd.service.manager import EXIT_SECONDS
+from tests.service.managers import LONGEST_STOP_SECONDS, StandIn
 
 DOMAIN = f"gui/{os.getuid()}"
 JOB = f"{DOMAIN}/{LABEL}"
@@ -39,6 +40,7 @@ def test_the_plist_is_filled_in(home, launchctl, monkeypatch):
     assert os.path.isabs(job["ProgramArguments"][0]) and job["ProgramArguments"][-1] == "serve"
     assert job["KeepAlive"] == {"SuccessfulExit": False} and job["RunAtLoad"]
     assert job["EnvironmentVariables"]["MEMD_BRAIN_PATH"] == f"{home.root}/R&D <notes>"
+    assert LONGEST_STOP_SECONDS < job["ExitTimeOut"] < EXIT_SECONDS
     assert b"hunter2" not in text
     assert (status["state"], status["socket"]) == ("running", str(home.socket))
 
@@ -63,3 +65,15 @@ def test_waking_loads_a_job_that_was_booted_out(home, launchctl):
     (home.root / "loaded").unlink()
     Launchd().wake()
     assert launchctl.calls() == [f"kickstart {JOB}", f"bootstrap {DOMAIN} {plist}"]
+
+
+def test_an_older_plist_and_a_launchd_that_does_not_answer_are_reported(home, launchctl):
+    status = installer.install(Launchd(), Paths.from_environment())
+    assert not status["outdated"]
+    plist = Path(status["files"][0])
+    plist.write_bytes(plistlib.dumps(plistlib.loads(plist.read_bytes()) | {"ExitTimeOut": 20}))
+    (home.root / "loaded").unlink()
+    status = installer.status(Launchd())
+    assert (status["state"], status["outdated"]) == ("stopped", True)
+    launchctl.answer("*) echo 'Could not find domain' >&2; exit 113;;")
+    assert installer.status(Launchd())["problem"].startswith("launchd does not answer")

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from memd.service.manager import EXIT_SECONDS
 from tests.harness import MEMD, put, wait_until
-from tests.service.managers import StandIn, unit_settings
+from tests.service.managers import LONGEST_STOP_SECONDS, StandIn, unit_settings
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="systemd is Linux's")
 needs_systemd = pytest.mark.skipif(
@@ -132,3 +133,30 @@ def test_a_daemon_makes_way_when_its_socket_is_replaced(memd):
     put(memd.root / "theirs", "").replace(memd.socket)
     assert memd.process.wait(30) == 0
     assert memd.socket.exists()
+
+
+def test_units_without_a_manager_are_not_called_stopped(home, systemctl):
+    home.ok("service", "install")
+    systemctl.answer("*is-active*) echo inactive; echo inactive; exit 3;;")
+    assert home.json("service", "status")["state"] == "stopped"
+    systemctl.answer(NO_BUS)
+    assert home.json("service", "status")["state"] == "unknown"
+    shown = home.ok("service", "status")
+    assert "systemd does not answer" in shown and "Failed to connect to bus" in shown
+
+
+def test_the_units_of_an_older_memd_are_reported_and_renewed(home, systemctl):
+    status = home.json("service", "install")
+    assert not status["outdated"]
+    unit = Path(status["files"][0])
+    put(unit, unit.read_text().replace("OOMPolicy=continue\n", ""))
+    assert "memd service install" in home.run("service", "status").stderr
+    assert not home.json("service", "install")["outdated"]
+    assert unit_settings(home, "memd.service", "OOMPolicy") == ["continue"]
+
+
+def test_a_daemon_gets_time_and_keeps_its_workers_to_send_its_last_edits(home, systemctl):
+    home.ok("service", "install")
+    assert unit_settings(home, "memd.service", "KillMode") == ["mixed"]
+    (seconds,) = unit_settings(home, "memd.service", "TimeoutStopSec")
+    assert LONGEST_STOP_SECONDS < int(seconds) < EXIT_SECONDS

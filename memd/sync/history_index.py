@@ -29,6 +29,12 @@ _VERSIONS = """
 SELECT seq, id, author, subject, file, blob, time, source FROM changes JOIN commits USING (seq)
 WHERE file = ? AND seq < ? ORDER BY seq DESC
 """
+_LANDMARK_DISTANCES = [2**power - 1 for power in range(16)]
+_LANDMARK = "max(1, (SELECT max(seq) FROM commits) - ?)"
+_LANDMARKS = f"""
+SELECT id FROM commits WHERE seq IN ({", ".join([_LANDMARK] * len(_LANDMARK_DISTANCES))})
+ORDER BY seq DESC
+"""
 _CHANGES = """
 SELECT file, (
     SELECT blob FROM changes WHERE file = this.file AND seq < this.seq ORDER BY seq DESC LIMIT 1
@@ -81,6 +87,14 @@ class HistoryIndex:
     def tip(self) -> Id | None:
         row = self._db.execute("SELECT id FROM commits ORDER BY seq DESC LIMIT 1").fetchone()
         return row[0] if row else None
+
+    def landmarks(self) -> list[Id]:
+        """A few commits by which a server can tell what we have: the tip, and ever older ones.
+
+        After a rewind, one that it still knows is at most about twice as far back as the fork.
+        """
+        rows = self._db.execute(_LANDMARKS, _LANDMARK_DISTANCES).fetchall()
+        return [id for (id,) in rows]
 
     def extend(self, entries: Iterable[Entry], *, afresh: bool = False) -> None:
         """Adds commits, parents first: all of them or none."""

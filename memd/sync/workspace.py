@@ -32,7 +32,7 @@ class Workspace:
     def fetch(self, remote: Remote) -> Id | None:
         if last := self.history.tip:
             self.objects.commit(last)  # so that damage shows here, and not as the remote's fault
-        tip = remote.fetch(self.objects, self.history, last)
+        tip = remote.fetch(self.objects, self.history, self.history.landmarks())
         record_history(self.objects, self.history, tip)
         return tip
 

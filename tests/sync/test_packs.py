@@ -1,6 +1,9 @@
+import random
+
 from dulwich.pack import apply_delta
 
 from memd.sync.git import deltas
+from memd.sync.git.tree_entries import differing_entries
 from tests.harness import git
 from tests.sync.members import numbered
 
@@ -20,6 +23,23 @@ def test_a_rewritten_file_is_stored_whole_and_a_big_one_without_a_search(monkeyp
     monkeypatch.delattr(deltas, "create_delta")
     assert deltas.make_delta(BASE, BASE.replace(b"\n", b"\r\n")) is None
     assert deltas.make_delta(BASE, b"".join(reversed(LINES))) is None
+
+
+def test_trees_are_compared_rightly_even_if_their_ids_look_like_entries():
+    dice = random.Random(1)
+    ids = [bytes(20), b"100644 a\0" * 2 + b"10", b"x" * 11 + b"100644 b\0", b"y" * 20]
+    names = [b"100644 a", b"100644 b", b"40000 b", b"100644 b100644 c", b"100644 c", b"100644 cc"]
+
+    def tree():
+        return [b"%s\0%s" % (name, dice.choice(ids)) for name in names if dice.random() < 0.7]
+
+    for _ in range(5000):
+        old, other, cut = tree(), tree(), dice.randrange(6)
+        new = dice.choice([other, old[:cut] + old[cut + 1 :], old[:cut] + other[cut:]])
+        if len(set(new)) == len(new):
+            expected = set(old) - set(new), set(new) - set(old)
+            assert differing_entries(b"".join(old), b"".join(new)) == expected
+            assert differing_entries(b"".join(new), b"".join(old)) == expected[::-1]
 
 
 def test_upkeep_leaves_one_small_pack_that_git_finds_sound(team, monkeypatch):

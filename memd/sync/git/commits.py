@@ -52,7 +52,7 @@ def record_history(objects: Objects, history: HistoryIndex, tip: Id | None) -> N
     if tip == last:
         return
     new = objects.commits_after(history, tip) if tip else []
-    follows = any(last in objects.commit(id).parents for id in new)
+    follows = last is not None and any(last in objects.commit(id).parents for id in new)
     if tip and last and not follows:
         new = objects.commits_after((), tip)
     history.extend((_entry(objects, id) for id in new), afresh=not follows)

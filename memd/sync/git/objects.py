@@ -10,7 +10,7 @@ import hashlib
 import io
 import itertools
 import os
-import re
+import shutil
 import tempfile
 import zlib
 from collections.abc import Callable, Container, Iterable, Iterator
@@ -30,7 +30,6 @@ from memd.sync.ledger import Id
 
 COMMIT, TREE, BLOB = 1, 2, 3
 _KINDS = {COMMIT: b"commit", TREE: b"tree", BLOB: b"blob"}
-_TREE_ENTRY = re.compile(rb"[0-7]+ [^\0]*\0.{20}", re.DOTALL)
 _MAX_LOOSE_AT_ONCE = 50
 _PACK_HEADER_BYTES, _CHECKSUM_BYTES = 12, 20
 
@@ -53,11 +52,10 @@ class Objects:
         self.store = store
         self.folder = Path(store.path)
         self.read = functools.lru_cache(8)(self._read)
-        self.entries = functools.lru_cache(8)(self._entries)
         self.commit = functools.lru_cache(4096)(self._commit)
 
     def close(self) -> None:
-        for cache in (self.read, self.entries, self.commit):
+        for cache in (self.read, self.commit):
             cache.cache_clear()
         self.store.close()
 
@@ -69,19 +67,20 @@ class Objects:
     def loose_path(self, id: Id) -> Path:
         return self.folder / id[:2].decode() / id[2:].decode()
 
+    def pack_path(self, prefix: str, checksum: bytes, suffix: str) -> Path:
+        return self.folder / "pack" / f"{prefix}{checksum.hex()}{suffix}"
+
     def commits_after(self, known: Container[Id], tip: Id) -> list[Id]:
         """The ancestors of `tip` that `known` lacks, parents first. Dates are not trusted."""
         ordered: dict[Id, None] = {}
-        pending = [tip]
+        pending = [(tip, False)]  # each with whether its parents have had their turn
         while pending:
-            id = pending[-1]
-            if id in ordered or id in known:
-                pending.pop()
-                continue
-            parents = [p for p in self.commit(id).parents if p not in ordered and p not in known]
-            pending += parents
-            if not parents:
-                ordered[pending.pop()] = None
+            id, is_due = pending.pop()
+            if is_due:
+                ordered[id] = None
+            elif id not in ordered and id not in known:
+                pending.append((id, True))
+                pending += ((parent, False) for parent in self.commit(id).parents)
         return list(ordered)
 
     def add(self, objects: Iterable[Raw]) -> None:
@@ -101,7 +100,7 @@ class Objects:
         if not path.parent.is_dir():
             path.parent.mkdir(exist_ok=True)
             adjust_shared_perm(str(path.parent), self.store.shared_perm)
-        with self._draft(lambda: path) as file:
+        with self.draft(lambda: path) as file:
             # Half of a tree is hashes, which do not shrink, and upkeep soon packs it anyway.
             file.write(zlib.compress(_framed(raw.kind, raw.data), 1))
 
@@ -111,16 +110,14 @@ class Objects:
         """Writes a pack that starts with all of `extending`. A delta's base must come before it."""
         places: dict[bytes, tuple[int, int]] = {}
         checksum = b""
-
-        def path_of(suffix: str) -> Path:
-            return self.folder / "pack" / f"{prefix}{checksum.hex()}{suffix}"
-
-        with self._draft(lambda: path_of(".pack")) as file:
+        with self.draft(lambda: self.pack_path(prefix, checksum, ".pack")) as file:
             file.write(bytes(_PACK_HEADER_BYTES))
             if extending is not None:
                 places = {id: (at, crc or 0) for id, at, crc in extending.index.iterentries()}
-                whole = Path(extending.data.path).read_bytes()
-                file.write(memoryview(whole)[_PACK_HEADER_BYTES:-_CHECKSUM_BYTES])
+                with open(extending.data.path, "rb") as old:
+                    old.seek(_PACK_HEADER_BYTES)
+                    shutil.copyfileobj(old, file)
+                file.truncate(file.seek(-_CHECKSUM_BYTES, os.SEEK_END))
             for raw in objects:
                 if (id := bytes.fromhex(raw.id.decode())) not in places:
                     offset = file.tell()
@@ -132,9 +129,9 @@ class Objects:
             file.seek(0)
             checksum = hashlib.file_digest(file, "sha1").digest()
             file.write(checksum)
-        with self._draft(lambda: path_of(".idx")) as file:
+        with self.draft(lambda: self.pack_path(prefix, checksum, ".idx")) as file:
             write_pack_index(file, sorted((id, *place) for id, place in places.items()), checksum)
-        return path_of(".pack")
+        return self.pack_path(prefix, checksum, ".pack")
 
     def _pack_entry(self, raw: Raw, offset: int, places: dict[bytes, tuple[int, int]]) -> bytes:
         form = self.store.object_format
@@ -144,7 +141,8 @@ class Objects:
         return b"".join(pack_object_chunks(OFS_DELTA, (distance, [raw.data]), form))
 
     @contextmanager
-    def _draft(self, final: Callable[[], Path]) -> Iterator[io.BufferedRandom]:
+    def draft(self, final: Callable[[], Path]) -> Iterator[io.BufferedRandom]:
+        """A file that gets its name only once it is whole and on the disk."""
         descriptor, name = tempfile.mkstemp(prefix="tmp_obj_", dir=self.folder)
         try:
             with open(descriptor, "w+b") as file:
@@ -172,10 +170,6 @@ class Objects:
             AssertionError,
         ) as error:
             raise Damaged(f"the object {id.decode()} in {self.folder} cannot be read") from error
-
-    def _entries(self, tree: Id | None) -> list[bytes]:
-        """A tree's entries in its order, each as `MODE NAME`, a zero and 20 bytes."""
-        return _TREE_ENTRY.findall(self.read(tree)) if tree else []
 
     def _commit(self, id: Id) -> Commit:
         commit = Commit()

@@ -10,7 +10,6 @@ from typing import Any
 
 from dulwich.client import GitClient
 from dulwich.file import FileLocked
-from dulwich.object_store import ObjectStoreGraphWalker
 from dulwich.objects import ZERO_SHA, ObjectID
 from dulwich.pack import REF_DELTA, UnpackedObject
 from dulwich.refs import Ref
@@ -20,6 +19,7 @@ from memd.sync.addresses import is_local
 from memd.sync.git.deltas import history_objects
 from memd.sync.git.failures import Refusal, explained, refusal_of
 from memd.sync.git.objects import Objects, Raw
+from memd.sync.git.packs import add_fetched
 from memd.sync.git.transport import Transport, path_of
 from memd.sync.ledger import Id
 
@@ -50,8 +50,11 @@ class Remote:
             )
             return listed.refs.get(self._ref)
 
-    def fetch(self, into: Objects, known: Container[Id], last: Id | None) -> Id | None:
-        """Gets the tip, with its history. `into` has all of each `known` commit, such as `last`."""
+    def fetch(self, into: Objects, known: Container[Id], haves: list[Id]) -> Id | None:
+        """Gets the tip, with its history. `into` has all of each `known` commit.
+
+        The server is told of those in `haves` only.
+        """
         url = self._settings.url(self._url, push=False)
         if is_local(url):
             with explained(url), self._deadline(), _opened(url) as repository:
@@ -67,16 +70,13 @@ class Remote:
         with tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=str(into.folder)) as pack:
 
             def download(client: GitClient, path: bytes) -> None:
-                haves = [ObjectID(last)] if last else []
-                walker = ObjectStoreGraphWalker(haves, lambda id: into.commit(id).parents)
-                client.fetch_pack(path, choose, walker, pack.write, ref_prefix=[self._ref])
+                client.fetch_pack(path, choose, _Haves(haves), pack.write, ref_prefix=[self._ref])
 
             with explained(url), self._deadline():
                 self._transport.call(url, download)
             if pack.tell():  # indexing it is our own work, so a big first fetch may take its time
-                pack.seek(0)
                 with explained(url):
-                    into.store.add_thin_pack(pack.read, None)
+                    add_fetched(into, pack, is_whole_history=not haves)
         return tip
 
     @contextmanager
@@ -164,6 +164,22 @@ class Remote:
                 lock = os.fsdecode(locked.lockfilename)
                 raise Refusal(f"{lock} exists; delete it if no git is running", True) from locked
         raise Refusal("the branch has moved", passing=True)
+
+
+class _Haves:
+    """dulwich's own walker names every commit, since it hears no answer until it is done."""
+
+    def __init__(self, commits: list[Id]) -> None:
+        self._rest = map(ObjectID, commits)
+
+    def __next__(self) -> ObjectID | None:
+        return next(self._rest, None)
+
+    def ack(self, commit: ObjectID) -> None:
+        """They are too few for an answer to be worth heeding."""
+
+    def nak(self) -> None:
+        """Likewise."""
 
 
 @contextmanager

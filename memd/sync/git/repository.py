@@ -13,10 +13,10 @@ from dulwich.repo import Repo
 from memd.records.files import write_atomic
 from memd.sync.git.deltas import history_objects
 from memd.sync.git.objects import BLOB, Objects, Raw
+from memd.sync.git.packs import HISTORY_PACK
 from memd.sync.ledger import Id
 
-# One pack holds all history up to the last upkeep. Whatever else takes up room is litter.
-_HISTORY_PACK = "pack-history-"
+# One pack holds all history up to the join or the last upkeep. Whatever else takes room is litter.
 _MIN_LITTER_BYTES = 256 * 2**10
 _MAX_PACKS = 30
 _CACHE_BYTES = 8 * 2**20
@@ -65,11 +65,11 @@ class Repository:
         known = _Packed(old)
         commits = self.objects.commits_after(known, tip) if tip else []
         packed = history_objects(self.objects, commits, known.depth_of)
-        path = self.objects.add_pack(packed, _HISTORY_PACK, extending=old)
+        path = self.objects.add_pack(packed, HISTORY_PACK, extending=old)
         kept = {path, path.with_suffix(".idx")}
         with Pack(str(path.with_suffix("")), object_format=self.objects.store.object_format) as new:
-            for id in set(blobs) - set(new):
-                if id in self.objects:
+            for id in set(blobs):
+                if ObjectID(id) not in new and id in self.objects:
                     self.objects.add_loose(Raw(id, BLOB, self.objects.read(id)))
                     kept.add(self.objects.loose_path(id))
         if tip:  # memd does not read it, but with it plain git can
@@ -83,11 +83,11 @@ class Repository:
                 folder.rmdir()
 
     def _history_pack(self) -> Pack | None:
-        packs = (p for p in self.objects.store.packs if _HISTORY_PACK in Path(p.data.path).name)
+        packs = (p for p in self.objects.store.packs if HISTORY_PACK in Path(p.data.path).name)
         return max(packs, key=len, default=None)
 
     def _files(self) -> tuple[list[Path], list[Path]]:
-        history = list(self.objects.folder.glob(f"pack/{_HISTORY_PACK}*"))
+        history = list(self.objects.folder.glob(f"pack/{HISTORY_PACK}*"))
         others = (path for path in self.objects.folder.glob("*/*") if path not in history)
         return history, [path for path in others if path.parent.name != "info"]
 

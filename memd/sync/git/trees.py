@@ -11,6 +11,7 @@ from dulwich.objects import S_ISGITLINK, parse_tree
 
 from memd.records.scan import ancestors
 from memd.sync.git.objects import TREE, Objects, Raw
+from memd.sync.git.tree_entries import differing_entries, entries_of
 from memd.sync.guards import MAX_FOLDER_DEPTH
 from memd.sync.ledger import Id
 
@@ -66,8 +67,8 @@ def differences(objects: Objects, old: Id | None, new: Id | None) -> Iterator[Di
     pending = [("", old, new)] if old != new else []
     while pending:
         prefix, old, new = pending.pop()
-        before, after = set(objects.entries(old)), set(objects.entries(new))
-        gone, come = dict(map(_parse, before - after)), dict(map(_parse, after - before))
+        before, after = differing_entries(_read(objects, old), _read(objects, new))
+        gone, come = dict(map(_parse, before)), dict(map(_parse, after))
         for name in sorted(gone.keys() | come.keys()):
             path = prefix + name.decode(errors="surrogateescape")
             sides = [side.get(name) for side in (gone, come)]
@@ -89,7 +90,7 @@ def edit_tree(objects: Objects, tree: Id | None, files: Mapping[str, Id | None])
 def _edit(
     objects: Objects, tree: Id | None, files: Mapping[str, Id | None], made: list[Raw]
 ) -> Id | None:
-    entries = list(objects.entries(tree))
+    entries = entries_of(_read(objects, tree))
     changes: dict[bytes, Id | None] = {}
     folders: defaultdict[str, dict[str, Id | None]] = defaultdict(dict)
     for file, id in files.items():
@@ -115,6 +116,10 @@ def _edit(
         return None
     made.append(Raw.of(TREE, b"".join(entries)))
     return made[-1].id
+
+
+def _read(objects: Objects, tree: Id | None) -> bytes:
+    return objects.read(tree) if tree else b""
 
 
 def _parse(entry: bytes) -> tuple[bytes, Entry]:

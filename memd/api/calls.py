@@ -36,6 +36,8 @@ if TYPE_CHECKING:  # a client loads no declaration that it does not use
         Shared,
         SharePlan,
         SyncResult,
+        Undone,
+        Unshared,
     )
     from memd.api.transfer import Ingested, TransferReport
 
@@ -278,7 +280,8 @@ class Calls:
         cwd: Folder | None = None,
         store_dir: str | None = None,
     ) -> SharePlan:
-        """Says what `share` would do. It changes nothing, and does not call the remote."""
+        """Says what `share` would do. It changes nothing, and does not call the remote. `remote`
+        is empty if only the `others` can be joined."""
         return cast("SharePlan", self.call("share.plan", **_given(locals())))
 
     def share(
@@ -290,8 +293,15 @@ class Calls:
         cwd: Folder | None = None,
         store_dir: str | None = None,
     ) -> Shared:
-        """Sets sync up without asking, and returns after the first round."""
+        """Sets sync up without asking, and returns after the first round. With a long history it
+        returns once the team's records are here, in the state `pending`."""
         return cast("Shared", self.call("share", **_given(locals())))
+
+    def unshare(
+        self, *, store: str | None = None, cwd: Folder | None = None, store_dir: str | None = None
+    ) -> Unshared:
+        """Stops syncing a store, by default that of `cwd`. The files stay on both sides."""
+        return cast("Unshared", self.call("unshare", **_given(locals())))
 
     def conflicts(self, store: str | None = None) -> Conflicts:
         """Lists the records that have a conflict copy."""
@@ -315,6 +325,20 @@ class Calls:
     def history_restore(self, id: str, at: str, *, by_person: bool | None = False) -> Written:
         """Makes a record what it was at a revision. That is a new edit, which syncs as any does."""
         return cast("Written", self.call("history.restore", **_given(locals())))
+
+    def history_undo(
+        self,
+        rev: str,
+        *,
+        stores: Sequence[str] | str | None = None,
+        all: bool | None = False,
+        by_person: bool | None = False,
+        cwd: Folder | None = None,
+        store_dir: str | None = None,
+    ) -> Undone:
+        """Takes back all that one revision changed, as new edits. Later edits stay; a record in
+        which they clash with that is left as it is, and listed in `failed`."""
+        return cast("Undone", self.call("history.undo", **_given(locals())))
 
     def learn(
         self,

@@ -2,7 +2,16 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-from memd.api.base import Count, IdParams, Method, NoParams, PlaceParams, StoreParams
+from memd.api.base import (
+    Count,
+    EditParams,
+    IdParams,
+    Method,
+    NoParams,
+    PlaceParams,
+    ScopeParams,
+    StoreParams,
+)
 from memd.api.records import Conflict, TargetParams, Written
 
 Decision = Literal["accept", "restore"]
@@ -77,6 +86,18 @@ class ShareParams(PlaceParams):
     branch: str | None = None
 
 
+class OtherStore(TypedDict):
+    """One that `.memd.toml` names. Without a remote, it is a folder that is indexed in place."""
+
+    store: str
+    path: str
+    remote: str | None
+    branch: str | None
+    joined: bool  # before this call
+    records: int
+    sync: NotRequired[SyncState]
+
+
 class SharePlan(TypedDict):
     store: str
     path: str
@@ -87,6 +108,8 @@ class SharePlan(TypedDict):
     records: int
     kept: int
     share_personal: bool
+    others: list[OtherStore]
+    notes: list[str]
 
 
 class Shared(SharePlan):
@@ -97,10 +120,36 @@ SHARE_PLAN = Method(
     "share.plan",
     ShareParams,
     SharePlan,
-    "Says what `share` would do. It changes nothing, and does not call the remote.",
+    "Says what `share` would do. It changes nothing, and does not call the remote. `remote` "
+    "is empty if only the `others` can be joined.",
 )
 SHARE = Method(
-    "share", ShareParams, Shared, "Sets sync up without asking, and returns after the first round."
+    "share",
+    ShareParams,
+    Shared,
+    "Sets sync up without asking, and returns after the first round. With a long history it "
+    "returns once the team's records are here, in the state `pending`.",
+)
+
+
+class UnshareParams(PlaceParams):
+    store: str | None = None
+
+
+class Unshared(TypedDict):
+    store: str
+    path: str
+    remote: str
+    branch: str
+    unpushed: int
+    still_shared: list[str]  # the other synced stores that `cwd` sees
+
+
+UNSHARE = Method(
+    "unshare",
+    UnshareParams,
+    Unshared,
+    "Stops syncing a store, by default that of `cwd`. The files stay on both sides.",
 )
 
 
@@ -177,4 +226,28 @@ HISTORY_RESTORE = Method(
     HistoryRestoreParams,
     Written,
     "Makes a record what it was at a revision. That is a new edit, which syncs as any does.",
+)
+
+
+class UndoParams(ScopeParams, EditParams):
+    rev: str
+
+
+class NotRestored(TypedDict):
+    id: str
+    error: str
+
+
+class Undone(TypedDict):
+    restored: list[Written]
+    removed: list[Written]
+    failed: list[NotRestored]
+
+
+HISTORY_UNDO = Method(
+    "history.undo",
+    UndoParams,
+    Undone,
+    "Takes back all that one revision changed, as new edits. Later edits stay; a record in which "
+    "they clash with that is left as it is, and listed in `failed`.",
 )

@@ -20,6 +20,7 @@ from memd.cli.stores import show_stores
 from memd.client import Client
 from memd.errors import Unavailable
 from memd.paths import Paths
+from memd.service.status import status_at
 from memd.wording import counted, sync_notes, unsent_notes, waiting_notes
 
 _STOP_SECONDS = 15  # it answers after it has sent the last edits
@@ -57,7 +58,7 @@ def _serve(arguments: Namespace) -> int:
 
 
 def _status(arguments: Namespace) -> None:
-    emit(arguments, Client(timeout=options.QUERY_SECONDS).status(cwd=options.here()), _show_status)
+    emit(arguments, status_at(options.here(), options.QUERY_SECONDS), _show_status)
 
 
 def _show_status(status: Status) -> None:

@@ -1,4 +1,4 @@
-"""remember, show, list, edit, forget, restore and watch."""
+"""remember, show, list, edit, forget and watch."""
 
 import json
 import os
@@ -6,7 +6,7 @@ import re
 import sys
 from argparse import ArgumentParser, Namespace
 
-from memd.api.records import Listing, Record, TrashListing, Written
+from memd.api.records import Listing, Record, Written
 from memd.cli import options
 from memd.cli.editor import open_in_editor
 from memd.cli.output import at_terminal, clean, emit, one_line, say, styled, table, warn
@@ -67,13 +67,6 @@ def define_edit(parser: ArgumentParser) -> None:
 def define_forget(parser: ArgumentParser) -> None:
     parser.add_argument("id", help=options.ID_HELP)
     options.runs(parser, _forget)
-
-
-def define_restore(parser: ArgumentParser) -> None:
-    parser.add_argument("id", nargs="?", help=f"{options.ID_HELP}; without one, list the trash")
-    parser.add_argument("--at", metavar="REV", help="a revision from `memd history`")
-    options.add_scope(parser)
-    options.runs(parser, _restore)
 
 
 def define_watch(parser: ArgumentParser) -> None:
@@ -229,32 +222,6 @@ def _forget(arguments: Namespace) -> None:
     target = options.record_id(client, arguments.id)
     entry = client.delete(id=target, by_person=at_terminal())
     report_written(arguments, entry, "Moved to the trash, for `memd restore`:")
-
-
-def _restore(arguments: Namespace) -> None:
-    client = Client()
-    if arguments.id is None:
-        if arguments.at:
-            raise InvalidInput("--at needs the id of a record.")
-        emit(arguments, client.trash(**options.scope(arguments)), _show_trash)
-        return
-    target = arguments.id
-    if not options.is_id(target):
-        trashed = client.trash(**options.scope(arguments))["entries"]
-        ending = f"/{target.removesuffix('.md')}"
-        named = [e["id"] for e in trashed if f"/{e['file']}".removesuffix(".md").endswith(ending)]
-        if len(named) > 1:
-            raise InvalidInput(f"{target!r} could be {' or '.join(named[:10])}. Give the id.")
-        target = named[0] if named else options.record_id(client, target)
-    if arguments.at:
-        entry = client.history_restore(id=target, at=arguments.at, by_person=at_terminal())
-    else:
-        entry = client.restore(id=target, by_person=at_terminal())
-    report_written(arguments, entry, "Restored")
-
-
-def _show_trash(trash: TrashListing) -> None:
-    table(("id", "why", "when"), ((e["id"], e["reason"], e["time"]) for e in trash["entries"]))
 
 
 def _watch(arguments: Namespace) -> None:

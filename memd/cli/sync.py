@@ -1,23 +1,14 @@
-"""share, sync, conflicts, resolve and history."""
+"""sync, conflicts, resolve and history."""
 
 import shlex
-import sys
 from argparse import ArgumentParser, Namespace
 
-from memd.api.sync import Conflicts, History, Resolved, Shared, SyncResult, SyncState
+from memd.api.sync import Conflicts, History, Resolved, SyncResult, SyncState
 from memd.cli import options
 from memd.cli.output import at_terminal, clean, confirm, emit, say, show_diff, styled, table, warn
 from memd.client import Client
 from memd.errors import InvalidInput, NotFound
 from memd.wording import counted, sync_notes
-
-
-def define_share(parser: ArgumentParser) -> None:
-    parser.add_argument("--store", metavar="NAME", help="this project's store, unless given")
-    parser.add_argument("--remote", metavar="URL", help="this project's origin, unless given")
-    parser.add_argument("--branch", help="`memd` on the origin and `main` elsewhere, unless given")
-    parser.add_argument("-y", "--yes", action="store_true", help="do not ask first")
-    options.runs(parser, _share)
 
 
 def define_sync(parser: ArgumentParser) -> None:
@@ -56,41 +47,13 @@ def define_history(parser: ArgumentParser) -> None:
     options.runs(parser, _history)
 
 
-def _share(arguments: Namespace) -> int:
-    client, remote = Client(), options.remote(arguments.remote)
-    choice = {"store": arguments.store, "remote": remote, "branch": arguments.branch}
-    plan = client.share_plan(cwd=options.here(), **choice)
-    kept = "private" if plan["share_personal"] else "private or personal"
-    notice = (
-        f"Store:   {plan['store']} ({plan['path']})\n"
-        f"Remote:  {plan['remote']}, branch {plan['branch']} (from {plan['chosen_by']})\n"
-        f"Readers: {plan['readers']}\n"
-        f"Shared:  {counted(plan['records'], 'record')} now, and all later ones"
-        f"{', personal ones too' if plan['share_personal'] else ''}\n"
-        f"Kept:    {counted(plan['kept'], f'{kept} record')}, and any that holds a credential"
-    )
-    print(clean(notice), file=sys.stderr if arguments.json else sys.stdout, flush=True)
-    if not arguments.yes and not confirm("Share it?"):
-        warn("Nothing was shared.")
-        return 1
-
-    def show(shared: Shared) -> None:
-        _show_state(shared["store"], shared["sync"])
-        if not shared["sync"]["error"]:
-            say(f"It has {counted(shared['records'], 'shared record')}, and now syncs by itself.")
-
-    shared = client.share(cwd=options.here(), **choice)
-    emit(arguments, shared, show)
-    return 1 if shared["sync"]["error"] else 0
-
-
 def _sync(arguments: Namespace) -> int:
     def show(result: SyncResult) -> None:
         synced = [
             s for s in result["stores"] if s["sync"]["state"] != "local" or "warnings" in s["sync"]
         ]
         for store in synced:
-            _show_state(store["name"], store["sync"])
+            show_state(store["name"], store["sync"])
         if not synced:
             say("There is nothing to sync. `memd share` sets that up.")
 
@@ -104,10 +67,12 @@ def _sync(arguments: Namespace) -> int:
     return 1 if any(store["sync"]["error"] for store in result["stores"]) else 0
 
 
-def _show_state(name: str, state: SyncState) -> None:
+def show_state(name: str, state: SyncState, *facts: str) -> None:
     style = {"synced": "green", "error": "red"}.get(state["state"], "yellow")
-    unpushed = f", {counted(state['unpushed'], 'file')} not pushed" if state["unpushed"] else ""
-    print(f"{clean(name)}: {styled(state['state'], style)}{unpushed}", flush=True)
+    parts = [styled(state["state"], style), *facts]
+    if state["unpushed"]:
+        parts.append(f"{counted(state['unpushed'], 'file')} not pushed")
+    print(f"{clean(name)}: {', '.join(parts)}", flush=True)
     warn(*sync_notes(state))
 
 

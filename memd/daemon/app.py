@@ -31,6 +31,7 @@ from memd.stores.watcher import Watcher
 from memd.sync.conflicts import ConflictCopies
 from memd.sync.farewell import Farewell
 from memd.sync.history import RecordHistory
+from memd.sync.invitations import Invitations
 from memd.sync.other_syncers import reason_to_decline
 from memd.sync.presence import Presence
 from memd.sync.service import Sync
@@ -61,7 +62,8 @@ class App:
         self.sync = sync = Sync(paths, config, stores, timers)
         self.presence = Presence(stores, sync, timers)
         self.farewell = Farewell(sync)
-        self.sharing = Sharing(config, stores, sync)
+        self.invitations = Invitations(paths, config, stores)
+        self.sharing = Sharing(paths, config, stores, sync, self.invitations)
         self.conflicts = ConflictCopies(stores)
         self.history = RecordHistory(stores, sync)
         self.ssh_agent = SshAgentFinder(paths, stores)

@@ -86,11 +86,13 @@ def dispatcher_for(app: App) -> Dispatcher:
     on(sync.CHECK, lambda _: app.sync.check())
     on(sync.SHARE_PLAN, app.sharing.plan)
     on(sync.SHARE, app.sharing.share)
+    on(sync.UNSHARE, app.sharing.unshare)
     on(sync.CONFLICTS, app.conflicts.listing)
     on(sync.CONFLICTS_DIFF, app.conflicts.compare)
     on(sync.RESOLVE, app.conflicts.resolve)
     on(sync.HISTORY, app.history.versions)
     on(sync.HISTORY_RESTORE, app.history.restore)
+    on(sync.HISTORY_UNDO, app.history.undo)
 
     on(fixes.LEARN, app.fixes.learn)
     on_work(fixes.FIX, app.fixes.fix)
@@ -144,6 +146,11 @@ def _status(app: App, place: PlaceParams) -> daemon.Status:
     }
     with suppress(MemdError, OSError):  # `memd review` names the cause
         status["review"] = len(app.review.waiting())
+    try:
+        if invitation := app.invitations.for_person(place):
+            status["invitation"] = invitation
+    except (MemdError, OSError) as error:
+        status["problems"].append(str(error))
     return status
 
 
@@ -203,7 +210,8 @@ def _reader(app: App, params: ScopeParams) -> tuple[list[Store], Reader]:
 
 
 def _agent_event(app: App, event: conversations.AgentEventParams) -> conversations.AgentAnswer:
-    app.presence.note(event, is_start=event.kind == "start" and not event.subagent)
+    is_start = event.kind == "start" and not event.subagent
+    app.presence.note(event, is_start)
     errors = errors_in(event)
     if errors:
         event.kind = "tool_failed"  # whatever the status that a pipe ended with
@@ -211,10 +219,11 @@ def _agent_event(app: App, event: conversations.AgentEventParams) -> conversatio
     _unless_it_fails(lambda: app.conversations.log(event, error_lines))
     known = offered(_unless_it_fails(lambda: app.observer.see_event(event, errors)) or [])
     nudge = _unless_it_fails(lambda: app.teachings.see_event(event))
+    invitation = _unless_it_fails(lambda: app.invitations.for_agent(event)) if is_start else None
     # Last, since it notes whether the agent is still waiting.
     messages = [each.message for each in errors if not each.vague]
     briefing = app.briefing.text_for(event, messages, known.ids)
-    return {"text": "\n\n".join(filter(None, (briefing, known.text, nudge)))}
+    return {"text": "\n\n".join(filter(None, (briefing, known.text, nudge, invitation)))}
 
 
 def _unless_it_fails(step: Callable[[], _T]) -> _T | None:

@@ -17,6 +17,7 @@ from memd.paths import Paths
 from memd.service import installer, ssh_hint
 from memd.service.agent_checks import check_agents
 from memd.service.check import Check
+from memd.service.status import status_at
 from memd.service.system import local_manager
 from memd.wording import counted, sync_notes, waiting_notes
 
@@ -30,7 +31,7 @@ def run_checks(paths: Paths, cwd: str | None = None) -> Iterator[Check]:
     status = None
     ssh_hint.leave_hint(paths.state)
     try:
-        status = Client(timeout=_ANSWER_SECONDS).status(cwd=cwd)
+        status = status_at(cwd, _ANSWER_SECONDS)
         yield _socket(paths, status)
     except SocketDenied as error:
         yield Check("socket", "failure", str(error), "Run `memd doctor` in a terminal of your own.")
@@ -153,7 +154,9 @@ def _waiting(status: Status) -> Iterator[Check]:
     for what, command in waiting_notes(status):
         yield Check("waiting", "warning", what, f"Run `{command}`.")
     if "invitation" in status:
-        yield Check("team", "warning", status["invitation"], "Run that, if you want to join.")
+        yield Check(
+            "team", "warning", status["invitation"], "If you would rather not, ignore this."
+        )
 
 
 def _remotes(status: Status) -> Iterator[Check]:

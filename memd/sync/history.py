@@ -1,14 +1,23 @@
 """The versions that a synced record has had."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from memd.api.records import Written
-from memd.api.sync import History, HistoryParams, HistoryRestoreParams, RecordVersion
-from memd.errors import NotFound
+from memd.api.sync import (
+    History,
+    HistoryParams,
+    HistoryRestoreParams,
+    RecordVersion,
+    Undone,
+    UndoParams,
+)
+from memd.errors import InvalidInput, MemdError, NotFound, StaleRevision
 from memd.records.diffs import diff
+from memd.records.files import is_record, is_verdict
+from memd.records.merge import merge
 from memd.records.times import format_time
-from memd.records.writer import holding
+from memd.records.writer import Transform, holding
 from memd.stores.open_stores import OpenStores
 from memd.stores.store import Store
 from memd.sync.history_index import HISTORY_FILE, HistoryIndex, Version
@@ -46,6 +55,38 @@ class RecordHistory:
         content = self._contents(store, [blob])[blob]
         return store.edit(file, holding(content), params.by_person)
 
+    def undo(self, params: UndoParams) -> Undone:
+        store, changes = self._changes_of(params)
+        contents = self._contents(store, [id for _, *ids in changes for id in ids if id])
+        result: Undone = {"restored": [], "removed": [], "failed": []}
+        # Records go before the catalogs that list them.
+        for file, before, after in sorted(changes, key=lambda change: not is_record(change[0])):
+            taking_back = _taking_back(file, contents.get(before), contents.get(after))
+            try:
+                present = store.bytes_of(file)
+                if is_verdict(file) or taking_back(present) == present:
+                    continue
+                entry = store.edit(file, taking_back, params.by_person)
+            except (MemdError, OSError) as error:
+                result["failed"].append({"id": store.index.id_of(file), "error": str(error)})
+            else:
+                result["restored" if before else "removed"].append(entry)
+        return result
+
+    def _changes_of(
+        self, params: UndoParams
+    ) -> tuple[Store, list[tuple[str, Id | None, Id | None]]]:
+        found = []
+        for store in self._stores.scope(params):
+            with suppress(NotFound, InvalidInput), self._history(store) as history:
+                found.append((store, history.changes_of(params.rev)))
+        if not found:
+            raise NotFound(f"{params.rev!r} names no one revision. Take one from `memd history`.")
+        if len(found) > 1:
+            names = " and ".join(store.name for store, _ in found)
+            raise InvalidInput(f"{names} each have such a revision. Name one with --store.")
+        return found[0]
+
     def _history(self, store: Store) -> closing[HistoryIndex]:
         path = Path(self._sync.synced(store).target.state) / HISTORY_FILE
         if not path.exists():
@@ -58,6 +99,22 @@ class RecordHistory:
             ReadJob(target, blobs), target.config.timeout_seconds, list[bytes]
         )
         return dict(zip(blobs, found, strict=True))
+
+
+def _taking_back(file: str, before: bytes | None, after: bytes | None) -> Transform:
+    """What was edited since is kept, and nothing of it is guessed at."""
+
+    def change(present: bytes | None) -> bytes | None:
+        if present in (before, after):
+            return before
+        merged = None
+        if present is not None and before is not None and after is not None:
+            merged = merge(file, after, present, before)
+        if merged is None:
+            raise StaleRevision("It has changed since, and is left as it is. See `memd history`.")
+        return merged
+
+    return change
 
 
 def _describe(

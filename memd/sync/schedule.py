@@ -16,6 +16,7 @@ _MIN_OWN_PATIENCE_SECONDS = 30.0
 _FIRST_RETRY_SECONDS = 4.0
 _BUSY_BACKOFF_SECONDS, _OWN_BACKOFF_SECONDS = 60.0, 300.0
 _FRESH_SECONDS = 1.0
+_MINUTE = 61.0  # with a margin, since the host counts by its own clock
 
 
 class Schedule:
@@ -113,7 +114,7 @@ class Schedule:
         allowed_at = self._pushes_paused_until
         if self.config.push_delay_seconds is None:
             for count, at in enumerate(reversed(self._pushes), 1):
-                allowed_at = max(allowed_at, at + 60 * (count / PUSHES_A_MINUTE) ** 1.5)
+                allowed_at = max(allowed_at, at + _MINUTE * (count / PUSHES_A_MINUTE) ** 1.5)
         return allowed_at
 
     def _interval(self) -> float:

@@ -84,12 +84,16 @@ class Sync:
     def state_of(self, store: Store) -> SyncState:
         if synced := self._synced.get(store):
             return synced.state()
-        state = SyncState(state="local", error=None, unpushed=0, last_success=None, held=[])
+        state = self.local_state()
         if store.spec.sync.backend == "git":
             state["warnings"] = [_NO_REMOTE]
         elif store.spec.sync.remote:
             state["warnings"] = [_NO_BACKEND]
         return state
+
+    @staticmethod
+    def local_state() -> SyncState:
+        return SyncState(state="local", error=None, unpushed=0, last_success=None, held=[])
 
     def synced(self, store: Store) -> SyncedStore:
         if (synced := self._synced.get(store)) is None:
@@ -119,7 +123,7 @@ class Sync:
 
         def run(store: Store, deletions: Decision | None = None) -> None:
             files = tuple(file for owner, file in allowed if owner is store)
-            self.run_round(store, Decisions(deletions, files))
+            self._run_round(store, Decisions(deletions, files))
 
         if params.store:
             run(stores[0], params.deletions)
@@ -130,11 +134,18 @@ class Sync:
                 run(undecided, params.deletions)
         return {"stores": [{"name": s.name, "sync": self.state_of(s)} for s in stores]}
 
-    def run_round(self, store: Store, decisions: Decisions) -> None:
+    def _run_round(self, store: Store, decisions: Decisions) -> None:
         store.recover_late_words()
         if synced := self._synced.get(store):
             synced.sync(decisions)
         store.indexer.caught_up.wait()
+
+    def join(self, store: Store) -> SyncState:
+        """Returns once the team's records are searchable, or that has failed."""
+        if synced := self._synced.get(store):
+            synced.join()
+        store.indexer.caught_up.wait()
+        return self.state_of(store)
 
     def check(self) -> RemoteChecks:
         def attempt(synced: SyncedStore) -> RemoteCheck:

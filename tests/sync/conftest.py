@@ -14,6 +14,7 @@ def daemon(team, make_home):
         home = make_home(name)
         put(home.root / ".gitconfig", f"[user]\nname = {name}\nemail = {name}@example.com\n")
         sync = {"backend": "git", "remote": team.remote, **ON_REQUEST, **settings}
+        sync = {key: value for key, value in sync.items() if value is not None}
         home.configure(stores={"notes": {"path": home.notes, "sync": sync}}, policy=policy or {})
         home.sync = lambda **params: home.call("sync", store="notes", **params)["stores"][0]["sync"]
         return home.start()

@@ -62,7 +62,7 @@ def test_the_first_edit_goes_at_once_and_no_minute_has_over_six_pushes(seed):
     _, pushes = live(Schedule(SyncConfig()), 640, edits)
     assert pushes[0] == 6
     assert all(later - at >= 60 for at, later in zip(pushes, pushes[6:], strict=False))
-    assert all(any(edit < at <= edit + 20 for at in pushes) for edit in edits)
+    assert all(any(edit <= at <= edit + 20 for at in pushes) for edit in edits)
 
 
 def test_polls_follow_the_work():

@@ -1,0 +1,184 @@
+"""What `memd share` would do: where the store goes, what else is joined, and who will read it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from memd.api.sync import OtherStore, ShareParams, SharePlan
+from memd.errors import ConfigError, InvalidInput, MemdError, Refused
+from memd.paths import Paths
+from memd.records.ignoring import IgnoredRecords
+from memd.stores import layout
+from memd.stores.config_file import ConfigFile
+from memd.stores.layout import StoreSpec
+from memd.stores.open_stores import OpenStores
+from memd.stores.projects import Project, project_of
+from memd.sync import addresses, manifest
+from memd.sync.companions import Companion, Companions
+from memd.sync.destinations import MEMORY_BRANCH, Destination, Remotes
+from memd.sync.git.checkout import is_code_branch
+from memd.sync.manifest import Manifest
+from memd.sync.other_syncers import reason_to_decline
+
+
+@dataclass
+class Plan:
+    spec: StoreSpec
+    project: Project | None
+    destination: Destination | None = None  # without one, only the companions are joined
+    chosen_by: str = ""
+    is_with_code: bool = False
+    companions: list[Companion] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+class SharePlanner:
+    def __init__(self, paths: Paths, config: ConfigFile, stores: OpenStores) -> None:
+        self._paths, self._config, self._stores = paths, config, stores
+
+    def plan(self, params: ShareParams) -> Plan:
+        self._config.reload()
+        own = self._stores.own_spec(params)
+        spec = self._stores.get(params.store).spec if params.store else own
+        if spec.kind == "brain" and not params.store:
+            raise InvalidInput("This is no git repository. Name a store with --store.")
+        if spec.kind == "brain" and not (params.remote or spec.sync.remote):
+            raise Refused("The brain is yours alone. Give it a remote of its own with --remote.")
+        plan = Plan(spec, project_of(Path(params.cwd)) if params.cwd else None)
+        proposed = self._take_manifest(plan, params)
+        try:
+            _choose(plan, params, proposed)
+        except MemdError as error:
+            if not plan.companions or params.remote or params.branch:
+                raise
+            plan.destination = None
+            plan.notes.append(f"The store {spec.name} is left as it is. {error}")
+        self._refuse_twins(plan)
+        return plan
+
+    def describe(self, plan: Plan) -> SharePlan:
+        remote, branch = plan.destination or ("", "")
+        remote, readers = addresses.masked(remote), "Nobody else."
+        if remote:
+            whom = f"this project's repository, {remote}" if plan.is_with_code else remote
+            readers = f"Everyone who can read {whom}. If that is public, so are the records."
+        records, kept = self._count(plan.spec.name)
+        return {
+            "store": plan.spec.name,
+            "path": str(plan.spec.path),
+            "remote": remote,
+            "branch": branch,
+            "chosen_by": plan.chosen_by,
+            "readers": readers,
+            "records": records,
+            "kept": kept,
+            "share_personal": bool(plan.spec.sync.share_personal),
+            "others": list(map(self._describe_companion, plan.companions)),
+            "notes": plan.notes,
+        }
+
+    def _take_manifest(self, plan: Plan, params: ShareParams) -> Manifest:
+        if plan.project is None:
+            return Manifest()
+        try:
+            proposed = manifest.read(plan.project.root)
+            if not params.store:
+                companions = Companions(self._paths, self._config, self._stores, plan.project)
+                plan.companions = companions.of(proposed)
+                plan.notes += companions.notes
+        except ConfigError as error:
+            if not params.remote:
+                raise
+            plan.notes.append(f"{error} Nothing of it is joined.")
+            return Manifest()
+        return proposed
+
+    def _refuse_twins(self, plan: Plan) -> None:
+        """Two stores on one branch would each get all of the other's records."""
+        wanted = [(each.name, each.destination) for each in plan.companions]
+        if plan.destination:
+            for other in self._stores.all():
+                if plan.destination.is_used_by(other.spec.sync) and other.name != plan.spec.name:
+                    raise Refused(
+                        f"The store {other.name} syncs with that branch. Pass another --branch."
+                    )
+            wanted.append((plan.spec.name, plan.destination))
+        names: dict[str, str] = {}
+        for name, destination in wanted:
+            if destination and names.setdefault(destination.key, name) != name:
+                raise ConfigError(
+                    f"{manifest.FILE} would have {names[destination.key]} and {name} sync with "
+                    "one branch. Give each a `branch` of its own."
+                )
+
+    def _describe_companion(self, companion: Companion) -> OtherStore:
+        destination = companion.destination
+        return {
+            "store": companion.name,
+            "path": str(companion.path),
+            "remote": addresses.masked(destination.remote) if destination else None,
+            "branch": destination.branch if destination else None,
+            "joined": companion.is_joined,
+            "records": self._count(companion.name)[0],
+        }
+
+    def _count(self, name: str) -> tuple[int, int]:
+        """A store's records that may go out, and those that are marked to stay."""
+        store = self._stores.by_name.get(name)
+        if store is None:
+            return 0, 0
+        store.indexer.await_fill()
+        records = store.index.documents()
+        personal, ignored = bool(store.spec.sync.share_personal), IgnoredRecords(store.path)
+        kept = sum(
+            record.meta.private or (record.meta.personal and not personal) or record.file in ignored
+            for record in records
+        )
+        return len(records) - kept, kept
+
+
+def _choose(plan: Plan, params: ShareParams, proposed: Manifest) -> None:
+    remotes = Remotes(plan.project) if plan.project else None
+    plan.chosen_by, remote, branch = _first_choice(params, plan.spec, proposed, remotes)
+    if remotes and plan.chosen_by != "the config":
+        remote = remotes.address(remote)
+    plan.is_with_code = bool(remotes and remotes.holds_the_code(remote))
+    if plan.is_with_code and not proposed.remote and not params.store:
+        branch = branch or proposed.branch  # it holds for a fork's upstream too
+    branch = params.branch or branch or (MEMORY_BRANCH if plan.is_with_code else "main")
+    addresses.check(remote, branch)
+    root = str(plan.project.root) if plan.project else None
+    if reason := reason_to_decline(plan.spec.path, root):
+        raise Refused(reason)
+    if not params.store and any(layout.is_in_repository(each.path) for each in plan.companions):
+        raise Refused("New records go to .memd/memory, and travel with the code.")
+    if (
+        root
+        and plan.is_with_code
+        and (branch in ("main", "master") or is_code_branch(root, branch))
+    ):
+        raise Refused(
+            f"{branch} is a branch of this project's code. Memory needs one of its own: "
+            "name it with --branch."
+        )
+    plan.destination = Destination(remote, branch)
+    if remotes and not plan.destination.is_used_by(plan.spec.sync):
+        plan.notes += remotes.cautions(plan.destination)
+
+
+def _first_choice(
+    params: ShareParams, spec: StoreSpec, proposed: Manifest, remotes: Remotes | None
+) -> tuple[str, str, str | None]:
+    """Who decides, the remote and the branch. A store that was named keeps what it has."""
+    present = spec.sync.remote
+    origin = remotes.origin if remotes else None
+    if params.remote:
+        return "--remote", params.remote, spec.sync.branch if params.remote == present else None
+    if params.store and present:
+        return "the config", present, spec.sync.branch
+    if proposed.is_made and (remote := proposed.remote or origin):
+        return manifest.FILE, remote, proposed.branch
+    if present:
+        return "the config", present, spec.sync.branch
+    if origin:
+        return "origin", origin, None
+    raise InvalidInput("There is no origin here to share through. Name a repository with --remote.")

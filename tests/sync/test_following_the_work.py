@@ -1,0 +1,100 @@
+"""Real daemons on the default pace: fetching for those at work, and the last edits at a stop."""
+
+import socket
+
+import pytest
+
+from tests.harness import put, wait_until
+from tests.sync.conftest import ON_REQUEST
+from tests.sync.members import TOKEN
+
+DEFAULTS = dict.fromkeys(ON_REQUEST)
+
+
+def synced(home):
+    wait_until(lambda: home.store()["sync"]["state"] == "synced")
+    return home
+
+
+@pytest.mark.parametrize(
+    ("method", "params"),
+    [("agent.event", {"kind": "start", "conversation": "c"}), ("search", {"query": "anything"})],
+)
+def test_work_fetches_what_an_idle_machine_would_get_minutes_later(team, daemon, method, params):
+    [pat] = team.start({"a.md": "a\n"}, size=1)
+    ana = synced(daemon("ana", **DEFAULTS))
+    pat.put("b.md", "walrus\n"), pat.sync()
+    ana.call(method, cwd=ana.root, **params)
+    wait_until((ana.notes / "b.md").exists)
+
+
+def test_an_edit_goes_out_by_itself_and_skips_ci_unless_the_message_is_the_users(team, daemon):
+    ana = synced(daemon("ana", **DEFAULTS))
+    ana.ok("remember", "walrus", "--store", "notes")
+    synced(ana)
+    bo = daemon("bo", commit_message="notes: {summary}")
+    put(bo.notes / "b.md", "b\n"), bo.sync()
+    subjects = team.git("log", "--format=%s").splitlines()
+    assert subjects == ["notes: add b.md", "memd: add walrus.md [skip ci]"]
+
+
+@pytest.mark.parametrize("how", ["command", "signal"])
+def test_a_stop_sends_the_last_edits(team, daemon, how):
+    ana = daemon("ana")
+    put(ana.notes / "MEMORY.md", "# Index\n"), ana.sync(), ana.settle()
+    put(ana.notes / "a.md", "walrus\n")
+    if how == "command":
+        assert ana.json("stop") == {"stopped": True}
+    ana.stop()
+    assert "a.md" in team.shared() and "(a.md)" in team.git("show", "main:MEMORY.md")
+
+
+def test_a_stop_says_what_could_not_go_and_the_next_start_sends_it(team, daemon):
+    ana = daemon("ana")
+    ana.sync()
+    put(ana.notes / "a.md", "walrus\n"), put(ana.notes / "leak.md", TOKEN)
+    away = team.remote.rename(team.root / "away")
+    said = ana.run("stop").stderr
+    assert "did not go out (a.md)" in said and "no git repository" in said
+    assert "leak.md is held back" in said and TOKEN not in said
+    ana.process.wait(), away.rename(team.remote)
+    assert "a.md" in (ana.root / "serve.log").read_text()
+    ana.start().sync()
+    assert team.shared() == {"a.md"}
+
+
+def test_a_stop_does_not_wait_long_for_a_silent_host(daemon):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"git://127.0.0.1:{silent.getsockname()[1]}/x.git"
+        ana = daemon("ana", remote=address, timeout_seconds=3600)
+        put(ana.notes / "a.md", "walrus\n")
+        [unsent] = ana.json("stop")["unsent"]
+    assert unsent["files"] == ["a.md"] and "took over" in unsent["sync"]["error"]
+
+
+def test_silent_remotes_do_not_keep_a_healthy_store_waiting(team, home):
+    def store(name, remote):
+        (home.root / name).mkdir(exist_ok=True)
+        sync = {"backend": "git", "remote": remote, "timeout_seconds": 3600}
+        return {"path": home.root / name, "sync": sync}
+
+    team.start({"a.md": "walrus\n"}, size=1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        host = f"git://127.0.0.1:{silent.getsockname()[1]}"
+        stores = {f"s{i}": store(f"s{i}", f"{host}/{i}.git") for i in range(9)}
+        home.configure(stores=stores | {"notes": store("notes", team.remote)}).start()
+        assert synced(home).files("walrus") == ["a.md"]
+
+
+def test_status_and_doctor_count_what_waits_each_with_its_command(team, daemon):
+    [pat], ana = team.start({"a.md": "owner: nobody\n"}, size=1), daemon("ana")
+    ana.sync()
+    pat.put("a.md", "owner: pat\n"), pat.sync()
+    put(ana.notes / "a.md", "owner: ana\n"), put(ana.notes / "leak.md", TOKEN), ana.sync()
+    ana.call("policy.set", level="strict")
+    ana.call("write", store="notes", name="b", description="d", body="heron")
+    status = ana.json("status")
+    assert (status["conflicts"], status["review"], status["held"]) == (1, 1, 1)
+    for said in (ana.ok("status"), ana.run("doctor").stdout):
+        assert all(f"1 {kind}" in said for kind in ("open conflict", "waiting review", "held file"))
+        assert all(f"`memd {command}`" in said for command in ("conflicts", "review", "sync"))

@@ -1,0 +1,184 @@
+"""`.memd.toml`, the word that a team has memory, and leaving again."""
+
+import pytest
+
+from tests.harness import git, put, repository
+
+
+@pytest.fixture
+def shop(team):
+    """Commits files to the team's repository of code, and gives a function that clones it."""
+    first = repository(team.root / "first", origin=team.remote)
+
+    def commit(files):
+        for file, content in {"app.py": "print()\n", **files}.items():
+            put(first / file, content)
+        git(first, "add", "-A"), git(first, "commit", "-qm", "Work")
+        git(first, "push", "-q", "origin", "main")
+
+        def clone(home, name="shop"):
+            git(home.root, "clone", "-q", team.remote, name)
+            return home.root / name
+
+        return clone
+
+    return commit
+
+
+def start(home, cwd, conversation="c"):
+    return home.call("agent.event", kind="start", conversation=conversation, cwd=cwd)["text"]
+
+
+def files_on(remote, branch):
+    return git(remote, "ls-tree", "--name-only", branch).split()
+
+
+def test_one_share_joins_all_that_the_repository_names(team, shop, make_home):
+    org = team.new_remote("org.git")
+    manifest = f'include = ["docs/adr", "packages/*/notes"]\n[stores.org]\nremote = "{org}"\n'
+    adrs = {"docs/adr/1.md": "ibex\n", "packages/pay/notes/a.md": "okapi\n", "docs/x.md": "yak\n"}
+    clone = shop({".memd.toml": manifest, **adrs})
+    ana, bo = make_home("ana").start(), make_home("bo").start()
+    here = clone(ana)
+    ana.ok("share", "--yes", cwd=here)
+    ana.ok("remember", "walrus", cwd=here), ana.ok("remember", "heron", "--store", "org", cwd=here)
+    ana.ok("sync")
+    assert files_on(org, "main") == ["heron.md"] and files_on(team.remote, "memd") == ["walrus.md"]
+
+    there, words = clone(bo), "walrus heron ibex okapi yak"
+    config = (bo.dir / "config.toml").read_text()
+    asked = bo.run("share", cwd=there)
+    assert all(part in asked.stdout for part in (str(org), "docs/adr", "packages/pay/notes"))
+    assert not bo.files(words, cwd=there) and (bo.dir / "config.toml").read_text() == config
+    shared = bo.json("share", "--yes", cwd=there)
+    assert [(o["store"], o["records"]) for o in shared["others"]] == [
+        ("org", 1),
+        ("shop-docs-adr", 1),
+        ("shop-packages-pay-notes", 1),
+    ]
+    assert sorted(bo.files(words, cwd=there)) == ["1.md", "a.md", "heron.md", "walrus.md"]
+    assert not bo.files(words, cwd=repository(bo.root / "other"))
+    assert git(there, "status", "--porcelain", "--ignored") == ""
+
+    config = (bo.dir / "config.toml").read_text()
+    second = clone(bo, "second")
+    assert all(other["joined"] for other in bo.json("share", "-y", cwd=there)["others"])
+    assert (bo.dir / "config.toml").read_text() == config
+    bo.ok("share", "--yes", cwd=second)
+    assert bo.files("ibex", cwd=second) == ["1.md"]
+
+
+def test_two_projects_use_one_store_of_their_organisation(team, memd):
+    org = team.new_remote("org.git")
+    for name, spelled in (("shop", org), ("till", f"{org}/")):
+        project = repository(memd.root / name)
+        put(project / ".memd.toml", f'[stores.{name}-rules]\nremote = "{spelled}"\n')
+        said = memd.ok("share", "--yes", cwd=project)
+        assert "no origin" in said and "shop-rules: synced" in said
+    memd.ok("remember", "heron", "--store", "shop-rules")
+    memd.ok("remember", "walrus", cwd=project), memd.ok("sync")
+    assert files_on(org, "main") == ["heron.md"]
+    assert memd.files("heron", cwd=memd.root / "shop") == memd.files("heron", cwd=project) != []
+
+
+@pytest.mark.parametrize("name", ["notes", "brain"])
+def test_a_name_in_the_file_never_sends_a_store_of_the_users(team, memd, name):
+    project = repository(memd.root / "shop")
+    memd.ok("remember", "walrus", "--store", name)
+    for remote in (team.new_remote("one.git"), team.new_remote("two.git")):
+        put(project / ".memd.toml", f'[stores.{name}]\nremote = "{remote}"\n')
+        [other] = memd.json("share", "--yes", cwd=project)["others"]
+        assert other["store"] != name and git(remote, "branch") == ""
+        memd.ok("remember", "heron", "--store", other["store"]), memd.ok("sync")
+        assert files_on(remote, "main") == ["heron.md"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('include = ["../notes"]', "inside the repository"),
+        ('include = ["/etc"]', "inside the repository"),
+        ('include = ["."]', "inside the repository"),
+        ('include = [".git"]', "inside the repository"),
+        ('include = ["link"]', "inside the repository"),
+        ("include = 3", "`include`"),
+        ("[stores.org]", "`remote` is missing"),
+        ('[stores.org]\nremote = "x.git"\npath = "~"', "no key `path`"),
+        ('[stores.org]\nremote = "ext::sh -c id"', "no address"),
+        ('[stores."../x"]\nremote = "x.git"', "the name may hold"),
+        ('[stores.org]\nbranch = "memd"', "one branch"),
+        ('[stores.org]\nbranch = "main"', "branch of code"),
+        ("include = [", "not valid TOML"),
+    ],
+)
+def test_a_faulty_file_is_named_and_joins_nothing(shop, memd, text, cause):
+    project = shop({".memd.toml": text})(memd)
+    (project / "link").symlink_to(memd.notes)
+    config = (memd.dir / "config.toml").read_text()
+    refused = memd.run("share", "--yes", cwd=project)
+    assert cause in refused.stderr and ".memd.toml" in refused.stderr
+    assert (memd.dir / "config.toml").read_text() == config and memd.ok("status", cwd=project)
+
+
+def test_the_file_as_windows_saves_it_is_the_same(shop, memd):
+    text = "include = ['docs\\adr\\', \"gone\"]\r\n".encode("utf-16")
+    project = shop({".memd.toml": text, "docs/adr/1.md": "ibex\n"})(memd)
+    assert "gone, which is no folder" in memd.ok("share", "--yes", cwd=project)
+    assert memd.files("ibex", cwd=project) == ["1.md"]
+
+
+def test_a_newcomer_hears_of_the_teams_memory_until_they_decide(team, shop, make_home):
+    clone, ana, bo = shop({}), make_home("ana").start(), make_home("bo").start()
+    here = clone(ana)
+    assert "memd share" not in ana.ok("status", cwd=here) + start(ana, here)
+    ana.ok("remember", "walrus", cwd=here), ana.ok("share", "--yes", cwd=here)
+
+    there = clone(bo)
+    assert bo.ok("status", cwd=there).count("memd share") == 1
+    assert bo.run("doctor", cwd=there).stdout.count("memd share") == 1
+    assert "memd share" in start(bo, there)
+    bo.stop(), bo.start()
+    assert start(bo, there, "next") == "" and "memd share" in bo.ok("status", cwd=there)
+    for command in (["share", "--yes"], ["unshare"]):
+        bo.ok(*command, cwd=there)
+        assert "memd share" not in bo.ok("status", cwd=there)
+
+    put(here / ".memd.toml", 'branch = "memory"\n')
+    assert "memd share" in ana.ok("status", cwd=here), "the team has moved"
+
+
+def test_records_that_the_repository_tracks_are_pointed_out_or_included(shop, memd):
+    project = shop({".memd/memory/a.md": "walrus\n"})(memd)
+    assert "memd store add .memd/memory" in memd.ok("status", cwd=project)
+    put(project / ".memd.toml", 'include = [".memd/memory"]\n')
+    assert memd.json("share", "--yes", cwd=project)["remote"] == ""
+    memd.ok("remember", "heron", cwd=project)
+    assert (project / ".memd/memory/heron.md").exists()
+    assert "not joined" not in memd.ok("status", cwd=project)
+
+
+def test_a_fork_and_an_empty_origin_are_pointed_out_before_sharing(team, shop, memd):
+    project = shop({".memd.toml": 'branch = "memory"\n', "upstream/x.py": ""})(memd)
+    assert "Note:" not in memd.run("share", cwd=project).stdout
+    assert "no remote upstream" in memd.run("share", "--remote", "upstream", cwd=project).stderr
+    git(project, "remote", "rename", "origin", "upstream")
+    git(project, "remote", "add", "origin", team.new_remote("fork.git"))
+    said = memd.run("share", cwd=project).stdout
+    assert "--remote upstream" in said and "default branch" in said
+    memd.ok("remember", "walrus", cwd=project)
+    assert "Note:" not in memd.ok("share", "--yes", "--remote", "upstream", cwd=project)
+    assert files_on(team.remote, "memory") == ["walrus.md"]
+
+
+def test_unshare_stops_sync_and_keeps_the_files_on_both_sides(team, shop, memd):
+    project = shop({})(memd)
+    assert "not shared" in memd.run("unshare", cwd=project).stderr
+    memd.ok("remember", "walrus", cwd=project), memd.ok("share", "--yes", cwd=project)
+    again = memd.ok("unshare", cwd=project).partition("To join again: memd ")[2].split()
+    memd.ok("remember", "heron", cwd=project), memd.ok("sync"), memd.ok("stop")
+    assert files_on(team.remote, "memd") == ["walrus.md"]
+    memd.process.wait(), memd.start()
+    assert len(memd.files("walrus heron", cwd=project)) == 2
+    assert all("warnings" not in store["sync"] for store in memd.client.status()["stores"])
+    memd.ok(*again, "--yes", cwd=project)
+    assert files_on(team.remote, "memd") == ["heron.md", "walrus.md"]

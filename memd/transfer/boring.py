@@ -5,6 +5,7 @@ Its formats have varied, so each entry is read by itself, and one that makes no 
 
 import json
 import math
+import os
 import shutil
 import sqlite3
 import tempfile
@@ -31,6 +32,7 @@ from memd.stores.policy import valid_glob
 from memd.transfer.neighbours import Said
 
 _FOLDERS = (".boring", ".boring/brain", ".boring/memory", ".boring_brain", ".boring_memory")
+LEVEL_FILE = ".boring_shadow_mode"
 _MAX_FILE_BYTES = 256 * 2**20
 _TOP_SCORE = 5
 _GLOB_KEYS = {"auto_approve_patterns": "auto_approve", "always_block_patterns": "always_block"}
@@ -52,7 +54,7 @@ class Session(NamedTuple):
 
 
 class Source(NamedTuple):
-    folder: Path
+    path: Path  # a folder, or a `LEVEL_FILE`
     project: Path | None = None  # none for the user's own brain
 
 
@@ -72,7 +74,7 @@ def usual_sources(home: Path, brain: Path | None, project: Path | None) -> list[
     sources += [Source(home / name) for name in _FOLDERS if not brain or name != ".boring/brain"]
     if project and project != home:
         sources += [Source(project / name, project) for name in _FOLDERS]
-    return [source for source in sources if source.folder.is_dir()]
+    return [source for source in sources if source.path.is_dir()] + _level_files(home, project)
 
 
 def sources_at(folder: Path, home: Path) -> list[Source]:
@@ -80,16 +82,26 @@ def sources_at(folder: Path, home: Path) -> list[Source]:
     owners = (folder.parents[name.count("/")] for name in _FOLDERS if folder.match(name))
     owner = next(owners, None)
     inner = [folder / name for name in _FOLDERS if (folder / name).is_dir()]
-    if inner:
-        return [Source(each, None if folder == home else folder) for each in inner]
+    if inner or (not owner and _level_files(folder)):
+        sources = [Source(each, None if folder == home else folder) for each in inner]
+        return sources + _level_files(folder)
     own = (folder, folder / "brain", folder / "memory")
-    return [Source(each, None if owner == home else owner) for each in own if each.is_dir()]
+    sources = [Source(each, None if owner == home else owner) for each in own if each.is_dir()]
+    return sources + _level_files(owner) if sources else []
+
+
+def _level_files(*projects: Path | None) -> list[Source]:
+    files = (project / LEVEL_FILE for project in projects if project)
+    return [Source(file) for file in files if os.path.lexists(file)]
 
 
 def read(sources: list[Source]) -> Findings:
     found = Findings()
     for source in sources:
-        _Reader(source, found).read({other.folder for other in sources})
+        if source.path.name == LEVEL_FILE:
+            _Reader(source, found).read_level()
+        else:
+            _Reader(source, found).read({other.path for other in sources})
     return found
 
 
@@ -110,7 +122,7 @@ class _Reader:
             "quality_history.json": self._scores,
             "sessions/*.json": self._session,
         }
-        folder, known = self.source.folder, set(folders)
+        folder, known = self.source.path, set(folders)
         for glob, reader in readers.items():
             for path in sorted(folder.glob(glob)):
                 known |= {path, Path(f"{path}-wal"), Path(f"{path}-shm")}
@@ -120,6 +132,17 @@ class _Reader:
         for path in sorted(p for each in (folder, *entered) for p in each.glob("[!.]*")):
             if path not in known | entered and (path.is_file() or any(path.glob("*"))):
                 self.found.skipped.append(f"{printable(str(path))}: memd has no use for it.")
+
+    def read_level(self) -> None:
+        """A project's level may tighten memd's, which holds for all projects, but not loosen it."""
+        with self._skipping(str(self.source.path)):
+            level = decode(read_file(self.source.path.resolve())).text.strip().upper()
+            if level == "STRICT":
+                self.found.policies.append({"level": "strict"})
+            elif level == "DISABLED":
+                raise ValueError("DISABLED is not taken: memd's level holds for all projects")
+            elif level != "ENABLED":
+                raise ValueError("It holds none of DISABLED, ENABLED and STRICT")
 
     @contextmanager
     def _skipping(self, what: str) -> Iterator[None]:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from memd.api import Json
 from memd.api.transfer import BoringParams
 from memd.config import BRAIN
 from memd.errors import MemdError, NotFound
@@ -34,12 +35,12 @@ def sources_of(params: BoringParams) -> list[Source]:
     if not sources:
         place = path or f"{brain or home / '.boring'} or in this project"
         raise NotFound(f"Boring has no folder at {place}. Name one: memd import --from boring DIR")
-    return list({source.folder: source for source in sources}.values())
+    return list({source.path: source for source in sources}.values())
 
 
 def take(found: Findings, run: ImportRun, fixes: Fixes, conversations: Conversations) -> None:
     run.report.skipped += found.skipped
-    run.add_settings([{"policy": policy} for policy in found.policies])
+    _take_policies(found.policies, run)
     for (signature, _), pattern in _distinct(found.patterns, run, fixes).items():
         _take_pattern(signature, pattern, run, fixes)
     writer = Writer(run, BRAIN, run.stores.get(BRAIN).path, run.config.value.policy)
@@ -50,6 +51,17 @@ def take(found: Findings, run: ImportRun, fixes: Fixes, conversations: Conversat
     run.add_scores(
         [replace(s, project=project_key(str(at)) if at else None) for at, s in found.scores]
     )
+
+
+def _take_policies(policies: list[Json], run: ImportRun) -> None:
+    if any(policy.get("level") == "strict" for policy in policies):
+        policies = [policy | {"level": "strict"} for policy in policies]
+    elif run.config.value.policy.level != "strict":
+        run.report.notes.append(
+            f"Boring keeps a level in each project's {boring.LEVEL_FILE}, and none that was read "
+            "is STRICT. If another project's is, import there too; see `memd policy`."
+        )
+    run.add_settings([{"policy": policy} for policy in policies])
 
 
 def _real_folder(typed: str | None, parameter: str) -> Path | None:

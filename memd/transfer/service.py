@@ -78,7 +78,7 @@ class Transfer:
         sources = boring_import.sources_of(params)
         found = boring.read(sources)
         with self._importing(params.dry_run) as run:
-            run.report.notes.append(f"Read {', '.join(str(each.folder) for each in sources)}.")
+            run.report.notes.append(f"Read {', '.join(str(each.path) for each in sources)}.")
             boring_import.take(found, run, self.fixes, self.conversations)
         return run.report.result()
 

@@ -132,3 +132,34 @@ def test_files_of_the_wrong_shape_are_reported(root, junk):
     assert all(any(file in line for line in found.skipped) for file in files)
     assert found.policies == [{"always_block": ["a"]}]
     assert found.patterns == found.rubrics == found.scores == []
+
+
+@pytest.mark.parametrize("named", [None, ".", ".boring/memory"])
+def test_a_projects_strict_level_outranks_the_brains(memd, named):
+    shop = repository(memd.root / "shop")
+    (shop / ".boring/memory").mkdir(parents=True)
+    save(
+        shop / ".boring/memory/shadow_config.json",
+        {"level": "ENABLED", "auto_approve_patterns": "a"},
+    )
+    put(shop / ".boring_shadow_mode", "strict\r\n".encode("utf-16"))
+    shown = memd.ok("import", "--from", "boring", *filter(None, [named]), cwd=shop)
+    assert 'policy.level = "strict"' in shown
+    policy = memd.call("policy.get")
+    assert (policy["level"], policy["auto_approve"]) == ("strict", ["a"])
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours", "said"),
+    [
+        ("STRICT", {"level": "enabled"}, 'stays "enabled", not "strict"'),
+        ("DISABLED", {}, "DISABLED is not taken"),
+        ("paranoid", {}, "none of DISABLED, ENABLED and STRICT"),
+        ("ENABLED", {}, "import there too"),
+    ],
+)
+def test_a_level_that_is_not_taken_is_named(home, theirs, ours, said):
+    shop = put(home.root / "shop/.boring_shadow_mode", theirs).parent
+    report = home.configure(policy=ours).start().call("import.boring", path=shop)
+    assert said in " ".join(report["notes"] + report["skipped"])
+    assert home.call("policy.get")["level"] == "enabled"

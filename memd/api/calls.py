@@ -246,6 +246,7 @@ class Calls:
         *,
         claude_config_dir: Folder | None = None,
         bee_store_dir: Folder | None = None,
+        infer_variables: Mapping[str, str] | None = None,
         dry_run: bool | None = False,
         cwd: Folder | None = None,
         store_dir: str | None = None,

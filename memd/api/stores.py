@@ -65,6 +65,7 @@ class AdoptParams(PlaceParams):
     # These come from the client: a service's daemon lacks the shell's variables.
     claude_config_dir: AbsolutePath | None = None
     bee_store_dir: AbsolutePath | None = None
+    infer_variables: dict[str, str] | None = None
     dry_run: bool = False
 
 

@@ -7,6 +7,7 @@ from memd.api.stores import FoundFolder
 from memd.cli import options
 from memd.cli.output import emit, say, warn
 from memd.client import Client
+from memd.records import infer
 from memd.wording import counted
 
 
@@ -19,6 +20,7 @@ def _adopt(arguments: Namespace) -> int:
     result = Client().adopt(
         claude_config_dir=os.environ.get("CLAUDE_CONFIG_DIR") or None,
         bee_store_dir=os.environ.get("BEE_STORE_DIR") or None,
+        infer_variables=infer.shell_variables(),
         cwd=options.here(),
         dry_run=arguments.dry_run,
     )
@@ -47,4 +49,4 @@ def _show(folders: list[FoundFolder], dry_run: bool) -> None:
         for note in folder["notes"]:
             tell(f"  {note}")
     if not folders:
-        say("No memory of Claude Code, bee or infer was found. `memd store add` takes any folder.")
+        say("No memory of another tool was found. `memd store add` takes any folder.")

@@ -1,4 +1,4 @@
-"""Finding the memory folders of Claude Code, bee and infer, and the project of each."""
+"""Finding the memory folders of other tools, and the project of each."""
 
 import json
 import os
@@ -7,20 +7,30 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memd.records import loose_yaml
+from memd.records import infer
 from memd.records.encoding import decode
 from memd.records.files import is_markdown
+from memd.records.rules import StoreRules
+from memd.records.scan import scan
 from memd.repositories import place_of
 from memd.stores.layout import real
 from memd.stores.projects import project_of
 
 _MAX_SLUG = 200  # Claude Code cuts a longer one here, and adds a hash
+_NEVER_TRACKED = ".claude/agent-memory-local"
+_IN_PROJECT = {
+    "claude-agents": ".claude/agent-memory",
+    "claude-agents-local": _NEVER_TRACKED,
+    "serena": ".serena/memories",
+    "cursor": ".cursor/rules",
+}
 
 
 class Places(NamedTuple):
     home: Path
     claude: Path
     claude_state: Path  # `.claude.json`, which lists the folders that it has worked in
+    infer: Path
     bee: Path | None = None  # BEE_STORE_DIR
 
 
@@ -29,6 +39,12 @@ class Folder(NamedTuple):
     path: Path
     key: str | None = None  # the tool's own name for the project; `None` for a global folder
     project: Path | None = None  # `None` beside a key: its checkout was not found
+    in_checkout: str | None = None  # its place, if it is among the project's own files
+    is_ambiguous: bool = False  # its key fits several projects
+
+    @property
+    def may_be_tracked(self) -> bool:
+        return self.in_checkout not in (None, _NEVER_TRACKED)
 
 
 def find_folders(places: Places, cwd: Path | None, known: Iterable[Path] = ()) -> list[Folder]:
@@ -41,7 +57,12 @@ def find_folders(places: Places, cwd: Path | None, known: Iterable[Path] = ()) -
     checkouts = [path for path in (*here, *known, *named) if os.path.isdir(path)]
     folders = [*_claude(places, checkouts, here), *_bee(places, checkouts)]
     checkouts += [folder.project for folder in folders if folder.project]
-    folders += _infer(places.home, checkouts)
+    working = [real(cwd), *([project.root] if project else [])] if cwd else []
+    folders += _infer(places, [*checkouts, *working])
+    if _has_records(places.claude / "agent-memory"):
+        folders.append(Folder("claude-agents", places.claude / "agent-memory"))
+    if cwd:
+        folders += _in_project(here[0] if here else real(cwd), places.home)
     unique: dict[Path, Folder] = {}
     for folder in folders:
         unique.setdefault(path := real(folder.path), folder._replace(path=path))
@@ -118,28 +139,36 @@ def _bee(places: Places, checkouts: list[Path]) -> Iterator[Folder]:
             yield Folder("bee", path)
 
 
-def _infer(home: Path, checkouts: list[Path]) -> Iterator[Folder]:
-    try:
-        settings, _ = loose_yaml.load(decode((home / ".infer/memory.yaml").read_bytes()).text)
-    except OSError:
-        settings = {}
-    moved = settings.get("dir")
-    root = real(moved if isinstance(moved, str) and moved else ".infer/memory", home)
-    projects = filter(None, map(project_of, reversed(checkouts)))
-    by_key = {
-        _loosely("-".join(place_of(project.origin).split("/")[-2:])): project.root
-        for project in projects
-        if project.origin
-    }
-    for path in _subfolders(root):
+def _infer(places: Places, checkouts: list[Path]) -> Iterator[Folder]:
+    by_origin: dict[str, Path] = {}
+    by_name: dict[str, dict[str, Path]] = {}  # each name's projects, by their slugs
+    for checkout in checkouts:
+        # What is bound to the home would show in every project below it.
+        if checkout.is_relative_to(places.infer) or real(places.home).is_relative_to(checkout):
+            continue
+        project = project_of(checkout)
+        if project and project.origin:
+            key = infer.slug_of("-".join(place_of(project.origin).split("/")[-2:]))
+            by_origin.setdefault(key, project.root)
+        if not (project and infer.names_after_origin(project.origin)):
+            identity, root = (project.slug, project.root) if project else (str(checkout), checkout)
+            by_name.setdefault(infer.slug_of(checkout.name), {}).setdefault(identity, root)
+    for path in _subfolders(places.infer):
         if not path.name.startswith(".") and _has_markdown(path):
-            yield Folder("infer", path, path.name, by_key.get(_loosely(path.name)))
-    if _has_markdown(root):
-        yield Folder("infer", root)
+            key = infer.slug_of(path.name)
+            fitting = [by_origin[key]] if key in by_origin else [*by_name.get(key, {}).values()]
+            bound = fitting[0] if len(fitting) == 1 else None
+            yield Folder("infer", path, path.name, bound, is_ambiguous=len(fitting) > 1)
+    if _has_markdown(places.infer):
+        yield Folder("infer", places.infer)
 
 
-def _loosely(key: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", key.lower())
+def _in_project(root: Path, home: Path) -> Iterator[Folder]:
+    if real(home).is_relative_to(root):  # those folders are the user's, and no project's
+        return
+    for tool, place in _IN_PROJECT.items():
+        if _has_records(root / place):
+            yield Folder(tool, root / place, root.name, root, place)
 
 
 def _settings(path: Path) -> dict[str, Any]:
@@ -159,6 +188,11 @@ def _entries(folder: Path) -> list[Path]:
 
 def _subfolders(folder: Path) -> list[Path]:
     return [entry for entry in _entries(folder) if os.path.isdir(entry)]
+
+
+def _has_records(folder: Path) -> bool:
+    """At any depth."""
+    return os.path.isdir(folder) and bool(scan(real(folder), StoreRules()).files)
 
 
 def _has_markdown(folder: Path) -> bool:

@@ -1,7 +1,9 @@
 """When catalogs are brought up to date: a moment after their store has come to rest."""
 
 import functools
+from pathlib import Path
 
+from memd.records import infer
 from memd.stores.open_stores import OpenStores
 from memd.stores.store import Store
 from memd.timers import Timers
@@ -23,11 +25,14 @@ class CatalogUpkeep:
                 self._schedule(store, _QUIET_SECONDS)
 
     def note_change(self, store: Store, changed: list[str], removed: list[str]) -> None:
+        for each in self._stores.all():
+            if each.path == store.path.parent:  # its catalog may list them
+                self._schedule(each, _QUIET_SECONDS)
         self._schedule(store, _QUIET_SECONDS)
 
     def settle(self) -> None:
         for store in self._stores.all():
-            store.update_catalogs(patient=False)
+            self._update(store, patient=False)
 
     def _schedule(self, store: Store, seconds: float) -> None:
         if store.catalogs.wanted(store.catalog_stamps):
@@ -35,5 +40,12 @@ class CatalogUpkeep:
             self._timers.later(seconds, job, f"catalogs {store.spec.key}")
 
     def _keep_up(self, store: Store) -> None:
-        if not store.closed and (not store.is_current or store.update_catalogs(patient=True)):
+        if not store.closed and (not store.is_current or self._update(store, patient=True)):
             self._schedule(store, _RETRY_SECONDS)
+
+    def _update(self, store: Store, patient: bool) -> bool:
+        """infer reads one catalog, which lists the records of its project folders too."""
+        inner = [each for each in self._stores.all() if each.path.parent == store.path]
+        if inner and store.path != infer.settings_in(Path.home()).folder:
+            inner = []
+        return store.update_catalogs(patient, (s for s in inner if s.spec.catalog != "none"))

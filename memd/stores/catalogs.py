@@ -48,8 +48,17 @@ class Catalogs:
     def wanted(self, catalog_files: Collection[str]) -> bool:
         return self.mode != "none" and (self.mode != "auto" or bool(catalog_files))
 
-    def update(self, records: Records, catalog_files: Collection[str], patient: bool) -> bool:
-        """Says whether a line still waits: for its catalog's writer or, if `patient`, its agent."""
+    def update(
+        self,
+        records: Records,
+        catalog_files: Collection[str],
+        patient: bool,
+        guests: Records | None = None,
+    ) -> bool:
+        """Says whether a line still waits: for its catalog's writer or, if `patient`, its agent.
+
+        `guests` are records of other stores in this one's folder, which only `MEMORY.md` lists.
+        """
         if not self._root.is_dir():
             return False
         with self._lock:
@@ -64,7 +73,7 @@ class Catalogs:
                 memories.add(MEMORY_CATALOG)
             if not memories:
                 return False
-            return self._update_memories(memories, records, patient)
+            return self._update_memories(memories, {**records, **(guests or {})}, patient)
 
     def _update_index(self, file: str, records: Records) -> None:
         prefix = file.removesuffix(INDEX_CATALOG)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, cast
 
@@ -204,13 +204,18 @@ class Store(IndexFeed[Header]):
     def no_record(self, file: str) -> NotFound:
         return NotFound(f"There is no record {self.index.id_of(file)}. `memd list` shows the ids.")
 
-    def update_catalogs(self, patient: bool) -> bool:
-        """Says whether to come back later."""
+    def update_catalogs(self, patient: bool, inner: Iterable["Store"] = ()) -> bool:
+        """Says whether to come back later. `MEMORY.md` also lists the `inner` stores' records."""
         if not self.catalogs.wanted(self.catalog_stamps):
             return False
         records = {record.file: (record.meta, record.modified) for record in self.index.documents()}
+        guests = {
+            f"{store.path.name}/{record.file}": (record.meta, record.modified)
+            for store in inner
+            for record in store.index.documents()
+        }
         try:
-            waiting = self.catalogs.update(records, list(self.catalog_stamps), patient)
+            waiting = self.catalogs.update(records, list(self.catalog_stamps), patient, guests)
         except (OSError, MemdError) as error:
             self.catalog_problem = f"A catalog cannot be kept up: {error}"
             return True

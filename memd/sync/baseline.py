@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from memd.records.merge import merge
 from memd.sync.addresses import place
-from memd.sync.contents import Contents
+from memd.sync.contents import Contents, Damaged
 from memd.sync.git.commits import fork_point
 from memd.sync.history_index import HistoryIndex
 from memd.sync.ledger import FileChange, Id, Ledger
@@ -67,12 +67,12 @@ def follow_remote(
                 is_lost = id not in (fork.get(file), theirs.get(file)) and not history.had(file, id)
                 if is_lost and file in ledger.bases:
                     ledger.rewound.setdefault(file, fork.get(file))
-    if is_new and tip:
+    if (is_new or ledger.is_joining) and tip:
         # A file that equals an earlier version descends from it, even if that was deleted since.
         for file, id in ours.items():
             if file not in ledger.bases and history.had(file, id):
                 ledger.bases[file] = id
-    ledger.remote, ledger.tip = remote, tip
+    ledger.remote, ledger.tip, ledger.is_joining = remote, tip, False
 
 
 def _place(remote: str) -> tuple[str, str]:
@@ -87,5 +87,8 @@ def _old_trees(
     """The files at the old tip, and at the last commit that it shares with the new one."""
     if old_tip not in space.objects:
         return dict(ledger.bases), {}
-    fork = fork_point(space.objects, space.history, old_tip)
+    try:
+        fork = fork_point(space.objects, space.history, old_tip)
+    except Damaged:  # a first copy has only the latest commits
+        return dict(ledger.bases), {}
     return space.listing(old_tip).files, space.listing(fork).files

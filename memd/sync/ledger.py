@@ -83,6 +83,20 @@ class Summary(Struct):
     attributes: dict[str, bytes] = {}  # the remote's `.gitattributes`, by folder
 
 
+class Refused(Struct):
+    id: Id | None  # the version; `None` for a deletion, and empty once the user has allowed it
+    words: str  # the host's, without credentials
+
+
+class Refusals(Struct):
+    """What is known of why the host refuses pushes."""
+
+    held: dict[str, Refused] = {}
+    suspects: list[str] = []  # files that were refused together
+    accused: list[str] = []  # files that must each be tried alone
+    of_everything: int = 0  # pushes since it was seen to refuse even a commit without changes
+
+
 class Stored(Struct):
     format: int
 
@@ -110,6 +124,8 @@ class Ledger(Stored):
     hidden_lines: dict[str, str] = {}  # of catalogs, with the record that each is about
     verdicts: dict[str, bool] = {}  # on incoming changes, by their id
     purge: bool = False  # whether the private repository holds commits that the remote dropped
+    is_joining: bool = False  # the bases are those of a first copy, which knew no history
+    refusals: Refusals = msgspec.field(default_factory=Refusals)
     summary: Summary = msgspec.field(default_factory=Summary)
 
     def set_base(self, file: str, base: Id | None) -> None:

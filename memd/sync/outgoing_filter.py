@@ -97,12 +97,15 @@ class OutgoingFilter:
         """The file that keeps a group from going out, and the reason."""
         objection = self._objection(group)
         if objection:
-            self.keep_back(change.file for change in group.changes)
-            # Our version loses its name to the team's. Its lines must not pass to that one.
-            copy, original = group.changes[0].file, group.changes[-1].file
-            if original_of(copy) == original:
-                _repoint_lines(self._ledger, original, copy)
+            self.keep_group_back(group)
         return objection
+
+    def keep_group_back(self, group: ChangeGroup) -> None:
+        self.keep_back(change.file for change in group.changes)
+        # Our version loses its name to the team's. Its lines must not pass to that one.
+        copy, original = group.changes[0].file, group.changes[-1].file
+        if original_of(copy) == original:
+            _repoint_lines(self._ledger, original, copy)
 
     def warnings(self, held_back: Iterable[str]) -> list[str]:
         notes = [reasons.dead_links(file, dead) for file, dead in self._dead_links.items() if dead]

@@ -79,6 +79,26 @@ def credential(kind: str) -> str:
     )
 
 
+def refused(words: str, *, is_deletion: bool) -> str:
+    if is_deletion:
+        return (
+            f"The host refuses its deletion ({words}). Bring it back with `memd restore ID`, or "
+            "allow that there and run `memd sync --allow ID`."
+        )
+    return (
+        f"The host refuses it ({words}). Take out what it objects to, or allow that there and run "
+        "`memd sync --allow ID`."
+    )
+
+
+def searching(words: str) -> str:
+    said = f" ({words})" if words else ""
+    return (
+        f"The host refuses some record{said}. memd is finding out which, in a few pushes a minute, "
+        "and will send the others."
+    )
+
+
 def dead_links(catalog: str, targets: Collection[str]) -> str:
     more = f" and {len(targets) - 1} more" if len(targets) > 1 else ""
     return (

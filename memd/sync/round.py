@@ -35,10 +35,8 @@ from memd.sync.encryption import Encrypted, attributes_in
 from memd.sync.folder import Folder
 from memd.sync.git.code_branch import Branch, holds_code
 from memd.sync.git.commits import build_commit, record_history
-from memd.sync.git.committer import Committer
 from memd.sync.git.failures import Refusal, RemoteError
 from memd.sync.git.objects import BLOB, Raw
-from memd.sync.git.remote import Remote
 from memd.sync.git.trees import Listing
 from memd.sync.holds import Holds, goes_back
 from memd.sync.jobs import DaemonCallbacks, Outcome, Restriction, RoundJob, Write
@@ -47,6 +45,7 @@ from memd.sync.ledger import (
     PAUSED_FILE,
     ChangeGroup,
     FileChange,
+    Id,
     Intent,
     Ledger,
     Summary,
@@ -55,6 +54,7 @@ from memd.sync.ledger import (
 )
 from memd.sync.outgoing_filter import CONFINED, OutgoingFilter, remember_marks
 from memd.sync.plan import Planner, Sides, move_bases
+from memd.sync.sender import Sender
 from memd.sync.workspace import Workspace
 
 _WRITES_AT_ONCE = 100
@@ -84,9 +84,9 @@ class Round:
         self._contents.sources.append(self._folder.content)
         self._seen_before, ledger.seen = ledger.seen, self._folder.seen
 
-        is_current = (ledger.remote, ledger.tip) == (target.address, history.tip)
+        is_current = (ledger.remote, ledger.tip) == (target.address, self._tip)
         known = fetched or is_current
-        self._tree = space.listing(history.tip) if known else Listing(dict(ledger.bases))
+        self._tree = space.listing(self._tip) if known else Listing(dict(ledger.bases))
         self._is_code = known and self._holds_code()
         is_in_step = is_current and not ledger.intent and self._bookmark.serial == ledger.serial
         self._may_write = (fetched or is_in_step) and not self._is_code
@@ -102,34 +102,38 @@ class Round:
                 absent = {f for f in theirs.keys() - ours.keys() if not self._folder.is_unknown(f)}
                 self._bookmark.mend(ledger, ours, absent, history)
             finish_intent(ledger, ours, history, self._contents)
-            follow_remote(ledger, space, target.address, history.tip, ours, theirs)
+            follow_remote(ledger, space, target.address, self._tip, ours, theirs)
         self._sides = Sides(ledger.bases, ours, theirs, self._contents, self._filter.confines)
 
-    def run(self, remote: Remote | None, committer: Committer) -> Outcome:
-        """Sends only if given a `remote`. If that refuses, it raises and has changed no file."""
+    @property
+    def _tip(self) -> Id | None:
+        return self._space.history.tip
+
+    def run(self, sender: Sender, sends: bool) -> Outcome:
+        """If the remote refuses the push, it raises and has changed no file."""
         ledger, outcome = self._ledger, Outcome(noticed=self._folder.noticed)
+        sender.begin(ledger, sends)
         groups: list[ChangeGroup] = []
         ready: list[ChangeGroup] = []
         if self._is_code:
             self._summary.stopped = reasons.code_branch(self._job.target.config.branch)
         else:
-            groups, ready = self._plan()
+            groups, ready = self._plan(sender)
         if self._summary.stopped:
-            remote = None
+            sends = False
         for group in ready:
-            group.sent = remote is not None
+            group.sent = sends
         writable = self._writable(groups)
         landed = False
-        if self._may_write and (groups or (remote and ledger.owed)):
-            new = self._commit(ready, committer) if remote else []
+        if self._may_write and (groups or (sends and (ledger.owed or sender.is_probing))):
+            new = self._commit(ready, sender) if sends else []
             ledger.intent = intent = Intent(new[-1].id if new else None, groups)
             self._space.objects.add([*self._future_bases(groups), *new])
             if new or writable:
                 self._save()
-            if remote and new:
-                failure = self._push(remote, new)
+            if new:
+                failure = self._push(sender, new, ready)
                 outcome.note(failure)
-                outcome.pushed = True
                 landed = failure is None
             intent.written = self._write(writable)
             outcome.noticed += intent.written
@@ -140,7 +144,7 @@ class Round:
             stuck = {*self._summary.held, *self._folder.open}
             outcome.again = bool(missed) and missed.isdisjoint(stuck)
         if not landed:
-            self._summary.unpushed = [change.file for group in ready for change in group.outgoing]
+            self._summary.unpushed += [change.file for group in ready for change in group.outgoing]
         self._conclude()
         before = self._seen_before
         outcome.seen = {
@@ -164,7 +168,7 @@ class Round:
             ledger.judged = case
         return False
 
-    def _plan(self) -> tuple[list[ChangeGroup], list[ChangeGroup]]:
+    def _plan(self, sender: Sender) -> tuple[list[ChangeGroup], list[ChangeGroup]]:
         """A group for each file that is not held, and those of them that may go out."""
         ledger, sides = self._ledger, self._sides
         differing = sides.differing()
@@ -178,12 +182,12 @@ class Round:
         planner = Planner(sides, ledger.renames, their_renames, self._crowded_out(files))
         records = set(filter(is_record, files))
         groups = planner.plan(records)
-        ready = list(filter(self._may_go_out, groups))
+        ready = [group for group in groups if self._may_go_out(group, sender)]
         if files - records:  # only now is it known which records catalogs and verdicts may speak of
             sides.ours |= self._filter.shareable_catalogs()
             others = planner.plan(files - records)
             groups += others
-            ready += filter(self._may_go_out, others)
+            ready += (group for group in others if self._may_go_out(group, sender))
         return groups, ready
 
     def _find_our_renames(self, files: set[str]) -> None:
@@ -279,13 +283,21 @@ class Round:
         staying -= {fold(self._ledger.renames.get(file, "")) for file in taken}
         return {file for file in taken if fold(file) in staying and is_record(file)}
 
-    def _may_go_out(self, group: ChangeGroup) -> bool:
+    def _may_go_out(self, group: ChangeGroup, sender: Sender) -> bool:
         if not group.outgoing:
             return False
-        objection = self._filter.objection(group)
-        if objection and objection.reason != CONFINED:
-            self._summary.held[objection.file] = objection.reason
-        return objection is None
+        if objection := self._filter.objection(group):
+            if objection.reason != CONFINED:
+                self._summary.held[objection.file] = objection.reason
+            return False
+        if reason := sender.reason_to_hold(group):
+            self._summary.held[group.changes[0].file] = reason
+        elif sender.defers(group):
+            self._summary.unpushed += (change.file for change in group.outgoing)
+        else:
+            return True
+        self._filter.keep_group_back(group)
+        return False
 
     def _writable(self, groups: list[ChangeGroup]) -> list[list[FileChange]]:
         """For each group, the changes that may be written now. The others wait for review."""
@@ -300,10 +312,10 @@ class Round:
         self._summary.in_review = len(waiting)
         return writable
 
-    def _commit(self, groups: list[ChangeGroup], committer: Committer) -> list[Raw]:
+    def _commit(self, groups: list[ChangeGroup], sender: Sender) -> list[Raw]:
         ledger = self._ledger
         changes = [change for group in groups for change in group.outgoing]
-        if not changes and not (ledger.owed and ledger.tip):
+        if not (changes or sender.is_probing or (ledger.owed and ledger.tip)):
             return []
         deleted = {change.file for change in changes if change.result is None}
         now = time.time()
@@ -317,8 +329,12 @@ class Round:
         dated = int(now) if deleted else max(edited.values(), default=int(now))
         accepted = ledger.owed | self._acceptances(changes, deleted)
         template = self._job.target.config.commit_message
+        if sender.is_probing:
+            template = template.replace("{summary}", "see whether the host takes a push")
         message = trailers.compose(template, changes, accepted, edited, dated)
-        return build_commit(self._space.objects, ledger.tip, files, committer, message, dated)
+        return build_commit(
+            self._space.objects, ledger.tip, files, sender.committer, message, dated
+        )
 
     def _acceptances(self, changes: list[FileChange], deleted: set[str]) -> set[str]:
         """The tokens that tell teammates which of a commit's losses were meant."""
@@ -345,9 +361,11 @@ class Round:
                 if change.ours and change.ours not in stored:
                     yield Raw(change.ours, BLOB, self._contents[change.ours])
 
-    def _push(self, remote: Remote, new: list[Raw]) -> RemoteError | None:
+    def _push(
+        self, sender: Sender, new: list[Raw], groups: list[ChangeGroup]
+    ) -> RemoteError | None:
         try:
-            remote.push(self._space.objects, new, self._ledger.tip)
+            sender.push(self._space.objects, new, self._ledger.tip, groups)
         except Refusal:
             raise
         except RemoteError as error:
@@ -407,6 +425,9 @@ class Round:
             for file, kept in ledger.allowed.items()
             if file in ledger.seen or self._folder.is_unknown(file)
         }
+        for file in ledger.refusals.held.keys() - summary.held.keys():
+            if sides.ours.get(file) == sides.theirs.get(file) and not self._folder.is_unknown(file):
+                del ledger.refusals.held[file]
         with_secrets = (f for f in summary.held if f in ledger.seen and ledger.seen[f].secrets)
         summary.warnings += self._filter.warnings(with_secrets)
         summary.open, summary.withheld = sorted(self._folder.open), sorted(ledger.rewound)

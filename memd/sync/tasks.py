@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from memd.errors import NotFound, Refused, Unavailable
-from memd.sync import addresses, jobs, trailers
+from memd.sync import addresses, first_copy, jobs, trailers
 from memd.sync.contents import Damaged
+from memd.sync.first_copy import FirstCopy
 from memd.sync.folder import FileChanged
 from memd.sync.git.checkout import is_code_branch
 from memd.sync.git.code_branch import Branch, has_sources, holds_code
@@ -23,6 +24,7 @@ from memd.sync.git.trees import list_tree
 from memd.sync.jobs import DaemonCallbacks, Outcome, RoundJob, Target
 from memd.sync.other_syncers import reason_to_decline
 from memd.sync.round import Round
+from memd.sync.sender import Sender
 from memd.sync.workspace import Workspace, opened
 
 _T = TypeVar("_T")
@@ -50,13 +52,15 @@ def perform(job: jobs.Job, daemon: DaemonCallbacks, deadline: Deadline) -> objec
 
 
 def sync(job: RoundJob, daemon: DaemonCallbacks, deadline: Deadline) -> Outcome:
-    """A whole round, begun again for as long as teammates get their pushes in first."""
+    """A whole round, begun again while teammates push first, or the host refuses some record."""
     settings = Settings(job.target.project)
     remote = _remote_of(job.target, settings, deadline)
 
     def run(space: Workspace) -> Outcome:
-        outcome = _persist(job, space, daemon, remote, Committer(settings))
-        if not outcome.skipped and space.repository.needs_upkeep():
+        sender = Sender(remote, Committer(settings), job.decisions.allow)
+        outcome = _persist(job, space, daemon, remote, sender)
+        outcome.pushed = sender.has_pushed
+        if not (outcome.skipped or outcome.history_follows) and space.repository.needs_upkeep():
             outcome.untidy = True
         return outcome
 
@@ -64,7 +68,7 @@ def sync(job: RoundJob, daemon: DaemonCallbacks, deadline: Deadline) -> Outcome:
 
 
 def _persist(
-    job: RoundJob, space: Workspace, daemon: DaemonCallbacks, remote: Remote, committer: Committer
+    job: RoundJob, space: Workspace, daemon: DaemonCallbacks, remote: Remote, sender: Sender
 ) -> Outcome:
     give_up_at = time.monotonic() + job.target.config.timeout_seconds
     refusals: list[Refusal] = []  # of the present tip
@@ -72,32 +76,45 @@ def _persist(
         began, last = time.monotonic(), space.history.tip
         error: RemoteError | None = None
         try:
-            tip = space.fetch(remote) if job.fetch else last
+            tip = first_copy.fetch(job, space, remote) if job.fetch else last
         except RemoteError as failure:
             tip, error = last, failure
+        fetched = job.fetch and error is None
         if not attempt and job.unless_at == (tip or b""):
-            outcome = Outcome(tip, skipped=True)
+            outcome = Outcome(tip, fetched=fetched, skipped=True)
             outcome.note(error)
             return outcome
-        fetched = job.fetch and error is None
         is_late = attempt > 0 and began > give_up_at
         if refusals and not error:
             is_firm = not refusals[-1].passing or len(refusals) > _MAX_REFUSALS_OF_ONE_TIP
-            if is_late or (tip == last and is_firm):
+            if tip == last and is_firm:
+                error = sender.was_refused(refusals[-1])
+                refusals.clear()
+            elif is_late:
                 error = refusals[-1]
         if tip != last:
             refusals.clear()
-        sends = fetched and job.send and job.target.config.push and error is None
+        may_send = fetched and job.send and job.target.config.push and error is None
+        must_pause = sender.must_pause(is_late)
         try:
-            outcome = Round(job, space, daemon, fetched).run(remote if sends else None, committer)
+            if tip and tip != space.history.tip:
+                outcome = FirstCopy(job, space, daemon, tip).run(sender, sends=False)
+            else:
+                outcome = Round(job, space, daemon, fetched).run(
+                    sender, may_send and not must_pause
+                )
         except Refusal as refusal:
             refusals.append(refusal)
         except FileChanged:
             if is_late:
                 break
         else:
+            if may_send and must_pause and outcome.summary.unpushed:
+                error = sender.unfinished()
             outcome.note(error)
-            outcome.is_partial = attempt > 0
+            if not outcome.error and sender.round_passed():
+                continue
+            outcome.fetched, outcome.is_partial = fetched, attempt > 0
             return outcome
         # The slower a round and the bigger the crowd, the further apart its members must get.
         spread = (time.monotonic() - began) * min(2**attempt, 16)

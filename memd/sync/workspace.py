@@ -36,6 +36,13 @@ class Workspace:
         record_history(self.objects, self.history, tip)
         return tip
 
+    def fetch_recent(self, remote: Remote, depth: int) -> Id | None:
+        """Gets the tip of an unknown branch. It enters the index only if all history has come."""
+        tip = remote.fetch(self.objects, (), [], depth)
+        if tip and self.objects.has_history_of(tip):
+            record_history(self.objects, self.history, tip)
+        return tip
+
     def blob(self, id: Id) -> bytes | None:
         return self.objects.read(id) if id in self.objects else None
 

@@ -52,7 +52,7 @@ def fetch(member, root):
 
 def test_few_commits_are_named_and_little_comes_also_after_a_rewind(team, root, url):
     ana = team.join(url)
-    ana.sync()
+    ana.sync(), ana.sync()  # a first copy, and the history
     import_history(team.remote, [{"new.md": "new\n"}])
     haves, objects = fetch(ana, root)
     assert 0 < haves <= 16 and objects <= 4 and "new.md" in ana.files()
@@ -74,7 +74,7 @@ def test_a_joins_pack_is_kept_as_it_came_and_upkeep_adds_to_it(team):
     import_history(team.remote, edits_of(numbered(50), 2000, ["edited"]))
     with git_daemon(team.root) as address:
         ana = team.join(f"{address}/remote.git")
-        ana.sync()
+        ana.sync(), ana.sync()
         assert not ana.outcome.untidy
         import_history(team.remote, [{"n1.md": "theirs\n"}])
         ana.put("n2.md", "ours\n"), ana.sync(), ana.upkeep()

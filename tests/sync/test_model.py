@@ -11,7 +11,8 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
-from memd.sync.git.failures import RemoteError
+from memd.sync import first_copy
+from memd.sync.git.failures import Refusal, RemoteError
 from memd.sync.git.remote import Remote
 from tests.sync.members import PRIVATE, TOKEN, Backup, Team
 
@@ -20,6 +21,7 @@ WORD = re.compile(r"w\d+z")
 NOTE = "---\nname: note\ntags: [a]\n---\nowner: nobody\n\none\ntwo\n"
 PLAN = "".join(f"## {name}\n\n- ask first\n\n" for name in ("Local", "Staging", "Production"))
 UNFINISHED = "half a thought"
+REFUSED = "quokka"  # by the host, while memd sees nothing wrong with it
 
 
 class Crash(BaseException):
@@ -30,6 +32,18 @@ class Crash(BaseException):
 def no_fsync(monkeypatch):
     """These crashes lose the process and not the disk's cache, so waiting for it proves nothing."""
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+
+
+@pytest.fixture
+def scanning_host(monkeypatch):
+    push = Remote.push
+
+    def scanned(remote, objects, new, old_tip):
+        if any(REFUSED.encode() in raw.data for raw in new):
+            raise Refusal("push cannot contain secrets")
+        push(remote, objects, new, old_tip)
+
+    monkeypatch.setattr(Remote, "push", scanned)
 
 
 @contextmanager
@@ -104,7 +118,7 @@ class Model:
             self.alive -= set(WORD.findall(text))
             self.dice.choice([member.remove, member.forget])(file)
         elif roll < 0.95:
-            member.put(file, f"{text}{self.word()} {TOKEN}\n")
+            member.put(file, f"{text}{self.word()} {self.dice.choice([TOKEN, REFUSED])}\n")
         else:
             self.secret.add(word := next(self.words))
             member.put(f"mine-{word}.md", f"{PRIVATE}{word}\n")
@@ -208,6 +222,11 @@ class Model:
             patch.setattr(Remote, "push", cut_off)
             member.sync()
 
+    def join(self, _):
+        """The newcomer has only a first copy, until chance gives them another round."""
+        self.members.append(newcomer := self.team.join())
+        newcomer.sync()
+
     def change_settings(self, member):
         member.configure(pull=self.dice.random() < 0.7, push=self.dice.random() < 0.7)
         level = self.dice.choice([None, None, "ask"])
@@ -224,15 +243,16 @@ class Model:
                 if PRIVATE in text:
                     self.secret |= set(WORD.findall(text))
                     member.remove(file)
-                elif TOKEN in text:
-                    member.edit(file, f" {TOKEN}", "")
+                elif TOKEN in text or REFUSED in text:
+                    member.put(file, text.replace(f" {TOKEN}", "").replace(f" {REFUSED}", ""))
         for member in self.members:
             member.sync(deletions="accept")
         return self.team.converge()
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_members_converge_and_no_edit_is_lost(team, seed):
+def test_members_converge_and_no_edit_is_lost(team, seed, scanning_host, monkeypatch):
+    monkeypatch.setattr(first_copy, "DEPTH", 1)
     model = Model(team, seed)
     odds = {
         model.edit: 35,
@@ -241,6 +261,7 @@ def test_members_converge_and_no_edit_is_lost(team, seed):
         model.change_settings: 5,
         model.back_up_or_restore: 5,
         model.write_slowly: 3,
+        model.join: 1,
     }
     for action in model.dice.choices(list(odds), list(odds.values()), k=130):
         action(model.dice.choice(model.members))
@@ -258,7 +279,7 @@ def test_members_converge_and_no_edit_is_lost(team, seed):
             assert {model.headings[word] for word in WORD.findall(section)} <= {heading_of(section)}
     assert team.shared() == files.keys()
     sent = team.everything_ever_sent()
-    assert UNFINISHED not in sent
+    assert UNFINISHED not in sent and REFUSED not in sent
     assert TOKEN not in sent and model.secret.isdisjoint(WORD.findall(sent))
     team.git("fsck", "--strict")
 

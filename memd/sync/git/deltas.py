@@ -50,6 +50,16 @@ def history_objects(
         yield Raw(id, COMMIT, objects.read(id))
 
 
+def snapshot_objects(objects: Objects, commit: Id) -> Iterator[Raw]:
+    """All that one commit holds, and nothing of its parents."""
+    tree = objects.commit(commit).tree
+    for _, _, entry in differences(objects, None, tree):
+        if entry:
+            yield Raw(entry.id, TREE if entry.is_folder else BLOB, objects.read(entry.id))
+    yield Raw(tree, TREE, objects.read(tree))
+    yield Raw(commit, COMMIT, objects.read(commit))
+
+
 def make_delta(base: bytes, target: bytes) -> bytes | None:
     """Git's instructions for making `target` out of `base`, if the two are alike enough."""
     # Each line with the one before it, so that lines which were reordered count as changed.

@@ -83,6 +83,21 @@ class Objects:
                 pending += ((parent, False) for parent in self.commit(id).parents)
         return list(ordered)
 
+    def has_history_of(self, tip: Id) -> bool:
+        try:
+            self.commits_after((), tip)
+        except Damaged:
+            return False
+        return True
+
+    def goes_deeper(self, tip: Id, depth: int) -> bool:
+        """Whether the line of first parents is longer than that."""
+        for _ in range(depth):
+            if not (parents := self.commit(tip).parents):
+                return False
+            tip = parents[0]
+        return True
+
     def add(self, objects: Iterable[Raw]) -> None:
         """Stores a few whole objects loose, in their order, and anything else as one pack."""
         rest = iter(objects)

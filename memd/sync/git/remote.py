@@ -16,9 +16,10 @@ from dulwich.refs import Ref
 from dulwich.repo import Repo
 
 from memd.sync.addresses import is_local
-from memd.sync.git.deltas import history_objects
-from memd.sync.git.failures import Refusal, explained, refusal_of
-from memd.sync.git.objects import Objects, Raw
+from memd.sync.git.deltas import history_objects, snapshot_objects
+from memd.sync.git.failures import Refusal, RemoteError, explained, refusal_of
+from memd.sync.git.host_words import without_secrets
+from memd.sync.git.objects import BLOB, Objects, Raw
 from memd.sync.git.packs import add_fetched
 from memd.sync.git.transport import Transport, path_of
 from memd.sync.ledger import Id
@@ -38,6 +39,7 @@ class Remote:
         self._ref = Ref(b"refs/heads/" + branch.encode())
         self._transport, self._settings = transport, transport.settings
         self._deadline = deadline
+        self.last_words = ""  # all that the host printed when it last refused a push
 
     def tip(self) -> Id | None:
         url = self._settings.url(self._url, push=False)
@@ -50,15 +52,18 @@ class Remote:
             )
             return listed.refs.get(self._ref)
 
-    def fetch(self, into: Objects, known: Container[Id], haves: list[Id]) -> Id | None:
+    def fetch(
+        self, into: Objects, known: Container[Id], haves: list[Id], depth: int | None = None
+    ) -> Id | None:
         """Gets the tip, with its history. `into` has all of each `known` commit.
 
-        The server is told of those in `haves` only.
+        The server is told of those in `haves` only. With a `depth`, a longer history is cut off if
+        the server can do that.
         """
         url = self._settings.url(self._url, push=False)
         if is_local(url):
             with explained(url), self._deadline(), _opened(url) as repository:
-                return self._copy_from(repository, into, known)
+                return self._copy_from(repository, into, known, depth)
         tip: Id | None = None
 
         def choose(refs: Mapping[Ref, ObjectID], depth: int | None = None) -> list[ObjectID]:
@@ -70,13 +75,20 @@ class Remote:
         with tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=str(into.folder)) as pack:
 
             def download(client: GitClient, path: bytes) -> None:
-                client.fetch_pack(path, choose, _Haves(haves), pack.write, ref_prefix=[self._ref])
+                pack.truncate(pack.seek(0))
+                walker, names = _Haves(haves), [self._ref]
+                client.fetch_pack(path, choose, walker, pack.write, depth=depth, ref_prefix=names)
 
-            with explained(url), self._deadline():
-                self._transport.call(url, download)
+            try:
+                with explained(url), self._deadline():
+                    self._transport.call(url, download)
+            except RemoteError:
+                if depth is None or tip is None:
+                    raise
+                return self.fetch(into, known, haves)  # it named its tip, so the depth may be why
             if pack.tell():  # indexing it is our own work, so a big first fetch may take its time
                 with explained(url):
-                    add_fetched(into, pack, is_whole_history=not haves)
+                    add_fetched(into, pack, is_whole_history=not haves and depth is None)
         return tip
 
     @contextmanager
@@ -135,16 +147,22 @@ class Remote:
                     url, lambda c, path: c.send_pack(path, update, pack, said.append)
                 )
             if reason := (result.ref_status or {}).get(self._ref):
-                raise refusal_of(reason, b"".join(said))
+                blobs = [raw.data for raw in new if raw.kind == BLOB]
+                self.last_words = without_secrets(b"".join(said).decode(errors="replace"), blobs)
+                raise refusal_of(without_secrets(reason, blobs), self.last_words.encode())
         return None
 
     def _tip_of(self, repository: Repo) -> Id | None:
         return repository.refs.follow(self._ref)[1]
 
-    def _copy_from(self, repository: Repo, into: Objects, known: Container[Id]) -> Id | None:
+    def _copy_from(
+        self, repository: Repo, into: Objects, known: Container[Id], depth: int | None
+    ) -> Id | None:
         """dulwich's local fetch would read the whole history each time."""
         tip, source = self._tip_of(repository), Objects(repository.object_store)
-        if tip and (commits := source.commits_after(known, tip)):
+        if tip and depth and source.goes_deeper(tip, depth):
+            into.add(snapshot_objects(source, tip))
+        elif tip and (commits := source.commits_after(known, tip)):
             into.add(history_objects(source, commits, lambda id: None))
         return tip
 

@@ -22,6 +22,7 @@ from memd.transfer.archive import PackedStore
 from memd.transfer.settings import without_credentials
 
 Remote = tuple[str, str]  # an address and a branch
+_AGENTS_MEMORY = ((".bee", "store"), (".claude", "agent-memory"))
 
 
 class Destination(NamedTuple):
@@ -133,7 +134,7 @@ class Placer:
         if layout.is_in_repository(path):
             return path.parent.parent.is_dir()  # else it would be in the way of `git clone`
         is_hidden = any(part.startswith(".") for part in parts)  # markdown there instructs tools
-        return not is_hidden or parts[-1] == "memory" or parts[:2] == (".bee", "store")
+        return not is_hidden or parts[-1] == "memory" or parts[:2] in _AGENTS_MEMORY
 
 
 def _is_empty_folder(path: Path) -> bool:

@@ -232,3 +232,15 @@ def test_cursors_rules_reach_an_agent_where_they_apply(memd, shop):
     assert "Be brief." in start and "Whole cents." not in start
     assert "Whole cents." not in on_reading("src/app.py")
     assert "Whole cents." in wait_until(lambda: on_reading("src/schema.sql"))
+
+
+@pytest.mark.parametrize("adopt_first", [False, True])
+def test_a_folder_that_the_team_includes_is_one_store(root, memd, shop, adopt_first):
+    git(root, "init", "-q", "--bare", "team.git")
+    put(shop / ".memd.toml", f'remote = "{root}/team.git"\ninclude = [".cursor/rules"]\n')
+    commands = [("share", "--yes"), ("adopt",)]
+    for command in reversed(commands) if adopt_first else commands:
+        memd.ok(*command, cwd=shop)
+    memd.settle()
+    assert found(memd, shop) == ["always", "layout", "sql", "style"]
+    assert git(shop, "status", "--porcelain") == "?? .memd.toml\n"

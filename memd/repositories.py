@@ -5,11 +5,23 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from memd.environment import xdg_base
+
 _HOSTED = re.compile(
     r"[a-z][\w+.-]*://(?:[^/]*@)?(?P<host>[^/:]+)(?::\d*)?/(?P<path>.*)"
     r"|(?:[^/@]*@)?(?P<ssh_host>[^/:]+):(?!//)(?P<ssh_path>.*)"
 )
 _SCHEME_AND_USER = re.compile(r"^[\w+.-]+://(?:[^/]*@)?")
+
+_CLONED = re.compile(r"\tclone: from (.+)")
+_MADE_WITH_A_REPOSITORY = ("description", "info", "hooks", "objects/info")
+# Apple's git and Homebrew's each have their own.
+_SYSTEM_CONFIGS = (
+    "/Library/Developer/CommandLineTools/usr/share/git-core/gitconfig",
+    "/opt/homebrew/etc/gitconfig",
+    "/usr/local/etc/gitconfig",
+    "/etc/gitconfig",
+)
 
 
 class WorkTree(NamedTuple):
@@ -40,13 +52,20 @@ class WorkTree(NamedTuple):
 
     def head_stamp(self) -> tuple[int, ...]:
         """Changes with a commit, a switch, a merge or a reset."""
-        stamps = []
-        for file in ("HEAD", "logs/HEAD", "index", "reftable"):
-            try:
-                stamps.append(os.stat(f"{self.git}/{file}").st_mtime_ns)
-            except OSError:
-                stamps.append(0)
-        return tuple(stamps)
+        return _times(self.git, ("HEAD", "logs/HEAD", "index", "reftable"))
+
+    def birthmarks(self) -> tuple[int, ...]:
+        """Times of files that git makes with a repository and seldom touches; 0 if missing."""
+        return _times(self.common, _MADE_WITH_A_REPOSITORY)
+
+    def cloned_from(self) -> str | None:
+        """The address that `git clone` was given, for as long as the reflog keeps it."""
+        try:
+            with open(self.common / "logs/HEAD", errors="replace") as log:
+                cloned = _CLONED.search(log.readline())
+        except OSError:
+            return None
+        return cloned[1] if cloned else None
 
 
 def work_tree_at(root: Path) -> WorkTree | None:
@@ -62,6 +81,23 @@ def work_tree_at(root: Path) -> WorkTree | None:
     return WorkTree(root, git.resolve(), common.resolve())
 
 
+def config_files(tree: WorkTree | None) -> list[Path]:
+    """Where git looks for settings. The last one wins."""
+    variables, files = os.environ, list[str | Path]()
+    if not variables.get("GIT_CONFIG_NOSYSTEM"):
+        files += [system] if (system := variables.get("GIT_CONFIG_SYSTEM")) else _SYSTEM_CONFIGS
+    if own := variables.get("GIT_CONFIG_GLOBAL"):
+        files.append(own)
+    else:
+        files += [
+            f"{xdg_base('XDG_CONFIG_HOME', '.config')}/git/config",
+            Path.home() / ".gitconfig",
+        ]
+    if tree:
+        files.append(tree.common / "config")
+    return [Path(file) for file in files]
+
+
 def place_of(url: str, base: Path | None = None) -> str:
     """A remote's host and path, alike for ssh and https. A local path is resolved from `base`.
 
@@ -75,3 +111,13 @@ def place_of(url: str, base: Path | None = None) -> str:
     else:
         place = _SCHEME_AND_USER.sub("", url).rstrip("/")
     return place.removesuffix(".git").rstrip("/")
+
+
+def _times(folder: Path, files: tuple[str, ...]) -> tuple[int, ...]:
+    times = []
+    for file in files:
+        try:
+            times.append(os.lstat(f"{folder}/{file}").st_mtime_ns)
+        except OSError:
+            times.append(0)
+    return tuple(times)

@@ -22,7 +22,7 @@ from memd.stores import layout
 from memd.stores.config_file import ConfigFile
 from memd.stores.open_stores import OpenStores
 from memd.stores.store import Store
-from memd.stores.workplace import Workplace, own_indexes, workplace_at
+from memd.stores.workplace import Workplace, workplace_at
 from memd.timers import Timers
 
 _POLL_SECONDS = 2
@@ -98,7 +98,7 @@ class Checkouts:
             return Caveats()
         known, tree = self._upkeep.meet(place), place.project.tree
         self._upkeep.note_reader(known, tree)
-        return CheckoutCaveats(known.conclusions, tree, own_indexes(place.stores))
+        return CheckoutCaveats(known.conclusions, tree, place.own_indexes)
 
     def branch_fields(self, place: PlaceParams, store: Store) -> dict[str, object]:
         """Header keys for a record that is written from here. `None` removes a key."""
@@ -107,7 +107,7 @@ class Checkouts:
             if here.project is None:
                 return {}
             self._upkeep.meet(here)
-            if store.index not in own_indexes(here.stores):
+            if store not in here.own:
                 return {}
             tree = here.project.tree
             git = Git(self._processes, tree.root, _WRITE_SECONDS)

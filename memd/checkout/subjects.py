@@ -41,14 +41,11 @@ class Subjects:
     def __init__(self) -> None:
         self._read: WeakKeyDictionary[Store, _Read] = WeakKeyDictionary()
 
-    def of(
-        self, stores: Iterable[Store], around: Container[str], project: Project
-    ) -> list[Subject]:
-        """`around` names the project's own stores and the global ones."""
+    def of(self, stores: Iterable[Store], own: Container[str], project: Project) -> list[Subject]:
+        """`own` names the project's own stores."""
         subjects: list[Subject] = []
         for store in stores:
-            is_own = store.name in around and not store.spec.is_global
-            subjects += self._of_store(store, None if is_own else _name_of(project))
+            subjects += self._of_store(store, None if store.name in own else _name_of(project))
         return subjects
 
     def _of_store(self, store: Store, foreign_project: str | None) -> Sequence[Subject]:

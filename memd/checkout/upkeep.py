@@ -81,9 +81,10 @@ class Upkeep:
     ) -> Report:
         """Unless `is_asked`, git is left alone where no record names anything."""
         checkout, tree = self._checkout(project.tree), project.tree
+        own = self._own(known)
         with checkout.lock:  # so that older conclusions never replace newer ones
             stamp, branch = tree.head_stamp(), tree.branch()
-            subjects = self._subjects.of(dict.fromkeys(stores), known.stores, project)
+            subjects = self._subjects.of(dict.fromkeys(stores), own, project)
             report = checkout.examine(subjects) if subjects or is_asked else Report([], {}, [])
             known.head_stamp = stamp
             if (known, report, branch) != self._last_outcome:
@@ -97,7 +98,7 @@ class Upkeep:
     def examine_since(
         self, known: Known, project: Project, stores: list[Store], revision: str
     ) -> Report:
-        subjects = self._subjects.of(stores, known.stores, project)
+        subjects = self._subjects.of(stores, self._own(known), project)
         report = self._checkout(project.tree).examine_since(subjects, revision)
         old, new = known.conclusions, conclusions_of(report, project.tree.branch())
         if old.branch != new.branch:
@@ -110,6 +111,10 @@ class Upkeep:
             with suppress(OSError):
                 if time.time() - file.stat().st_mtime > _CACHE_SECONDS:
                     file.unlink()
+
+    def _own(self, known: Known) -> frozenset[str]:
+        site = self._stores.site(PlaceParams(cwd=known.root))
+        return known.stores - {s.name for s in self._stores.all() if site.borrows(s.spec)}
 
     def _refresh_soon(self, known: Known, seconds: float) -> None:
         self._background.soon(known.root, seconds, lambda: self._refresh(known))

@@ -1,16 +1,18 @@
 """store add, store list, store remove and reindex."""
 
 import os
+import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 
-from memd.api.stores import Reindexed, StoreStatus
+from memd import config
+from memd.api.stores import Reindexed, Removed, StoreStatus
 from memd.cli import options
 from memd.cli.output import emit, say, table, warn
 from memd.client import Client
-from memd.paths import absolute
+from memd.paths import Paths, absolute
 from memd.wording import counted
 
 
@@ -84,8 +86,34 @@ def _list(arguments: Namespace) -> None:
 
 
 def _remove(arguments: Namespace) -> None:
-    result = Client().store_remove(name=arguments.name)
-    emit(arguments, result, lambda r: say(f"Removed {r['name']}. Its files stay in {r['path']}"))
+    paths = Paths.from_environment()
+    entry = config.parse(config.read_text(paths.config), paths.config).stores.get(arguments.name)
+
+    def show(removed: Removed) -> None:
+        say(f"Removed {removed['name']}. Its files stay in {removed['path']}")
+        say(_way_back(removed, entry, paths))
+
+    emit(arguments, Client().store_remove(name=arguments.name), show)
+
+
+def _way_back(removed: Removed, entry: config.StoreConfig | None, paths: Paths) -> str:
+    name, path = removed["name"], removed["path"]
+    command, until_then = ["memd", "store", "add", path], ""
+    if name == config.BRAIN:
+        until_then = " Until then, saving outside a repository needs --store."
+    elif os.path.dirname(path) == os.path.realpath(paths.projects):
+        until_then = " Until then, saving in its project needs another store."
+    elif entry is None:
+        return "It is in use again as soon as MEMD_STORE_DIR names it."
+    elif entry.used_in:
+        return "`memd share` brings it back, in a project whose .memd.toml names it."
+    else:
+        command += ["--name", name]
+        if entry.project:
+            project = os.path.expanduser(os.path.expandvars(entry.project))
+            command += ["--project", str(paths.config.parent / project)]
+    sync = ", and `memd share` syncs it again" if entry and entry.sync.is_on else ""
+    return f"`{shlex.join(command)}` brings it back{sync}.{until_then}"
 
 
 def _reindex(arguments: Namespace) -> None:

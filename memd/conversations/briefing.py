@@ -14,7 +14,7 @@ from memd.api.conversations import AgentEventParams
 from memd.conversations.given import Given, GivenLists
 from memd.conversations.touched_files import files_touched
 from memd.conversations.withdrawals import withdrawal
-from memd.errors import MemdError
+from memd.errors import MemdError, StorageError
 from memd.paths import Paths
 from memd.search.at_file import items_at
 from memd.search.at_prompt import for_errors, for_prompt
@@ -163,7 +163,10 @@ class Briefing:
         """The files take turns. Also gives those that have now had their records, with the ids."""
         offered: dict[str, list[Item]] = {}
         for file in files:
-            there = workplace_of_file(self._stores, event, place, file)
+            try:
+                there = workplace_of_file(self._stores, event, place, file)
+            except StorageError:  # its folder is denied, which must not cost the other notes
+                continue
             if items := items_at(Reader(there.indexes), there.root, file, there.git_index):
                 offered[str(file)] = items
         distinct = {item.id: item for item in in_turns(*offered.values())}

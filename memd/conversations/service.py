@@ -55,8 +55,9 @@ class Conversations:
         if any(layout.real(cwd).is_relative_to(folder) for folder in off):
             return True
         # The switch also holds for a project's other clones and work trees.
-        slugs = {p.slug for folder in off if (p := project_of(folder)) and p.root == folder}
-        return _project(cwd) in slugs
+        projects = [p for folder in off if (p := project_of(folder)) and p.root == folder]
+        slugs = map(self._stores.lineage.slugs_of, projects)
+        return self._slug(cwd) in {slug for each in slugs for slug in each.sure + each.doubtful}
 
     def log(self, event: AgentEventParams, error_lines: str) -> None:
         """Of a tool that failed, only `error_lines` are kept."""
@@ -76,14 +77,14 @@ class Conversations:
         elif event.kind == "tool_succeeded" and not event.command:
             text = ""  # a file's content, or a page
         file = event.file.removeprefix(f"{event.cwd}/") if event.file else event.file
-        about = Conversation(event.conversation, event.agent, event.cwd, _project(event.cwd))
+        about = Conversation(event.conversation, event.agent, event.cwd, self._slug(event.cwd))
         self._log.add(about, Turn(time.time(), event.kind, text, event.tool, event.command, file))
 
     def adopt(
         self, id: str, agent: str, cwd: str | None, said: Iterable[tuple[float, TurnKind, str]]
     ) -> bool:
         """Takes over a past conversation, unless its id is there or the log is off for `cwd`."""
-        about = Conversation(id, agent, cwd, _project(cwd))
+        about = Conversation(id, agent, cwd, self._slug(cwd))
         turns = (Turn(*each) for each in said)
         return self.captures(cwd) and self._log.add_whole(about, turns, time.time())
 
@@ -129,8 +130,9 @@ class Conversations:
         found = self._log.newest()
         if cwd is None:
             return found
-        if project := _project(cwd):
-            return [each for each in found if each.project == project]
+        if project := project_of(layout.real(cwd)):
+            slugs = self._stores.lineage.slugs_of(project)
+            return [each for each in found if each.project in slugs.sure + slugs.doubtful]
         folder = redacted_ends(cwd, len(cwd))
         return [each for each in found if each.cwd == folder] or found
 
@@ -142,10 +144,9 @@ class Conversations:
             raise NotFound("No conversation is logged here. `memd connect` wires an agent up.")
         return latest[0]
 
-
-def _project(cwd: str | None) -> str | None:
-    project = project_of(layout.real(cwd)) if cwd else None
-    return project.slug if project else None
+    def _slug(self, cwd: str | None) -> str | None:
+        project = project_of(layout.real(cwd)) if cwd else None
+        return self._stores.lineage.slugs_of(project).sure[0] if project else None
 
 
 def _entry(conversation: Conversation) -> ConversationEntry:

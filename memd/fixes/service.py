@@ -123,11 +123,7 @@ class Fixes:
 
     def home_of(self, place: PlaceParams) -> Store:
         """Where a folder's patterns go: to its project's store if that is shared."""
-        own = self._stores.own_spec(place)
-        stores = self._stores.around(place)
-        shared = [store for store in stores if not store.spec.is_global and store.spec.is_shared]
-        shared.sort(key=lambda store: store.name != own.name)
-        return shared[0] if shared else self._stores.get(BRAIN)
+        return self._stores.shared_home(place) or self._stores.get(BRAIN)
 
     def file_for(self, store: Store, problem: Problem) -> str:
         """The record of this problem in a store, or the name for a new one."""

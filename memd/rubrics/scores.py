@@ -14,7 +14,9 @@ from memd.records import state
 from memd.records.names import fold
 from memd.records.score import Outcome, Score
 from memd.records.times import format_time
-from memd.stores.layout import project_key
+from memd.stores.layout import project_key, real
+from memd.stores.lineage import Lineage
+from memd.stores.projects import project_of
 
 _VERSION = 1
 
@@ -28,8 +30,8 @@ def percentage(outcomes: Sequence[Outcome]) -> float:
 
 
 class ScoreHistory:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, lineage: Lineage | None = None) -> None:
+        self._path, self._lineage = path, lineage
         self._lock = threading.Lock()
 
     def oldest_first(self) -> list[Score]:
@@ -48,7 +50,7 @@ class ScoreHistory:
         outcomes = tuple(Outcome(**answer) for answer in params.items)
         score = Score(
             time=time.time(),
-            project=_project(params.cwd),
+            project=next(iter(self._keys(params.cwd)), None),
             rubric=params.rubric,
             score=percentage(outcomes),
             issues=sum(item.result == "fail" for item in outcomes),
@@ -61,7 +63,7 @@ class ScoreHistory:
         return _shown(score)
 
     def trend(self, params: QualityListParams) -> ScoreListing:
-        projects = (None, _project(params.cwd))
+        projects = (None, *self._keys(params.cwd))
         series: dict[tuple[str | None, str], list[Score]] = {}
         for score in self.oldest_first():
             names = (score.rubric, score.rubric.rpartition("/")[2])
@@ -71,9 +73,15 @@ class ScoreHistory:
         latest = (score for scores in series.values() for score in scores[-params.limit :])
         return {"scores": [_shown(score) for score in sorted(latest, key=lambda s: s.time)]}
 
-
-def _project(cwd: str | None) -> str | None:
-    return project_key(cwd) if cwd else None
+    def _keys(self, cwd: str | None) -> tuple[str, ...]:
+        """What a folder's scores are kept under, now and earlier."""
+        if not cwd:
+            return ()
+        project = project_of(real(cwd))
+        if project and self._lineage:
+            slugs = self._lineage.slugs_of(project)
+            return slugs.sure + slugs.doubtful
+        return project_key(cwd), *(project.origin_slugs if project else ())
 
 
 def _shown(score: Score) -> ScoreEntry:

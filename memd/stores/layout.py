@@ -1,9 +1,9 @@
-"""Which stores there are, and which of them a call covers."""
+"""Which stores there are, and where their folders lie."""
 
+import dataclasses
 import hashlib
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -13,10 +13,10 @@ from memd.api.stores import Catalog
 from memd.config import BRAIN, STORE_NAME, Config, Guidance, StoreConfig, SyncConfig
 from memd.errors import InvalidInput
 from memd.paths import Paths
-from memd.stores.projects import Project, project_of, slug_of
+from memd.stores.projects import project_of, slug_of
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class StoreSpec:
     name: str
     path: Path
@@ -24,9 +24,12 @@ class StoreSpec:
     kind: Literal["named", "brain", "project", "folder"] = "named"
     project: str | None = None  # a slug or, for a project outside git, its folder
     catalog: Catalog = "auto"
-    sync: SyncConfig = field(default_factory=SyncConfig)
+    sync: SyncConfig = dataclasses.field(default_factory=SyncConfig)
     guidance: Guidance = "all"
     used_in: tuple[str, ...] = ()  # projects, named as in `project`, that see it and do not own it
+    project_folder: Path | None = None  # the config's `project`
+    also_of: tuple[str, ...] = ()  # further slugs that the user has said are its project
+    not_of: tuple[str, ...] = ()  # slugs of projects that memd was unsure of, until the user chose
 
     @property
     def key(self) -> str:
@@ -37,6 +40,10 @@ class StoreSpec:
     def is_global(self) -> bool:
         """It is no project's own. It is seen everywhere, unless `used_in` says where."""
         return self.project is None and self.kind != "folder"
+
+    @property
+    def owners(self) -> tuple[str, ...]:
+        return (self.project, *self.also_of) if self.project else ()
 
     @property
     def is_shared(self) -> bool:
@@ -60,44 +67,6 @@ def lay_out(
         if spec.path not in taken and spec.name not in tables:
             by_path.setdefault(spec.path, spec)
     return list(by_path.values()), problems
-
-
-def own_store(
-    specs: Sequence[StoreSpec], paths: Paths, project: Project | None, store_dir: str | None
-) -> StoreSpec:
-    """The store that a folder's records go to. It may not be among `specs`, nor exist, yet."""
-    if store_dir:
-        wanted = folder_store(store_dir)
-    elif project is None:
-        return next((s for s in specs if s.name == BRAIN), StoreSpec(BRAIN, paths.brain, "brain"))
-    else:
-        bound = [spec for spec in specs if spec.project == project.slug]
-        trusted = [spec for spec in bound if is_in_repository(spec.path)]
-        if trusted:
-            return max(trusted, key=lambda spec: spec.path.is_relative_to(project.root))
-        wanted = project_store(paths, project.slug)
-    return next((s for s in specs if s.path == wanted.path or s.name == wanted.name), wanted)
-
-
-def covered(
-    specs: Sequence[StoreSpec], own: StoreSpec, cwd: Path | None, project: Project | None
-) -> list[StoreSpec]:
-    """A folder's own store, the others of its project, and the global ones."""
-
-    def is_here(key: str) -> bool:
-        if key.startswith("/"):
-            return cwd is not None and cwd.is_relative_to(key)
-        return project is not None and key == project.slug
-
-    def is_seen(spec: StoreSpec) -> bool:
-        if spec == own or any(map(is_here, spec.used_in)):
-            return True
-        if spec.project is None:
-            return spec.is_global and not spec.used_in
-        is_replaced = spec.kind == "project" and own.kind == "folder"
-        return is_here(spec.project) and not is_replaced
-
-    return [spec for spec in specs if is_seen(spec)]
 
 
 def inner_stores(spec: StoreSpec, others: Iterable[Path], paths: Paths) -> frozenset[str]:
@@ -156,20 +125,19 @@ def _configured(name: str, table: StoreConfig, paths: Paths) -> StoreSpec:
     sync = table.sync
     if sync.share_personal is None:
         sync = replace(sync, share_personal=name == BRAIN)
+    spec = StoreSpec(name, path, catalog=table.catalog, sync=sync, guidance=table.guidance)
     if name == BRAIN:
-        return StoreSpec(name, path, "brain", None, table.catalog, sync, table.guidance)
-    users = tuple(_key_of(folder, paths) for folder in table.used_in)
+        return dataclasses.replace(spec, kind="brain")
+    users = tuple(_key_of(from_config(typed, paths)) for typed in table.used_in)
+    folder = from_config(table.project, paths) if table.project else None
+    spec = dataclasses.replace(spec, used_in=users, project_folder=folder)
     if path.parent == real(paths.projects):
-        return StoreSpec(
-            name, path, "project", path.name, table.catalog, sync, table.guidance, users
-        )
-    bound = _key_of(table.project, paths) if table.project else None
-    return StoreSpec(name, path, "named", bound, table.catalog, sync, table.guidance, users)
+        return dataclasses.replace(spec, kind="project", project=path.name)
+    return dataclasses.replace(spec, project=_key_of(folder) if folder else None)
 
 
-def _key_of(typed: str, paths: Paths) -> str:
-    folder = from_config(typed, paths)
-    project = project_of(folder) if folder.is_dir() else None
+def _key_of(folder: Path) -> str:
+    project = project_of(folder) if os.path.isdir(folder) else None
     return project.slug if project else str(folder)
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from memd.api.base import PlaceParams
 from memd.api.records import NearRecord, Written
-from memd.errors import InvalidInput
+from memd.errors import InvalidInput, StorageError
 from memd.search.doubts import doubts_about
 from memd.search.duplicates import neighbours
 from memd.search.engine import with_repair
@@ -23,7 +23,8 @@ def add_near_records(
     entry: Written, store: Store, place: PlaceParams, stores: OpenStores, model: Model
 ) -> None:
     indexes = [store.index]
-    with suppress(InvalidInput):  # a bad MEMD_STORE_DIR is no matter: the record is saved
+    # A bad MEMD_STORE_DIR or a denied folder is no matter: the record is saved.
+    with suppress(InvalidInput, StorageError):
         indexes += [each.index for each in stores.around(place) if each is not store]
     index, file, embedder = store.index, entry["file"], model.embedder
     found = with_repair(indexes, lambda: neighbours(index, file, indexes, embedder))

@@ -1,6 +1,7 @@
 """The set of open stores, which follows the config."""
 
 import os
+import shlex
 from contextlib import suppress
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -12,11 +13,15 @@ from memd.records import state
 from memd.records.trash import Trash
 from memd.records.writer import StoreWriter
 from memd.search.model import Model
-from memd.stores import layout
+from memd.stores import belonging, layout
+from memd.stores.belonging import Site
+from memd.stores.bindings import Bindings
 from memd.stores.config_file import ConfigFile
 from memd.stores.layout import StoreSpec
+from memd.stores.lineage import Lineage
 from memd.stores.policy import Policy
-from memd.stores.projects import Project, project_of
+from memd.stores.projects import project_of, project_or_error
+from memd.stores.questions import questions
 from memd.stores.store import Store, StoreListeners
 from memd.stores.watcher import Watcher
 
@@ -28,7 +33,10 @@ class OpenStores:
 
     def __init__(self, paths: Paths, config: ConfigFile, watcher: Watcher, model: Model) -> None:
         self.by_name: dict[str, Store] = {}  # replaced whole, so readers need no lock
-        self.problems: list[str] = []
+        self.lineage = Lineage(paths)
+        self.bindings = Bindings(paths, self.lineage)
+        self._lineage_seen = self.lineage.changes
+        self._problems: list[str] = []
         self.listeners = StoreListeners()
         self._paths, self._config, self._watcher, self._model = paths, config, watcher, model
         self._writers: WeakValueDictionary[tuple[str, Path], StoreWriter] = WeakValueDictionary()
@@ -40,6 +48,10 @@ class OpenStores:
             with suppress(InvalidInput):
                 if os.path.isdir(folder):
                     self._on_demand.append(layout.folder_store(folder))
+
+    @property
+    def problems(self) -> list[str]:
+        return [*self._problems, *questions(self._specs(), self._paths, self.lineage)]
 
     def all(self) -> list[Store]:
         return list(self.by_name.values())
@@ -75,20 +87,50 @@ class OpenStores:
         names = params.stores.split(",") if isinstance(params.stores, str) else params.stores
         return _started(list(dict.fromkeys(self.get(name.strip()) for name in names)))
 
+    def site(self, place: PlaceParams) -> Site:
+        if place.cwd is None:
+            return Site()
+        cwd = layout.real(require_absolute(place.cwd, "cwd"))
+        project = project_of(cwd) if place.store_dir else project_or_error(cwd)
+        site = belonging.site_of(cwd, project, self.lineage)
+        if self._lineage_seen != self.lineage.changes:
+            self.arrange()
+        return site
+
     def around(self, place: PlaceParams) -> list[Store]:
         """A folder's stores and the global ones, ready to answer. Reading never creates a store."""
-        cwd, project = _resolved(place.cwd)
-        own = layout.own_store(self._specs(), self._paths, project, place.store_dir)
+        return self.seen_from(self.site(place), place.store_dir)
+
+    def seen_from(self, site: Site, store_dir: str | None) -> list[Store]:
+        own = belonging.own_store(self._specs(), self._paths, site, store_dir)
         if own.name not in self.by_name and own.kind != "brain" and own.path.is_dir():
             self._open_on_demand(own)
         opened = self.by_name
-        specs = layout.covered([store.spec for store in opened.values()], own, cwd, project)
+        specs = belonging.covered([store.spec for store in opened.values()], own, site)
         return _started([opened[spec.name] for spec in specs])
 
     def own_spec(self, place: PlaceParams) -> StoreSpec:
         """The store that a folder's records go to, which may not exist yet."""
-        _, project = _resolved(place.cwd)
-        return layout.own_store(self._specs(), self._paths, project, place.store_dir)
+        site = self.site(place)
+        return belonging.own_store(self._specs(), self._paths, site, place.store_dir)
+
+    def shared_home(self, place: PlaceParams) -> Store | None:
+        """The store through which a folder's project shares, if there is just one."""
+        own, site = self.own_spec(place), self.site(place)
+        if own.is_shared and not own.is_global:
+            return next((store for store in self.around(place) if store.name == own.name), None)
+        shared = belonging.open_to_writes(filter(site.owns, self._specs()))
+        return self.by_name.get(shared[0].name) if len(shared) == 1 else None
+
+    def earlier_homes(self, place: PlaceParams) -> list[Store]:
+        """Where the project's records may have gone before, and may still be changed unasked."""
+        site = self.site(place)
+
+        def is_safe(spec: StoreSpec) -> bool:
+            return site.owns(spec) or (site.doubts(spec) and not spec.is_shared)
+
+        stores = self.seen_from(site, place.store_dir)
+        return [store for store in stores if store.spec.kind == "project" and is_safe(store.spec)]
 
     def to_write(self, name: str | None, place: PlaceParams) -> Store:
         """The named store, else the folder's own, which is made if need be."""
@@ -98,8 +140,22 @@ class OpenStores:
         if spec.name not in self.by_name:
             self._open_on_demand(spec)
         if spec.name not in self.by_name:
-            raise Refused(f"The store at {spec.path} is disabled in {self._paths.config}.")
+            table = self._config.value.stores.get(spec.name)
+            path = layout.configured_path(table, self._paths) if table else spec.path
+            raise Refused(
+                f"Nothing was saved: the store at {path} was removed, or is disabled in "
+                f"{self._paths.config}. Bring it back with `memd store add "
+                f"{shlex.quote(str(path))}`, or name another with --store."
+            )
         return self.get(spec.name)
+
+    def forget(self, path: Path) -> None:
+        """Drops what is kept of a store outside the config."""
+        with self._config.lock:
+            self.bindings.forget(path)
+            self._on_demand = [spec for spec in self._on_demand if spec.path != path]
+            self._save_folders()
+            self.arrange()
 
     def writer_of(self, name: str, folder: Path) -> StoreWriter:
         """A store's one writer, whether or not the store is open yet."""
@@ -127,7 +183,9 @@ class OpenStores:
         with self._config.lock:
             if self._closed:
                 return
+            self._lineage_seen = self.lineage.changes
             specs, problems = layout.lay_out(self._config.value, self._paths, self._on_demand)
+            specs = [self.bindings.applied_to(spec) for spec in specs]
             self._close_all_but({spec.key for spec in specs})
             stores = self._open(specs, problems)
             new = [store for name, store in stores.items() if name not in self.by_name]
@@ -135,7 +193,7 @@ class OpenStores:
                 if awaited:
                     store.indexer.expect_fill()
                 self._model.attach(store.index)
-            self.by_name, self.problems = stores, problems
+            self.by_name, self._problems = stores, problems
             for listener in self.listeners.arranged:
                 listener()
             for store in new:
@@ -157,10 +215,14 @@ class OpenStores:
         with self._config.lock:
             if spec not in self._on_demand:
                 self._on_demand.append(spec)
-                if spec.kind == "folder":  # so that its ids still mean something after a restart
-                    folders = [str(s.path) for s in self._on_demand if s.kind == "folder"]
-                    state.save(self._folders_file, _FOLDERS_VERSION, folders)
+                if spec.kind == "folder":
+                    self._save_folders()
                 self.arrange(awaited=True)
+
+    def _save_folders(self) -> None:
+        """So that their ids still mean something after a restart."""
+        folders = [str(spec.path) for spec in self._on_demand if spec.kind == "folder"]
+        state.save(self._folders_file, _FOLDERS_VERSION, folders)
 
     def _close_all_but(self, keys: set[str]) -> None:
         closing = [store for store in self.all() if store.spec.key not in keys]
@@ -196,10 +258,3 @@ def _started(stores: list[Store]) -> list[Store]:
     for store in stores:
         store.indexer.await_fill()
     return stores
-
-
-def _resolved(cwd: str | None) -> tuple[Path | None, Project | None]:
-    if cwd is None:
-        return None, None
-    folder = layout.real(require_absolute(cwd, "cwd"))
-    return folder, project_of(folder)

@@ -118,8 +118,7 @@ class Records:
             params.personal,
             params.paths,
         )
-        store = self._stores.to_write(params.store, params)
-        store.indexer.await_fill()
+        store = self._store_for(name, params)
         fields |= editing.signature(params.by_person) | self._branch_fields(params, store)
         file = _file_at(store, name, params.if_revision) or _file_for(store, name)
         record_id = store.index.id_of(file)
@@ -219,6 +218,16 @@ class Records:
         ]
         return {"entries": entries}
 
+    def _store_for(self, name: str, params: WriteParams) -> Store:
+        """A name that the project has in an earlier store means that record, not a twin."""
+        store = self._stores.to_write(params.store, params)
+        store.indexer.await_fill()
+        if params.store is None:
+            for each in (store, *self._stores.earlier_homes(params)):
+                if _file_at(each, name, params.if_revision) or _has(each, name):
+                    return each
+        return store
+
     def _note_succession(self, entry: Written, store: Store) -> None:
         """A name stays superseded, also for a record that is written anew under it."""
         index, succession = store.index, Succession(each.index for each in self._stores.all())
@@ -243,6 +252,10 @@ def _file_at(store: Store, name: str, revision: str | None) -> str | None:
     """Of the records with this name, in any folder, the only one at this revision."""
     files = [n.file for n in store.index.graph.named(name) if n.revision == revision]
     return files[0] if len(files) == 1 else None
+
+
+def _has(store: Store, name: str) -> bool:
+    return _file_for(store, name) in store.index.by_file
 
 
 def _file_for(store: Store, name: str) -> str:

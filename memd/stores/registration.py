@@ -10,7 +10,7 @@ from typing import Any
 from memd import config
 from memd.api.base import StoreParams
 from memd.api.stores import AddParams, Reindexed, Removed, RemoveParams
-from memd.errors import AlreadyExists, InvalidInput, NotFound
+from memd.errors import AlreadyExists, InvalidInput
 from memd.paths import Paths, require_absolute
 from memd.stores import layout
 from memd.stores.config_file import ConfigFile
@@ -59,19 +59,38 @@ class Registration:
                     sync["branch"] = params.branch
 
         path.mkdir(parents=True, exist_ok=True)
-        self._config.edit(register)
-        store = self._stores.get(name)
+        with self._config.lock:
+            before = self._stores.by_name.get(name)
+            spec_before = before.spec if before else None
+            self._config.edit(register)
+            store = self._stores.get(name)
+            if project and (spec_before or store.spec.kind == "project"):
+                self._stores.bindings.settle(spec_before or store.spec, layout.real(project))
+                self._stores.arrange()
         store.settle()
         return store
 
     def remove(self, params: RemoveParams) -> Removed:
         self._config.reload()
-        table = self._config.value.stores.get(params.name)
-        if table is None:
-            store = self._stores.get(params.name)
-            raise NotFound(f"{store.name} is not in the config: it is the folder {store.path}.")
-        self._config.edit(lambda document: document["stores"].pop(params.name))
-        return {"name": params.name, "path": str(layout.configured_path(table, self._paths))}
+        name = params.name
+        table = self._config.value.stores.get(name)
+        path = layout.configured_path(table, self._paths) if table else self._stores.get(name).path
+        # memd finds these by itself, so only an entry in the config keeps them out.
+        comes_back = name == config.BRAIN or path.parent == layout.real(self._paths.projects)
+
+        def unregister(document: MutableMapping[str, Any]) -> None:
+            if not comes_back:
+                document.get("stores", {}).pop(name, None)
+                return
+            entry = config.table(document, "stores", name)
+            entry.setdefault("path", layout.for_config(path))
+            entry["enabled"] = False
+            entry.pop("sync", None)
+
+        with self._config.lock:
+            self._config.edit(unregister)
+            self._stores.forget(path)
+        return {"name": name, "path": str(path)}
 
     def reindex(self, params: StoreParams) -> Reindexed:
         stores = self._stores.one_or_all(params.store)

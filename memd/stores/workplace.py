@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from memd.api.base import PlaceParams
 from memd.search.record_index import RecordIndex
-from memd.stores import layout
 from memd.stores.open_stores import OpenStores
 from memd.stores.projects import Project, project_of
 from memd.stores.store import Store
@@ -16,6 +15,11 @@ class Workplace(NamedTuple):
     root: Path
     folder: str | None  # from the root, which is itself ""; `None` without a `cwd`
     project: Project | None
+    own: list[Store]  # the project's, and not its superproject's or one that it only uses
+
+    @property
+    def own_indexes(self) -> list[RecordIndex]:
+        return [store.index for store in self.own]
 
     @property
     def indexes(self) -> list[RecordIndex]:
@@ -27,20 +31,20 @@ class Workplace(NamedTuple):
 
 
 def own_indexes(stores: list[Store]) -> list[RecordIndex]:
-    """Those that belong to the project."""
+    """Those that belong to a project."""
     return [store.index for store in stores if not store.spec.is_global]
 
 
 def workplace_at(stores: OpenStores, place: PlaceParams) -> Workplace:
     """Outside git, the root is the folder that a store is bound to, or else `cwd`."""
-    around = stores.around(place)
-    if place.cwd is None:
-        return Workplace(around, Path("/"), None, None)
-    cwd = layout.real(place.cwd)
-    project = project_of(cwd)
+    site = stores.site(place)
+    cwd, project, around = site.cwd, site.project, stores.seen_from(site, place.store_dir)
+    own = [store for store in around if not site.borrows(store.spec)]
+    if cwd is None:
+        return Workplace(around, Path("/"), None, None, own)
     bound = [Path(p) for store in around if (p := store.spec.project) and p.startswith("/")]
     root = project.root if project else max(bound, default=cwd)
-    return Workplace(around, root, "/".join(cwd.relative_to(root).parts), project)
+    return Workplace(around, root, "/".join(cwd.relative_to(root).parts), project, own)
 
 
 def workplace_of_file(
@@ -48,10 +52,16 @@ def workplace_of_file(
 ) -> Workplace:
     """A file of another project or work tree goes by that one. One of a submodule does not."""
     project = project_of(file.parent)
-    is_own = project is None or project == here.project
-    is_submodule = (
-        here.project and project and here.project.tree.git / "modules" in project.tree.git.parents
-    )
-    if here.folder is not None and file.is_relative_to(here.root) and (is_own or is_submodule):
-        return here
-    return workplace_at(stores, PlaceParams(cwd=str(file.parent), store_dir=place.store_dir))
+    is_inside = project is None or here.project in _with_superprojects(project)
+    there = here
+    if here.folder is None or not file.is_relative_to(here.root) or not is_inside:
+        there = workplace_at(stores, PlaceParams(cwd=str(file.parent), store_dir=place.store_dir))
+    # The superproject's records give their paths from its own root.
+    while not there.own and there.project and (outer := there.project.superproject):
+        there = workplace_at(stores, PlaceParams(cwd=str(outer.root), store_dir=place.store_dir))
+    return there
+
+
+def _with_superprojects(project: Project) -> list[Project]:
+    outer = project.superproject
+    return [project, *_with_superprojects(outer)] if outer else [project]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from memd.api.base import PlaceParams
 from memd.api.records import WriteParams, Written
-from memd.errors import AlreadyExists
+from memd.errors import AlreadyExists, StorageError
 from memd.paths import Paths
 from memd.records import editing
 from memd.stores import layout
@@ -56,10 +56,14 @@ class Guidance:
                 taken.add(name)
 
     def _place_of(self, taught: Taught) -> PlaceParams | None:
-        """`None` once the folder has gone, or is another project's."""
+        """`None` once the folder has gone, is denied, or is another project's."""
         place = PlaceParams(cwd=taught.cwd, store_dir=taught.store_dir)
-        spec = self._stores.own_spec(place)
-        return place if (spec.project or spec.name) == taught.project else None
+        try:
+            spec, slugs = self._stores.own_spec(place), self._stores.site(place).slugs
+        except StorageError:
+            return None
+        is_same = taught.project in (*(spec.owners or [spec.name]), *slugs.sure)
+        return place if is_same else None
 
     def _store_of(self, taught: Taught) -> str:
         place = self._place_of(taught)

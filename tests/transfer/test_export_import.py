@@ -197,6 +197,7 @@ def test_stores_go_only_where_they_belong_or_are_sent(memd, root):
         "uncloned": ("/home/old/shop/.memd/memory", memd.dir / "stores/uncloned"),
         "copy": ("/home/old/copy", memd.root / "copy"),
         "sent": ("/srv/sent", root / "sent"),
+        "subagents": ("/home/old/.claude/agent-memory", memd.root / ".claude/agent-memory"),
         "claude": (
             "/home/old/.claude/projects/-home-old-shop/memory",
             memd.root / f".claude/projects/{memd.root.as_posix().replace('/', '-')}-shop/memory",

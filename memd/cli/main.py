@@ -32,7 +32,7 @@ COMMANDS = {
     "tidy": ("tidy", "Report duplicate, outdated and disputed records", "--all"),
     "check": ("checkout", "Find records that the code has outgrown", "--since origin/main"),
     "store": ("stores", "Add, list or remove folders of records", "add ~/notes"),
-    "adopt": ("adopt", "Register the memory folders of Claude Code, bee and infer", "--dry-run"),
+    "adopt": ("adopt", "Register the memory folders of other tools", "--dry-run"),
     "ingest": ("ingest", "Save a web page or a document as a record", "guide.html"),
     "export": ("transfer", "Pack your memory and settings for another machine", "memd.tar.gz"),
     "import": ("transfer", "Unpack an export, or convert another tool's data", "memd.tar.gz"),

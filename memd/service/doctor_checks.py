@@ -21,7 +21,7 @@ from memd.service.status import status_at
 from memd.service.system import local_manager
 from memd.wording import counted, sync_notes, waiting_notes
 
-_ANSWER_SECONDS = 20
+_ANSWER_SECONDS = 35  # enough for an older daemon to send its last edits and make way
 _WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
 _SHOWN_PROBLEMS = 5
 
@@ -86,10 +86,15 @@ def _service(paths: Paths) -> Check:
     if service["socket"] != str(paths.socket):
         detail = f"It listens at {service['socket']}, not at {paths.socket}."
         return Check("service", "warning", detail, f"Check MEMD_HOME and MEMD_SOCKET. Or: {again}")
+    if service["problem"]:
+        remedy = "Until it does, the daemon starts on demand. `memd service uninstall` removes it."
+        return Check("service", "failure", service["problem"], remedy)
     if state not in ("running", "waiting"):
         systemd = service["manager"] == "systemd"
         log = "`journalctl --user -u memd`" if systemd else "`memd logs`"
         return Check("service", "failure", f"Its state is: {state}.", f"See {log}. {again}")
+    if service["outdated"]:
+        return Check("service", "warning", "Its settings are not those of this memd.", again)
     return Check("service", "ok", f"{service['manager']}, {state}")
 
 

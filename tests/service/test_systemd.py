@@ -143,6 +143,7 @@ def test_units_without_a_manager_are_not_called_stopped(home, systemctl):
     assert home.json("service", "status")["state"] == "unknown"
     shown = home.ok("service", "status")
     assert "systemd does not answer" in shown and "Failed to connect to bus" in shown
+    assert "systemd does not answer" in home.run("doctor").stdout
 
 
 def test_the_units_of_an_older_memd_are_reported_and_renewed(home, systemctl):
@@ -151,6 +152,7 @@ def test_the_units_of_an_older_memd_are_reported_and_renewed(home, systemctl):
     unit = Path(status["files"][0])
     put(unit, unit.read_text().replace("OOMPolicy=continue\n", ""))
     assert "memd service install" in home.run("service", "status").stderr
+    assert "not those of this memd" in home.start().run("doctor").stdout
     assert not home.json("service", "install")["outdated"]
     assert unit_settings(home, "memd.service", "OOMPolicy") == ["continue"]
 

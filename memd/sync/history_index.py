@@ -14,6 +14,7 @@ from memd.sync.ledger import FORMAT, Id, check_format
 from memd.sync.trailers import acceptance
 
 HISTORY_FILE = "chronicle.db"
+_LANDMARKS = 16  # as many as git names at first
 
 _SCHEMA = f"""
 BEGIN;
@@ -28,12 +29,6 @@ COMMIT;
 _VERSIONS = """
 SELECT seq, id, author, subject, file, blob, time, source FROM changes JOIN commits USING (seq)
 WHERE file = ? AND seq < ? ORDER BY seq DESC
-"""
-_LANDMARK_DISTANCES = [2**power - 1 for power in range(16)]
-_LANDMARK = "max(1, (SELECT max(seq) FROM commits) - ?)"
-_LANDMARKS = f"""
-SELECT id FROM commits WHERE seq IN ({", ".join([_LANDMARK] * len(_LANDMARK_DISTANCES))})
-ORDER BY seq DESC
 """
 _CHANGES = """
 SELECT file, (
@@ -89,11 +84,15 @@ class HistoryIndex:
         return row[0] if row else None
 
     def landmarks(self) -> list[Id]:
-        """A few commits by which a server can tell what we have: the tip, and ever older ones.
+        """A few commits by which a server can tell what we have, from the tip to the first.
 
-        After a rewind, one that it still knows is at most about twice as far back as the fork.
+        The gaps grow, so after a rewind one that it still knows is not much older than the fork.
         """
-        rows = self._db.execute(_LANDMARKS, _LANDMARK_DISTANCES).fetchall()
+        count = self._db.execute("SELECT ifnull(max(seq), 0) FROM commits").fetchone()[0]
+        steps = range(_LANDMARKS)
+        distances = (max(step, round(count ** (step / steps[-1])) - 1) for step in steps)
+        query = f"SELECT id FROM commits WHERE seq IN ({','.join('?' * _LANDMARKS)})"
+        rows = self._db.execute(f"{query} ORDER BY seq DESC", [count - each for each in distances])
         return [id for (id,) in rows]
 
     def extend(self, entries: Iterable[Entry], *, afresh: bool = False) -> None:

@@ -22,7 +22,9 @@ import msgspec
 from memd.errors import MemdError, StorageError, Unavailable
 from memd.sync import jobs, tasks
 from memd.sync.addresses import masked
-from memd.sync.git.credentials import NO_PROMPTS
+from memd.sync.git import programs
+from memd.sync.git.failures import silence
+from memd.sync.git.shared_ssh import DAEMON_VARIABLE
 
 _ORPHAN_SECONDS = 3.0  # time for a push under way to end well
 _RETIRING_BYTES = 150 * 2**20  # Python keeps what a big job took, so a fresh worker takes over
@@ -40,12 +42,13 @@ class Worker:
         self._sending = threading.Lock()
 
     def serve(self) -> NoReturn:
+        daemon = str(os.getppid())
         threading.Thread(target=self._listen, daemon=True).start()
         while True:
             start: jobs.Start = self._receive(jobs.Start)
             os.environb.clear()
             os.environb.update(start.environment)
-            os.environ.update(NO_PROMPTS)
+            os.environ.update(programs.NO_PROMPTS | {DAEMON_VARIABLE: daemon})
             self._send(self._perform(start))
 
     def restrictions(self, files: list[str]) -> dict[str, jobs.Restriction]:
@@ -82,11 +85,8 @@ class Worker:
     @contextmanager
     def _deadline(self, seconds: float) -> Iterator[None]:
         def expire() -> None:
-            message = (
-                f"The remote did not answer within {seconds:g} seconds. memd keeps trying by "
-                "itself; if this lasts, check the network or raise `timeout_seconds`."
-            )
-            self._send(jobs.Failed(Unavailable.code, message, retiring=True))
+            programs.end_all()  # first, since the daemon ends this process when it hears
+            self._send(jobs.Failed(Unavailable.code, str(silence(seconds)), retiring=True))
             _end_group()
 
         timer = threading.Timer(seconds, expire)
@@ -115,6 +115,7 @@ class Worker:
 
 
 def _end_group() -> NoReturn:
+    programs.end_all()
     if os.getpgrp() == os.getpid():
         os.killpg(os.getpid(), signal.SIGKILL)
     os._exit(1)

@@ -4,31 +4,53 @@ import base64
 import getpass
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import BaseRequestHandler, ThreadingTCPServer
+from urllib.parse import quote
 
 import pytest
 
 from tests.harness import put, wait_until
 
 USER, PASSWORD = "ana", "s3cr:t w@rd"
+LOGIN = f"{USER}:{quote(PASSWORD, safe='')}"
+UNAUTHORIZED = (401, {"WWW-Authenticate": 'Basic realm="git"'}, "")
+
+
+def basic(user=USER, password=PASSWORD):
+    return "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
+
+
+def password_gate(request):
+    return None if request.headers["Authorization"] == basic() else UNAUTHORIZED
+
+
+def open_gate(request):
+    return None
 
 
 @contextmanager
-def http_server(folder):
-    """`git http-backend` behind a password. Yields its host and port."""
+def http_server(folder, gate=password_gate, tls=None):
+    """`git http-backend`, by default behind a password. Yields its host and port.
+
+    The `gate` sees each request first, and may answer it with a status, headers and a body.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def answer(self):
             body = self.body()
-            login = base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()
-            if self.headers["Authorization"] != f"Basic {login}":
-                self.send_response(401)
-                self.send_header("WWW-Authenticate", 'Basic realm="git"')
+            if own := gate(self):
+                status, headers, page = own
+                self.send_response(status)
+                for name, value in (headers | {"Content-Length": len(page.encode())}).items():
+                    self.send_header(name, value)
                 self.end_headers()
+                self.wfile.write(page.encode())
                 return
             path, _, query = self.path.partition("?")
             request = {
@@ -44,9 +66,11 @@ def http_server(folder):
             reply = subprocess.run(
                 ["git", "http-backend"], input=body, env=os.environ | request, capture_output=True
             ).stdout
-            head = reply.partition(b"\r\n\r\n")[0]
+            head, _, page = reply.partition(b"\r\n\r\n")
             status = head[8:11] if head.startswith(b"Status: ") else b"200"
-            self.wfile.write(b"HTTP/1.0 %s Done\r\n%s" % (status, reply))
+            self.wfile.write(
+                b"HTTP/1.0 %s Done\r\nContent-Length: %d\r\n%s" % (status, len(page), reply)
+            )
 
         def body(self):
             if self.headers["Transfer-Encoding"] != "chunked":
@@ -62,78 +86,114 @@ def http_server(folder):
 
         do_GET = do_POST = answer
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+    with serving(server) as port:
+        yield f"127.0.0.1:{port}"
+
+
+@contextmanager
+def serving(server):
+    server.daemon_threads = True
+    with server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
-            yield f"127.0.0.1:{server.server_port}"
+            yield server.server_address[1]
         finally:
             server.shutdown()
 
 
 @contextmanager
 def git_daemon(folder):
-    port = _free_port()
+    port = free_port()
     core = subprocess.check_output(["git", "--exec-path"], text=True).strip()
     options = ["--export-all", "--enable=receive-pack", "--listen=127.0.0.1", f"--port={port}"]
-    with _running(
-        [f"{core}/git-daemon", f"--base-path={folder}", *options], lambda: _listens(port)
-    ):
+    with running([f"{core}/git-daemon", f"--base-path={folder}", *options], lambda: listens(port)):
         yield f"git://127.0.0.1:{port}"
 
 
 @contextmanager
 def sshd(folder):
-    """OpenSSH, for the key `folder/key`. `folder/config` calls it `forge`, and names no key."""
+    """OpenSSH, for the key `folder/key`. `folder/config` calls it `forge`, and names no key.
+
+    Yields a list with a process for each connection so far. All of them end with the server.
+    """
     program = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
     if not program:
         pytest.skip("needs OpenSSH's server")
     folder.mkdir()
-    for key in ("host", "key"):
-        command = ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key]
-        subprocess.run(command, check=True)
-    port = _free_port()
-    server = (
-        f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nPidFile none\nStrictModes no\n"
+    new_key(folder / "host"), new_key(folder / "key")
+    settings = (
+        f"HostKey {folder}/host\nPidFile none\nStrictModes no\n"
         f"AuthorizedKeysFile {folder}/key.pub\nPermitUserRC no\nSetEnv HOME={folder}\n"
         "AcceptEnv GIT_PROTOCOL\nKexAlgorithms curve25519-sha256\n"
     )
-    client = (
-        f"Host forge\nHostName 127.0.0.1\nPort {port}\nUser {getpass.getuser()}\n"
-        f"IdentityFile none\nUserKnownHostsFile {folder}/known\nGlobalKnownHostsFile /dev/null\n"
-    )
-    put(folder / "config", client)
-    put(folder / "known", f"[127.0.0.1]:{port} {(folder / 'host.pub').read_text()}")
     if os.getuid() == 0:
         os.makedirs("/run/sshd", exist_ok=True)  # as root, it insists on this empty folder
-    command = [program, "-D", "-f", put(folder / "server", server)]
-    with _running(command, lambda: _listens(port)):
-        yield
+    command = [program, "-i", "-f", put(folder / "server", settings)]
+    connections, sockets = [], []
+
+    class Handler(BaseRequestHandler):
+        def handle(self):
+            line = self.request
+            line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            sockets.append(line)
+            with subprocess.Popen(
+                command, stdin=line, stdout=line, stderr=subprocess.DEVNULL, start_new_session=True
+            ) as process:
+                connections.append(process)
+
+    with serving(ThreadingTCPServer(("127.0.0.1", 0), Handler)) as port:
+        client = (
+            f"Host forge\nHostName 127.0.0.1\nPort {port}\nUser {getpass.getuser()}\n"
+            f"IdentityFile none\nUserKnownHostsFile {folder}/known\n"
+            "GlobalKnownHostsFile /dev/null\n"
+        )
+        put(folder / "config", client)
+        put(folder / "known", f"[127.0.0.1]:{port} {(folder / 'host.pub').read_text()}")
+        try:
+            yield connections
+        finally:
+            for line in sockets:
+                with suppress(OSError):
+                    line.shutdown(socket.SHUT_RDWR)
+
+
+def new_key(path, passphrase=""):
+    """Returns its public half."""
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", passphrase, "-f", path], check=True)
+    return path.with_suffix(".pub").read_text()
 
 
 @contextmanager
-def ssh_agent(path, key):
-    with _running(["ssh-agent", "-D", "-a", path], path.exists):
+def ssh_agent(path, key, consent=None):
+    """With `consent`, a program, it asks that before each use of the key."""
+    asking = {"SSH_ASKPASS": str(consent), "SSH_ASKPASS_REQUIRE": "force"} if consent else {}
+    with running(["ssh-agent", "-D", "-a", path], path.exists, env=os.environ | asking):
         environment = os.environ | {"SSH_AUTH_SOCK": str(path)}
-        subprocess.run(["ssh-add", "-q", key], env=environment, check=True)
+        subprocess.run(["ssh-add", "-qc" if consent else "-q", key], env=environment, check=True)
         yield
 
 
 @contextmanager
-def _running(command, is_ready):
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+def running(command, is_ready, **options):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, start_new_session=True, **quiet, **options) as process:
         try:
             wait_until(is_ready)
             yield
         finally:
-            process.terminate()
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGTERM)
 
 
-def _free_port():
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
 
 
-def _listens(port):
+def listens(port):
     with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
         return True
     return False

@@ -1,5 +1,4 @@
 import os
-from urllib.parse import quote
 
 import pytest
 from msgspec.structs import replace
@@ -10,18 +9,13 @@ from memd.sync.git.remote import Remote
 from memd.sync.git.settings import Settings
 from tests.harness import git, put, repository
 from tests.sync.members import numbered
-from tests.sync.servers import PASSWORD, USER, git_daemon, http_server, ssh_agent, sshd
-
-LOGIN = f"{USER}:{quote(PASSWORD, safe='')}"
+from tests.sync.reaching import error_of, plain_home
+from tests.sync.servers import LOGIN, PASSWORD, USER, git_daemon, http_server, ssh_agent, sshd
 
 
 @pytest.fixture
 def home(root, monkeypatch):
-    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    for name in ("http_proxy", "https_proxy", "all_proxy", "GIT_SSH_COMMAND", "GIT_AUTHOR_NAME"):
-        monkeypatch.delenv(name, raising=False)
-    (root / "tester").mkdir(exist_ok=True)
-    return root / "tester"
+    return plain_home(root, monkeypatch)
 
 
 @pytest.fixture
@@ -56,13 +50,6 @@ def work_together(team, url):
     assert ana.files() == bo.files() and ana.files()["n1.md"].split()[::61] == ["first", "last"]
     assert team.git("rev-list", "--count", "main") == "3\n"
     team.git("fsck", "--strict")
-
-
-def error_of(team, url):
-    member = team.join(remote=url)
-    member.put("a.md", "a\n")
-    assert (member.sync().unpushed == ["a.md"]) == bool(member.outcome.error)
-    return member.outcome.error
 
 
 def test_a_path_needs_no_git_program(team, monkeypatch):
@@ -137,9 +124,10 @@ def test_ssh_with_an_agent_and_a_rewritten_address(team, home, ssh, monkeypatch)
 
 def test_ssh_with_a_key_from_the_settings_and_a_host_that_is_not_known(team, home, ssh):
     put(home / ".gitconfig", "[core]\nsshCommand = ssh -F ~/ssh/config -i ~/ssh/key\n")
-    assert error_of(team, f"ssh://forge{team.remote}") is None
-    (ssh / "known").unlink()
+    (ssh / "known").rename(ssh / "later")
     assert "accept the host's key" in error_of(team, f"ssh://forge{team.remote}")
+    (ssh / "later").rename(ssh / "known")
+    assert error_of(team, f"ssh://forge{team.remote}") is None
 
 
 def test_a_lock_in_the_remote_is_reported_and_left(team):

@@ -2,25 +2,24 @@
 
 import netrc
 import os
+import re
 import shutil
-import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from dulwich.credentials import urlmatch_credential_sections
-
 from memd.paths import xdg_folder
-from memd.sync.git.settings import Settings
+from memd.sync.git import programs
+from memd.sync.git.failures import NeedsUser
+from memd.sync.git.settings import APPLE_GITS, HOMEBREWS, Settings, is_true, since_reset
+from memd.sync.git.url_patterns import closeness
 
-NO_PROMPTS = {
-    "GIT_TERMINAL_PROMPT": "0",
-    "GCM_INTERACTIVE": "never",
-    "SSH_ASKPASS_REQUIRE": "never",
-    "GIT_ASKPASS": "false",
-}
+_HELPER_FOLDERS = (
+    *(f"{prefix}/libexec/git-core" for prefix in APPLE_GITS),
+    *(f"{prefix}/opt/git/libexec/git-core" for prefix in HOMEBREWS),
+)
 
 
 class Login(NamedTuple):
@@ -28,52 +27,82 @@ class Login(NamedTuple):
     password: str
 
 
-def logins_for(url: str, settings: Settings) -> Iterator[Login]:
-    """The logins to try, in git's order. A helper runs only when those before it have failed.
+class Sources(NamedTuple):
+    """Where the logins for one URL come from."""
 
-    Helpers are only ever asked. A daemon that erased a password on one refusal, or stored one,
-    would change the user's keychain behind their back.
-    """
+    url: str
+    helpers: tuple[str, ...]
+    username: str
+    asks_by_path: bool
+
+    @classmethod
+    def of(cls, url: str, settings: Settings) -> "Sources":
+        def values(name: str) -> list[str]:
+            entries = settings.entries("credential", name)
+            return [value for pattern, value in entries if _applies(pattern, url)]
+
+        helpers = tuple(dict.fromkeys(since_reset(values("helper"))))
+        username = unquote(urlsplit(url).username or "") or ["", *values("username")][-1]
+        return cls(url, helpers, username, is_true(["", *values("usehttppath")][-1]))
+
+    def logins(self, seconds: float) -> Iterator[Login]:
+        """In git's order. A helper runs only when those before it have failed, for `seconds`.
+
+        Helpers are only ever asked. A daemon that erased a password on one refusal, or stored one,
+        would change the user's keychain behind their back.
+        """
+        address = urlsplit(self.url)
+        yield from _from_netrc(address)
+        question = {"protocol": address.scheme, "host": _host(address), "username": self.username}
+        if self.asks_by_path:
+            question["path"] = unquote(address.path).strip("/")
+        for helper in self.helpers:
+            if helper.split()[:1] == ["store"]:
+                yield from _from_store(helper, address, self.username)
+                continue
+            answer = _ask(helper, question, seconds)
+            if password := answer.get("password"):
+                yield Login(answer.get("username", self.username), password)
+            if is_true(answer.get("quit")):
+                return
+
+
+def _applies(pattern: str, url: str) -> bool:
+    """Unlike those of `http.*`, these patterns may leave out the scheme or the host."""
     address = urlsplit(url)
-    helpers: list[str] = []
-    options = {"username": "", "usehttppath": ""}
-    for file in settings.files:
-        for section in urlmatch_credential_sections(file, url):
-            for name, value in file.items(section):
-                key, text = os.fsdecode(name).lower(), os.fsdecode(value)
-                options[key] = text
-                if key == "helper":
-                    helpers = [*helpers, text] if text else []
-    username = unquote(address.username or "") or options["username"]
-    yield from _from_netrc(address)
-    question = {"protocol": address.scheme, "host": _host(address), "username": username}
-    if options["usehttppath"].lower() in ("true", "yes", "on", "1"):
-        question["path"] = address.path.lstrip("/")
-    for helper in helpers:
-        if helper.split()[:1] == ["store"]:
-            yield from _from_store(helper, address, username)
-        elif password := (answer := _ask(helper, question)).get("password"):
-            yield Login(answer.get("username", username), password)
+    if pattern and "://" not in pattern:
+        pattern = f"{address.scheme}://{pattern}"
+    return pattern == f"{address.scheme}://" or closeness(pattern, url) is not None
 
 
-def _ask(helper: str, question: dict[str, str]) -> dict[str, str]:
+def _ask(helper: str, question: dict[str, str], seconds: float) -> dict[str, str]:
     if helper.startswith("!"):
         command = helper[1:]
     elif helper.startswith(("/", "~")):
         command = helper
     else:
         command = f"git credential-{helper}" if shutil.which("git") else f"git-credential-{helper}"
-    if any("\n" in value for value in question.values()):
-        return {}  # it would pass for another line of the question
+    if any(not value.isprintable() for value in question.values()):
+        return {}  # it could pass for another line of the question
     lines = "".join(f"{key}={value}\n" for key, value in question.items() if value)
-    reply = subprocess.run(
-        ["/bin/sh", "-c", f"{command} get"],
-        input=f"{lines}\n".encode(),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
+    path = os.pathsep.join([*os.get_exec_path(), *_HELPER_FOLDERS])
+    reply = programs.run(
+        ["/bin/sh", "-c", f"{command} get"], seconds, f"{lines}\n".encode(), PATH=path
     )
-    pairs = (line.partition("=") for line in reply.stdout.decode(errors="replace").splitlines())
+    if reply.is_late:
+        raise NeedsUser(
+            f"Git's credential helper {_name(helper)} gave no login for {question['host']} within "
+            f"{seconds:g} seconds; it may want a browser or a password. Log in with `git fetch` "
+            "in a terminal, with a helper that stores the login."
+        )
+    pairs = (line.partition("=") for line in reply.output.decode(errors="replace").splitlines())
     return {key: value for key, _, value in pairs}
+
+
+def _name(helper: str) -> str:
+    """Only its program, since a helper's arguments or script may hold a password."""
+    program = re.match(r"!?\s*([\w./~-]+)(?:\s+(?!\()|$)", helper)
+    return f"`{program[1]}`" if program else "(a shell command)"
 
 
 def _from_netrc(address: SplitResult) -> Iterator[Login]:

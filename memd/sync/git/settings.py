@@ -1,44 +1,60 @@
 """The user's git settings, as git would see them in the store's project."""
 
 import getpass
+import io
 import os
 import re
-import shlex
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
-from dulwich.client import default_urllib3_manager
-from dulwich.config import ConfigFile, StackedConfig, apply_instead_of, match_glob_pattern
+from dulwich.config import (
+    ConfigFile,
+    StackedConfig,
+    apply_instead_of,
+    env_config,
+    match_glob_pattern,
+)
 
 from memd.errors import ConfigError
 from memd.paths import xdg_folder
+from memd.repositories import WorkTree
 from memd.sync.git.checkout import work_trees_around
+from memd.sync.git.url_patterns import LOOSEST, closeness
+
+# Where a Mac's gits are. Their own settings name the keychain's helper, which lies beside them.
+APPLE_GITS = (
+    "/Applications/Xcode.app/Contents/Developer/usr",
+    "/Library/Developer/CommandLineTools/usr",
+)
+HOMEBREWS = ("/opt/homebrew", "/usr/local")
+
+_Conditions = dict[str, Callable[[str], bool]]
 
 
 class Settings:
-    def __init__(self, project: str | None) -> None:
+    """The store's `remote` counts as one of the project's, for includes that go by a remote."""
+
+    def __init__(self, project: str | None, remote: str | None = None) -> None:
         tree = next(work_trees_around(Path(project)), None) if project else None
         git_dir = str(tree.git) if tree else ""
-        home = [xdg_folder("XDG_CONFIG_HOME", ".config") / "git/config", Path.home() / ".gitconfig"]
-        paths = [
-            *([] if os.environ.get("GIT_CONFIG_NOSYSTEM") else _system_files()),
-            *([Path(own)] if (own := os.environ.get("GIT_CONFIG_GLOBAL")) else home),
-            *([tree.common / "config"] if tree else []),
-        ]
+        remotes = [remote] if remote else []
         # dulwich evaluates these conditions only in a repository's own file.
-        conditions: dict[str, Callable[[str], bool]] = {
+        conditions: _Conditions = {
             "gitdir:": lambda glob: _matches(git_dir, glob, str),
             "gitdir/i:": lambda glob: _matches(git_dir, glob, str.lower),
+            "onbranch:": lambda glob: _is_on_branch(tree, glob),
+            "hasconfig:remote.*.url:": lambda glob: any(
+                match_glob_pattern(url, glob) for url in remotes
+            ),
         }
-        self.files: list[ConfigFile] = []  # the last one wins
-        for path in filter(os.path.isfile, paths):
-            try:
-                self.files.append(ConfigFile.from_path(path, condition_matchers=conditions))
-            except (ValueError, OSError) as error:
-                raise ConfigError(f"Git's settings in {path} cannot be read. Mend them.") from error
+        self.files = _read(tree, conditions)  # the last one wins
+        if any(on.startswith("hasconfig:") for on, _ in self.entries("includeif", "path")):
+            # Such an include goes by the remotes of all files, also of those that come later.
+            remotes += [url for _, url in self.entries("remote", "url")]
+            self.files = _read(tree, conditions)
         self.stack = StackedConfig(self.files[::-1])
 
     def get(self, *key: str) -> str | None:
@@ -57,22 +73,89 @@ class Settings:
         rewritten = apply_instead_of(self.stack, remote, push=push)
         return os.path.expanduser(rewritten)
 
-    def identity(self) -> str:
-        name = os.environ.get("GIT_AUTHOR_NAME") or self.get("user", "name") or ""
-        email = os.environ.get("GIT_AUTHOR_EMAIL") or self.get("user", "email")
-        email = email or os.environ.get("EMAIL") or f"{_login()}@{socket.gethostname()}"
+    def of_remote(self, url: str, name: str) -> str | None:
+        """The setting `remote.*.NAME` of a remote that is at this URL."""
+        for remote, address in self.entries("remote", "url"):
+            if url in (self.url(address, push=False), self.url(address, push=True)):
+                return self.get("remote", remote, name)
+        return None
+
+    def entries(self, section: str, name: str) -> Iterator[tuple[str, str]]:
+        """Each subsection and value that a setting has, the weakest first."""
+        for file in self.files:
+            for key in file.sections():
+                if os.fsdecode(key[0]).lower() == section:
+                    subsection = os.fsdecode(b"".join(key[1:]))
+                    for value in file[key].get_all(name.encode()):
+                        yield subsection, os.fsdecode(value)
+
+    def http_values(self, url: str, name: str) -> list[str]:
+        """The values of `http.NAME` for a URL. None overrides one that names it more closely."""
+        values, best = [], LOOSEST
+        for pattern, value in self.entries("http", name):
+            rank = closeness(pattern, url)
+            if rank is not None and rank >= best:
+                values.append(value)
+                best = rank
+        return values
+
+    def http(self, url: str, name: str, variable: str = "") -> str | None:
+        """The value of `http.NAME` for a URL, unless the environment's `variable` overrides it."""
+        values = self.http_values(url, name)
+        return os.environ.get(variable, values[-1] if values else None)
+
+    def identity(self, role: Literal["author", "committer"] = "author") -> str:
+        name = self._stated(role, "name") or self._stated("author", "name")
+        email = self._stated(role, "email") or os.environ.get("EMAIL")
+        email = email or self._stated("author", "email") or f"{_login()}@{socket.gethostname()}"
         name, email = (re.sub(r"[<>\x00-\x1f]", "", part).strip() for part in (name, email))
         return f"{name or _login()} <{email}>"
 
-    def http_pool(self, url: str) -> Any:
-        """Connections that follow the `http.*` settings: proxy, certificates and headers."""
-        return default_urllib3_manager(self.stack, base_url=url)
+    def _stated(self, role: str, part: str) -> str:
+        variable = os.environ.get(f"GIT_{role}_{part}".upper())
+        return variable or self.get(role, part) or self.get("user", part) or ""
 
-    def ssh_command(self) -> str:
-        """A command line for dulwich that runs the user's own through a shell, as git does."""
-        command = os.environ.get("GIT_SSH_COMMAND") or self.get("core", "sshCommand")
-        command = command or shlex.quote(os.environ.get("GIT_SSH") or "ssh")
-        return shlex.join(["/bin/sh", "-c", f'{command} "$@"', "ssh", "-o", "BatchMode=yes"])
+
+def is_true(value: str | None) -> bool:
+    return (value or "").lower() not in ("", "false", "no", "off", "0")
+
+
+def since_reset(values: list[str]) -> list[str]:
+    """In a setting that is a list, an empty value drops all before it."""
+    kept: list[str] = []
+    for value in values:
+        kept = [*kept, value] if value else []
+    return kept
+
+
+def _read(tree: WorkTree | None, conditions: _Conditions) -> list[ConfigFile]:
+    home = [xdg_folder("XDG_CONFIG_HOME", ".config") / "git/config", Path.home() / ".gitconfig"]
+    paths = [
+        *([] if is_true(os.environ.get("GIT_CONFIG_NOSYSTEM")) else _system_files()),
+        *([Path(own)] if (own := os.environ.get("GIT_CONFIG_GLOBAL")) else home),
+        *([tree.common / "config"] if tree else []),
+    ]
+    files = []
+    for path in filter(os.path.isfile, paths):
+        try:
+            files.append(ConfigFile.from_path(path, condition_matchers=conditions))
+        except (ValueError, OSError) as error:
+            raise ConfigError(f"Git's settings in {path} cannot be read. Mend them.") from error
+    return [*files, _from_environment(conditions)]
+
+
+def _from_environment(conditions: _Conditions) -> ConfigFile:
+    text = io.BytesIO()  # dulwich follows includes only while it parses
+    try:
+        if given := env_config(os.environ):
+            given.write_to_file(text)
+        text.seek(0)
+        return ConfigFile.from_file(text, condition_matchers=conditions)
+    except (ValueError, KeyError) as error:
+        raise ConfigError(
+            "Git's settings in GIT_CONFIG_COUNT cannot be read. Each number below it needs a "
+            "GIT_CONFIG_KEY_n such as user.name, and a GIT_CONFIG_VALUE_n."
+        ) from error
 
 
 def _matches(git_dir: str, glob: str, fold: Callable[[str], str]) -> bool:
@@ -81,14 +164,20 @@ def _matches(git_dir: str, glob: str, fold: Callable[[str], str]) -> bool:
     return bool(git_dir) and any(match_glob_pattern(fold(git_dir), fold(g)) for g in globs)
 
 
+def _is_on_branch(tree: WorkTree | None, glob: str) -> bool:
+    with suppress(OSError):
+        head = os.fsdecode((tree.git / "HEAD").read_bytes()) if tree else ""
+        if branch := head.strip().partition("ref: refs/heads/")[2]:
+            return match_glob_pattern(branch, glob + "**" * glob.endswith("/"))
+    return False
+
+
 def _system_files() -> list[Path]:
     if own := os.environ.get("GIT_CONFIG_SYSTEM"):
         return [Path(own)]
-    # On a Mac, the keychain's credential helper is named in the file of Apple's or Homebrew's git.
     return [
-        Path("/Library/Developer/CommandLineTools/usr/share/git-core/gitconfig"),
-        Path("/opt/homebrew/etc/gitconfig"),
-        Path("/usr/local/etc/gitconfig"),
+        *(Path(prefix, "share/git-core/gitconfig") for prefix in APPLE_GITS),
+        *(Path(prefix, "etc/gitconfig") for prefix in HOMEBREWS),
         Path("/etc/gitconfig"),
     ]
 

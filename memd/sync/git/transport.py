@@ -4,17 +4,29 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urlparse, urlsplit
 
-from dulwich.client import GitClient, HTTPUnauthorized, SubprocessGitClient, get_transport_and_path
+from dulwich.client import (
+    GitClient,
+    SSHGitClient,
+    SubprocessGitClient,
+    TCPGitClient,
+    get_transport_and_path,
+)
 
 from memd.sync.addresses import is_http, is_local
-from memd.sync.git.credentials import Login, logins_for
+from memd.sync.git.checks import CheckedClient
+from memd.sync.git.over_http import HttpCall
+from memd.sync.git.over_ssh import call_ssh
 from memd.sync.git.settings import Settings
 
 _T = TypeVar("_T")
-# By URL, for the life of the worker, so that a helper does not run on every poll.
-_accepted_logins: dict[str, Login] = {}
+# A helper or an agent must run out of time before the call does, or the network gets the blame.
+_LOGIN_SHARE = 0.75
+
+
+class _GitProtocolClient(CheckedClient, TCPGitClient):
+    pass
 
 
 class Transport:
@@ -22,34 +34,20 @@ class Transport:
 
     def __init__(self, settings: Settings, timeout: float) -> None:
         self.settings = settings
-        self._timeout = timeout
+        self._login_seconds = timeout * _LOGIN_SHARE
 
     def call(self, url: str, action: Callable[[GitClient, bytes], _T]) -> _T:
-        def attempt(login: Login | None) -> _T:
-            if is_local(url):
-                return action(SubprocessGitClient(), os.fsencode(path_of(url)))
-            client, path = get_transport_and_path(
-                url,
-                # Given the settings themselves, dulwich would rewrite the URL a second time.
-                pool_manager=self.settings.http_pool(url) if is_http(url) else None,
-                ssh_command=self.settings.ssh_command(),
-                username=login.username if login else None,
-                password=login.password if login else None,
+        """Over http, `action` begins again for each login and after a redirect."""
+        if is_local(url):
+            return action(SubprocessGitClient(), os.fsencode(path_of(url)))
+        if is_http(url):
+            return HttpCall(url, self.settings, self._login_seconds, action).run()
+        client, path = get_transport_and_path(url)
+        if isinstance(client, SSHGitClient):
+            return call_ssh(
+                client, self.settings, self._login_seconds, lambda ssh: action(ssh, path.encode())
             )
-            return action(client, path.encode())
-
-        try:
-            return attempt(_accepted_logins.get(url))
-        except HTTPUnauthorized:
-            _accepted_logins.pop(url, None)
-            for login in logins_for(url, self.settings):
-                try:
-                    result = attempt(login)
-                except HTTPUnauthorized:
-                    continue
-                _accepted_logins[url] = login
-                return result
-            raise
+        return action(_GitProtocolClient.from_parsedurl(urlparse(url)), path.encode())
 
 
 def path_of(url: str) -> Path:

@@ -25,6 +25,7 @@ class Status(TypedDict):
     model: ModelStatus
     problems: list[str]
     config_problem: str | None  # the one of `problems` that says the config cannot be read
+    questions: NotRequired[list[str]]  # those of `problems` that ask whose a store is
     code: list[CodeRootStatus]
     review: NotRequired[int]
     conflicts: NotRequired[int]

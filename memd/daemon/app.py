@@ -85,7 +85,7 @@ class App:
         self.review = ReviewQueue([sync, agent_writes, mined, teachings])
 
         self.rubrics = Rubrics(paths, stores)
-        self.scores = scores = ScoreHistory(paths.state / "quality.json")
+        self.scores = scores = ScoreHistory(paths.state / "quality.json", stores.lineage)
         self.transfer = Transfer(paths, config, stores, scores, fixes, conversations, agent_writes)
 
         config.listeners.append(self._follow_config)

@@ -131,14 +131,15 @@ def dispatcher_for(app: App) -> Dispatcher:
 
 
 def _status(app: App, place: PlaceParams) -> daemon.Status:
-    config_problem = app.config.problem
+    config_problem, questions = app.config.problem, app.stores.questions()
     status: daemon.Status = {
         "version": VERSION,
         "protocol": PROTOCOL,
         "pid": os.getpid(),
         "stores": [_store_status(app, store) for store in app.stores.all()],
         "model": app.model.embedder.status(),
-        "problems": [*filter(None, [config_problem]), *app.stores.problems],
+        "problems": [*filter(None, [config_problem]), *app.stores.problems, *questions],
+        "questions": questions,
         "config_problem": config_problem,
         "code": app.code.status(),
         "conflicts": app.conflicts.count(),

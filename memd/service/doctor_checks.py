@@ -134,7 +134,9 @@ def _model(model: ModelStatus) -> Check:
 
 def _records(status: Status, paths: Paths) -> Iterator[Check]:
     for problem in status["problems"]:
-        if problem != status.get("config_problem"):  # that one has been reported
+        if problem in status.get("questions", ()):
+            yield Check("stores", "warning", problem, "Only you can settle that.")
+        elif problem != status.get("config_problem"):  # that one has been reported
             yield Check("stores", "failure", problem, f"Check the stores in {paths.config}.")
     for store in status["stores"]:
         label = f"store {store['name']}"

@@ -92,7 +92,7 @@ def own_store(
 
 def open_to_writes(specs: Iterable[StoreSpec]) -> list[StoreSpec]:
     """The shared stores that may get a project's records without being named."""
-    return [spec for spec in specs if spec.sync.is_on and spec.sync.push and not spec.used_in]
+    return [spec for spec in specs if spec.sync.is_on and spec.sync.push]
 
 
 def covered(specs: Sequence[StoreSpec], own: StoreSpec, site: Site) -> list[StoreSpec]:

@@ -36,7 +36,7 @@ class OpenStores:
         self.lineage = Lineage(paths)
         self.bindings = Bindings(paths, self.lineage)
         self._lineage_seen = self.lineage.changes
-        self._problems: list[str] = []
+        self.problems: list[str] = []
         self.listeners = StoreListeners()
         self._paths, self._config, self._watcher, self._model = paths, config, watcher, model
         self._writers: WeakValueDictionary[tuple[str, Path], StoreWriter] = WeakValueDictionary()
@@ -49,9 +49,8 @@ class OpenStores:
                 if os.path.isdir(folder):
                     self._on_demand.append(layout.folder_store(folder))
 
-    @property
-    def problems(self) -> list[str]:
-        return [*self._problems, *questions(self._specs(), self._paths, self.lineage)]
+    def questions(self) -> list[str]:
+        return questions(self._specs(), self._paths, self.lineage)
 
     def all(self) -> list[Store]:
         return list(self.by_name.values())
@@ -193,7 +192,7 @@ class OpenStores:
                 if awaited:
                     store.indexer.expect_fill()
                 self._model.attach(store.index)
-            self.by_name, self._problems = stores, problems
+            self.by_name, self.problems = stores, problems
             for listener in self.listeners.arranged:
                 listener()
             for store in new:

@@ -1,5 +1,6 @@
 """Catching what a person teaches an agent: a line for the agent, and else a suggestion."""
 
+import math
 import threading
 import time
 from collections import defaultdict
@@ -68,8 +69,8 @@ class Teachings:
         """Makes suggestions of the unsaved rules of turns that have ended."""
         with self._concluding, suppress(MemdError):  # `memd review` names the cause
             for taught in self._file.read().open:
-                heard = self._last_heard.get(taught.conversation, 0)
-                if not taught.may_yet_be_saved or heard < time.time() - _SILENCE_SECONDS:
+                heard = self._last_heard.get(taught.conversation, -math.inf)
+                if not taught.may_yet_be_saved or heard < time.monotonic() - _SILENCE_SECONDS:
                     self._conclude(taught)
             self._withdraw_saved()
 
@@ -82,7 +83,7 @@ class Teachings:
         """Gives the line that asks the agent to save a rule."""
         conversation = digest(event.conversation or f"{event.agent} in {event.cwd}", 16)
         if conversation in self._last_heard:
-            self._last_heard[conversation] = time.time()
+            self._last_heard[conversation] = time.monotonic()
             if event.kind in ("prompt", "reply", "end") and not event.subagent:
                 self._end_turn(conversation)
         if event.kind != "prompt" or event.subagent:
@@ -171,7 +172,7 @@ class Teachings:
                     continue
                 taught.may_yet_be_saved = True
                 kept.open.append(taught)
-                self._last_heard[taught.conversation] = time.time()
+                self._last_heard[taught.conversation] = time.monotonic()
                 if not is_repeat:
                     new.append(taught)
         return new

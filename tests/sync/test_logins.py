@@ -151,6 +151,15 @@ def test_a_helper_that_waits_is_named_and_ended_with_its_browser(home, host, hel
     wait_until(lambda: not any(map(is_running, (home / "pids").read_text().split())))
 
 
+def test_a_helper_that_waits_does_not_hide_why_it_was_asked(home, host):
+    script(home / "helper", WAITING_HELPER)
+    put(home / ".gitconfig", "[credential]\nhelper = ~/helper\n")
+    host.gate = lambda request: (403, {}, "Authorize this token for SSO")
+    failure = failure_at(f"http://{LOGIN}@{host.name}/remote.git", timeout=0.5)
+    assert "for SSO" in str(failure) and "`~/helper`" in str(failure)
+    assert failure.pause_seconds == math.inf
+
+
 def test_a_helper_ends_with_the_daemon(host, daemon):
     ana = daemon("ana")
     script(ana.root / "helper", WAITING_HELPER)

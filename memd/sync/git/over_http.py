@@ -9,7 +9,7 @@ from dulwich.client import GitClient
 
 from memd.sync.git.connections import pool_for
 from memd.sync.git.credentials import Login, Sources
-from memd.sync.git.failures import Refusal, cannot_sync
+from memd.sync.git.failures import NeedsUser, Refusal, RemoteError, cannot_sync
 from memd.sync.git.http_client import Denied, HttpClient, Moved
 from memd.sync.git.settings import Settings, is_true, since_reset
 from memd.sync.git.url_patterns import port_of
@@ -56,15 +56,21 @@ class HttpCall(Generic[_T]):
     def _log_in(self, url: str, first: Login | None) -> _T:
         is_trusted = self._is_same_host(url)
         tried: dict[Login | None, Denied] = {}
-        for login in chain([first], self._logins(url)) if is_trusted else [None]:
-            if login in tried:
-                continue
-            try:
-                return self._attempt(_Way(url, login))
-            except Denied as denied:
-                tried[login] = denied
-                if login is None and denied.status == 403:  # the host asks for no login
-                    break
+        try:
+            for login in chain([first], self._logins(url)) if is_trusted else [None]:
+                if login in tried:
+                    continue
+                try:
+                    return self._attempt(_Way(url, login))
+                except Denied as denied:
+                    tried[login] = denied
+                    if login is None and denied.status == 403:  # the host asks for no login
+                        break
+        except NeedsUser as waiting:
+            if forbidden := next((d.error for d in tried.values() if d.status == 403), None):
+                message = f"{forbidden} {waiting}"
+                raise RemoteError(message, pause_seconds=waiting.pause_seconds) from waiting
+            raise
         if not is_trusted:
             cause = f"it redirects to {url}, and memd sends no login to another host"
             raise cannot_sync(self._url, cause, _NEW_ADDRESS, tried[None].error.pause_seconds)

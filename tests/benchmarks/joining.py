@@ -13,8 +13,7 @@ from tests.benchmarks.measure import report_ratio, report_value
 from tests.harness import git, put, repository, wait_until
 from tests.sync.histories import edits_of, import_history
 from tests.sync.members import Team
-from tests.sync.servers import http_server, sshd
-from tests.sync.test_remotes import LOGIN
+from tests.sync.servers import LOGIN, http_server, sshd
 
 SAME = 1.2  # what noise leaves of a ratio of one
 

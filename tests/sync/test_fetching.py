@@ -7,8 +7,7 @@ import pytest
 from tests.harness import git, put
 from tests.sync.histories import edits_of, import_history
 from tests.sync.members import numbered
-from tests.sync.servers import git_daemon, http_server, sshd
-from tests.sync.test_remotes import LOGIN
+from tests.sync.servers import LOGIN, git_daemon, http_server, sshd
 
 COMMITS = 300
 

@@ -5,15 +5,16 @@ import shutil
 
 import pytest
 
+from memd.records.names import fold
 from memd.sync import first_copy, reasons
+from memd.sync.folder import Folder
 from memd.sync.git.remote import Remote
 from memd.sync.ledger import LEDGER_FILE, Ledger, load
 from tests.harness import git, put, repository
 from tests.sync.histories import import_history
 from tests.sync.members import Team, numbered
-from tests.sync.servers import git_daemon, http_server
+from tests.sync.servers import LOGIN, git_daemon, http_server
 from tests.sync.test_model import at_step, crash
-from tests.sync.test_remotes import LOGIN
 
 LATEST = {**numbered(4), "log.md": "version 9\n"}
 
@@ -154,6 +155,16 @@ def test_the_usual_guards_apply(team):
         ("n0.md", "Ana")
     ]
     assert ana.files().keys() == {"log.md", "n2.md", "n3.md"}
+
+
+def test_a_name_that_the_disk_takes_for_another_waits_for_the_history(team, monkeypatch):
+    monkeypatch.setattr(Folder, "answers_to", lambda self, file: fold(file) in map(fold, self.seen))
+    ten_commits(team)
+    ana = team.join()
+    ana.put("N1.md", "mine\n")
+    assert LATEST["n1.md"] not in copied(ana).files().values()
+    joined(ana)
+    assert ana.files()["N1.md"] == "mine\n" and LATEST["n1.md"] in ana.files().values()
 
 
 def test_there_is_no_copy_of_code(team):

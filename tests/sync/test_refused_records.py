@@ -7,6 +7,7 @@ from memd.sync import sender
 from memd.sync.ledger import LEDGER_FILE
 from tests.harness import put
 from tests.sync.members import TOKEN, numbered
+from tests.sync.servers import UNAUTHORIZED, http_server
 
 SECRET = "quokka-7Hq2"  # memd's own detector passes over it
 FINDS = f"git grep -q {SECRET} $new"
@@ -204,3 +205,42 @@ def test_the_hosts_words_are_kept_without_the_secret(host, ana, rest):
     stored = (ana.state / LEDGER_FILE).read_bytes().decode(errors="replace")
     assert rest or "Found [redacted] and [redacted] in it" in told
     assert not any(secret in text for secret in (SECRET, TOKEN) for text in (told, stored))
+
+
+@pytest.fixture(params=["403", "401", "500", "read-only key"])
+def for_readers(request, team, monkeypatch):
+    """The remote's address, at which every push fails while the file `closed` exists."""
+    closed = put(team.root / "closed", "")
+    if request.param == "read-only key":
+        refuse = "echo 'ERROR: The key you are using is read only.' >&2; exit 1"
+        check = f'case "$last" in *receive-pack*) test -e {closed} && {{ {refuse}; }};; esac'
+        script = f'#!/bin/sh\nfor last; do :; done\n{check}\nexec sh -c "$last"\n'
+        put(team.root / "forge", script).chmod(0o755)
+        monkeypatch.setenv("GIT_SSH_COMMAND", str(team.root / "forge"))
+        yield f"forge:{team.remote}"
+        return
+    answer = UNAUTHORIZED if request.param == "401" else (int(request.param), {}, "No.")
+
+    def gate(request):
+        return answer if "receive-pack" in request.path and closed.exists() else None
+
+    with http_server(team.root, gate) as address:
+        yield f"http://{address}/remote.git"
+
+
+def test_pulling_goes_on_while_every_push_fails(team, for_readers):
+    [bo] = team.start({"log.md": "log\n", "gone.md": "gone\n", "keep.md": "keep\n"}, size=1)
+    ana = team.join(for_readers)
+    ana.put("mine.md", "mine\n"), ana.sync(), ana.remove("gone.md")
+    for number in range(3):
+        bo.put("log.md", f"bo {number}\n{bo.files()['log.md']}"), bo.sync()
+        ana.put("log.md", f"{ana.files()['log.md']}ana {number}\n")
+        summary = ana.sync()
+        assert ana.outcome.error and ana.outcome.fetched and summary.held == {}
+        assert sorted(summary.unpushed) == ["gone.md", "log.md", "mine.md"]
+        assert ana.files()["log.md"].startswith(bo.files()["log.md"])
+        ana.upkeep()
+    (team.root / "closed").unlink()
+    ana.sync()
+    log = "bo 2\nbo 1\nbo 0\nlog\nana 0\nana 1\nana 2\n"
+    assert team.converge() == {"log.md": log, "mine.md": "mine\n", "keep.md": "keep\n"}

@@ -174,7 +174,9 @@ class Objects:
     def _read(self, id: Id) -> bytes:
         try:
             try:
-                return zlib.decompress(self.loose_path(id).read_bytes()).partition(b"\0")[2]
+                # Making a `Path` for each object would be a tenth of a long join.
+                with open(f"{self.folder}/{id[:2].decode()}/{id[2:].decode()}", "rb") as file:
+                    return zlib.decompress(file.read()).partition(b"\0")[2]
             except FileNotFoundError:
                 return self.store.get_raw(ObjectID(id))[1]
         except (

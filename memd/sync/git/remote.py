@@ -82,8 +82,8 @@ class Remote:
             try:
                 with explained(url), self._deadline():
                     self._transport.call(url, download)
-            except RemoteError:
-                if depth is None or tip is None:
+            except RemoteError as error:
+                if depth is None or tip is None or error.pause_seconds:
                     raise
                 return self.fetch(into, known, haves)  # it named its tip, so the depth may be why
             if pack.tell():  # indexing it is our own work, so a big first fetch may take its time

@@ -88,13 +88,20 @@ class Refused(Struct):
     words: str  # the host's, without credentials
 
 
-class Refusals(Struct):
-    """What is known of why the host refuses pushes."""
+class Search(Struct):
+    """How far the search for what the host refuses has got."""
 
-    held: dict[str, Refused] = {}
     suspects: list[str] = []  # files that were refused together
     accused: list[str] = []  # files that must each be tried alone
-    of_everything: int = 0  # pushes since it was seen to refuse even a commit without changes
+    found: list[str] = []  # files that it has held
+    misses: int = 0  # pushes that were refused
+    has_sent: bool = False  # whether the host has taken any change
+
+
+class Refusals(Struct):
+    held: dict[str, Refused] = {}
+    search: Search = msgspec.field(default_factory=Search)
+    of_everything: int = 0  # pushes that the host has refused since it was seen to take no change
 
 
 class Stored(Struct):

@@ -48,6 +48,7 @@ from memd.sync.ledger import (
     Id,
     Intent,
     Ledger,
+    Search,
     Summary,
     load,
     save,
@@ -428,6 +429,8 @@ class Round:
         for file in ledger.refusals.held.keys() - summary.held.keys():
             if sides.ours.get(file) == sides.theirs.get(file) and not self._folder.is_unknown(file):
                 del ledger.refusals.held[file]
+        if not summary.unpushed:
+            ledger.refusals.search = Search()
         with_secrets = (f for f in summary.held if f in ledger.seen and ledger.seen[f].secrets)
         summary.warnings += self._filter.warnings(with_secrets)
         summary.open, summary.withheld = sorted(self._folder.open), sorted(ledger.rewound)

@@ -4,8 +4,9 @@ A scanner refuses a whole push for one record. So after a refusal the changes go
 round of its own: first all but those that the host names, or else half of them, and so on.
 
 A change is held only if the host refuses it alone just after taking another push. If there is no
-other change to show that with, a commit that changes nothing does. A host that refuses even that
-refuses everything: nothing is held, and each retry is one plain push.
+other change to show that with, a probe does: a commit that changes nothing. A host that refuses
+even that, or every part in a long search, refuses everything. Then nothing is held, and a retry is
+one plain push.
 """
 
 import re
@@ -18,12 +19,13 @@ from memd.sync.git.committer import Committer
 from memd.sync.git.failures import Refusal, RemoteError
 from memd.sync.git.objects import Objects, Raw
 from memd.sync.git.remote import Remote
-from memd.sync.ledger import ChangeGroup, FileChange, Id, Ledger, Refusals, Refused
+from memd.sync.ledger import ChangeGroup, FileChange, Id, Ledger, Refusals, Refused, Search
 
 MAX_PUSHES = 6  # in one go, after which it waits a minute
 _PAUSE_SECONDS = 60.0
-_MAX_MISSES = 3  # refusals in a row, before it asks whether the host takes anything
-_RETRIES_PER_PROBE = 5  # the host may have relented, except for one record
+_MISSES_BEFORE_PROBE = 3
+_MAX_MISSES = 3 * MAX_PUSHES  # without one change that the host took
+_REFUSALS_PER_SAMPLE = 5  # a host that refused everything may now refuse just one record
 _VARYING = re.compile(r"\S*\d\S*|https?://\S+")  # such as a commit's id, or a link for this push
 
 
@@ -40,7 +42,7 @@ class Sender:
         self._only: Container[str] | None = None  # else all but the accused may go
         self._pushed: list[FileChange] | None = None
         self._last_words = ""
-        self._verdicts = self._misses = 0
+        self._verdicts = 0
         self._host_takes_pushes = False
 
     def begin(self, ledger: Ledger, sends: bool) -> None:
@@ -65,7 +67,9 @@ class Sender:
         if not self._sends:
             return False
         file = group.changes[0].file
-        return file in self._known.accused if self._only is None else file not in self._only
+        if self._only is None:
+            return file in self._known.search.accused
+        return file not in self._only
 
     def push(
         self, objects: Objects, new: list[Raw], old_tip: Id | None, groups: list[ChangeGroup]
@@ -76,50 +80,52 @@ class Sender:
         self._host_takes_pushes, self._known.of_everything = True, 0
         for change in self._pushed:
             self._known.held.pop(change.file, None)
+            self._known.search.has_sent = True
 
     def round_passed(self) -> bool:
         """After a round that met no failure: whether another must follow."""
-        known, only = self._known, self._only
+        search, only = self._known.search, self._only
         if not self._sends:
             return False
         if self.is_probing:
             self.is_probing = False
-            if not self._host_takes_pushes:  # the round had a reason of its own to send nothing
-                return False
-        elif only is not None:
-            known.suspects = [file for file in known.suspects if file not in only]
-            known.accused = [file for file in known.accused if file not in only]
-        elif known.accused:
-            if self._host_takes_pushes:
-                self._only = known.accused[:1]
-            else:
-                self._probe()
-            return True
-        else:
+            self._choose()
+            return self._host_takes_pushes  # else the round had its own reason to send nothing
+        if only is not None:
+            search.suspects = [file for file in search.suspects if file not in only]
+            search.accused = [file for file in search.accused if file not in only]
+            self._choose()
+        elif not search.accused:
             return False
-        self._choose()
+        elif self._host_takes_pushes:
+            self._only = search.accused[:1]
+        else:
+            self._probe()
         return True
 
     def was_refused(self, refusal: Refusal) -> RemoteError | None:
         """Takes the host's firm no to the last push. Without an error, another round follows."""
-        known, changes = self._known, self._pushed
+        known, search, changes = self._known, self._known.search, self._pushed
         self._verdicts += 1
-        self._misses += 1
         self._last_words = refusal.words
         if changes is None or not refusal.may_be_about_content:
             return self._give_up(refusal)
-        if known.of_everything or not changes:
+        search.misses += 1
+        is_in_vain = search.misses >= _MAX_MISSES and not search.has_sent
+        if is_in_vain:
+            known.held = {file: it for file, it in known.held.items() if file not in search.found}
+        if known.of_everything or is_in_vain or not changes:
             known.of_everything += 1
-            if not changes or known.of_everything % _RETRIES_PER_PROBE:
+            if not changes or known.of_everything % _REFUSALS_PER_SAMPLE:
                 return self._give_up(refusal)
-            self._probe()
+            self._sample(changes, known.of_everything // _REFUSALS_PER_SAMPLE)
             return None
         if len(changes) == 1:
             self._blame(changes[0], refusal.words)
         else:
             self._narrow([change.file for change in changes])
         self._choose()
-        if self._misses >= _MAX_MISSES and not self._host_takes_pushes:
+        if self._verdicts >= _MISSES_BEFORE_PROBE and not self._host_takes_pushes:
             self._probe()
         return None
 
@@ -128,47 +134,51 @@ class Sender:
         return self._verdicts >= MAX_PUSHES or (is_late and self._verdicts > 0)
 
     def unfinished(self) -> RemoteError:
-        error = RemoteError(reasons.searching(self._last_words))
-        error.pause_seconds = _PAUSE_SECONDS
-        return error
+        return RemoteError(reasons.searching(self._last_words), pause_seconds=_PAUSE_SECONDS)
 
     def _blame(self, change: FileChange, words: str) -> None:
-        known, file = self._known, change.file
-        earlier = known.held.get(file)
+        held, search, file = self._known.held, self._known.search, change.file
+        earlier = held.get(file)
         is_as_before = earlier and _VARYING.sub("", earlier.words) == _VARYING.sub("", words)
         has_given_a_reason = bool(self._remote.last_words.strip())
-        known.suspects = []
-        known.accused = [other for other in known.accused if other != file]
+        search.suspects = []
+        search.accused = [other for other in search.accused if other != file]
         if self._host_takes_pushes or (is_as_before and has_given_a_reason):
-            known.held[file] = Refused(change.result, words)
+            held[file] = Refused(change.result, words)
+            search.found.append(file)
         else:
-            known.accused.append(file)
+            search.accused.append(file)
 
     def _narrow(self, files: list[str]) -> None:
         """A host that names all the files only lists them."""
-        known, said = self._known, self._remote.last_words
+        search, said = self._known.search, self._remote.last_words
         named = [file for file in files if _is_named(file, said)]
         if len(named) in (0, len(files)):
-            named = [file for file in files if file in known.held]  # in an earlier version
+            named = [file for file in files if file in self._known.held]  # in an earlier version
         if 0 < len(named) < len(files):
-            known.accused, known.suspects = [*known.accused, *named], []
+            search.accused, search.suspects = [*search.accused, *named], []
         else:
-            known.suspects = files
+            search.suspects = files
 
     def _choose(self) -> None:
-        self._only = _first_half(self._known.suspects) or None
+        suspects = self._known.search.suspects
+        self._only = set(suspects[: (len(suspects) + 1) // 2]) or None
+
+    def _sample(self, changes: list[FileChange], turn: int) -> None:
+        """Each change gets its turn to be tried alone, and so does the probe."""
+        place = turn % (len(changes) + 1)
+        if place < len(changes):
+            self._only = [changes[place].file]
+        else:
+            self._probe()
 
     def _probe(self) -> None:
         self.is_probing, self._only = True, ()
 
     def _give_up(self, refusal: Refusal) -> Refusal:
-        self._known.suspects, self._known.accused = [], []
+        self._known.search = Search()
         self.is_probing, self._only = False, None
         return refusal
-
-
-def _first_half(files: list[str]) -> set[str]:
-    return set(files[: (len(files) + 1) // 2])
 
 
 def _is_named(file: str, said: str) -> bool:

@@ -100,9 +100,8 @@ def _persist(
             if tip and tip != space.history.tip:
                 outcome = FirstCopy(job, space, daemon, tip).run(sender, sends=False)
             else:
-                outcome = Round(job, space, daemon, fetched).run(
-                    sender, may_send and not must_pause
-                )
+                sends = may_send and not must_pause
+                outcome = Round(job, space, daemon, fetched).run(sender, sends)
         except Refusal as refusal:
             refusals.append(refusal)
         except FileChanged:

@@ -1,9 +1,11 @@
-"""Long histories, made quickly with `git fast-import`."""
+"""Long histories, made quickly with `git fast-import`, and served."""
 
 import random
 import subprocess
+from contextlib import contextmanager
 
 from tests.harness import git
+from tests.sync.servers import LOGIN, git_daemon, http_server
 
 AUTHORS = ("Ana", "Bo", "Cy")
 BEGINNING = 1_600_000_000
@@ -33,6 +35,18 @@ def edits_of(records, count, lines, seed=1):
     for number in range(1, count):
         file = dice.choice(names)
         yield {file: f"{records[file]}{dice.choice(lines)} ({number})\n"}
+
+
+@contextmanager
+def address_of(team, protocol):
+    if protocol == "path":
+        yield team.remote
+    elif protocol == "git":
+        with git_daemon(team.root) as address:
+            yield f"{address}/remote.git"
+    else:
+        with http_server(team.root) as host:
+            yield f"http://{LOGIN}@{host}/remote.git"
 
 
 def _data(text):

@@ -5,9 +5,9 @@ import re
 import pytest
 
 from tests.harness import git, put
-from tests.sync.histories import edits_of, import_history
+from tests.sync.histories import address_of, edits_of, import_history
 from tests.sync.members import numbered
-from tests.sync.servers import LOGIN, git_daemon, http_server, sshd
+from tests.sync.servers import sshd
 
 COMMITS = 300
 
@@ -27,12 +27,8 @@ def url(request, team, root, monkeypatch):
             yield f"forge:{team.remote}"
         return
     monkeypatch.setenv("GIT_TRACE_PACKET", str(root / "trace"))
-    if request.param == "git":
-        with git_daemon(team.root) as address:
-            yield f"{address}/remote.git"
-    else:
-        with http_server(team.root) as host:
-            yield f"http://{LOGIN}@{host}/remote.git"
+    with address_of(team, request.param) as url:
+        yield url
 
 
 def fetch(member, root):
@@ -71,8 +67,8 @@ def test_few_commits_are_named_and_little_comes_also_after_a_rewind(team, root, 
 
 def test_a_joins_pack_is_kept_as_it_came_and_upkeep_adds_to_it(team):
     import_history(team.remote, edits_of(numbered(50), 2000, ["edited"]))
-    with git_daemon(team.root) as address:
-        ana = team.join(f"{address}/remote.git")
+    with address_of(team, "git") as url:
+        ana = team.join(url)
         ana.sync(), ana.sync()
         assert not ana.outcome.untidy
         import_history(team.remote, [{"n1.md": "theirs\n"}])

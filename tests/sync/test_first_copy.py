@@ -11,9 +11,8 @@ from memd.sync.folder import Folder
 from memd.sync.git.remote import Remote
 from memd.sync.ledger import LEDGER_FILE, Ledger, load
 from tests.harness import git, put, repository
-from tests.sync.histories import import_history
+from tests.sync.histories import address_of, import_history
 from tests.sync.members import Team, numbered
-from tests.sync.servers import LOGIN, git_daemon, http_server
 from tests.sync.test_model import at_step, crash
 
 LATEST = {**numbered(4), "log.md": "version 9\n"}
@@ -32,14 +31,8 @@ def ten_commits(team, **others):
 @pytest.fixture(params=["path", "git", "http"])
 def url(request, team):
     ten_commits(team)
-    if request.param == "path":
-        yield team.remote
-    elif request.param == "git":
-        with git_daemon(team.root) as address:
-            yield f"{address}/remote.git"
-    else:
-        with http_server(team.root) as host:
-            yield f"http://{LOGIN}@{host}/remote.git"
+    with address_of(team, request.param) as url:
+        yield url
 
 
 def copied(member):

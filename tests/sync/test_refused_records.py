@@ -133,6 +133,19 @@ def test_a_host_that_refuses_everything_holds_nothing_and_may_relent(
     assert team.git("rev-list", "--count", "main") == "2\n"
 
 
+def test_a_host_that_takes_only_empty_commits_is_soon_seen_to_refuse_everything(team, host, ana):
+    host.judges("git diff --quiet $old $new")
+    everything = write(ana, 20)
+    for _ in range(5):
+        ana.sync()
+    host.pushes()
+    for _ in range(8):
+        assert ana.sync().held == {} and "refused the push" in ana.outcome.error
+    assert host.pushes() <= 10
+    host.judges("")
+    assert ana.sync().held == {} and team.shared() == everything
+
+
 def test_a_cause_that_is_no_file_starts_no_search(host, ana):
     host.judges("echo 'GH006: Protected branch update failed'; exit 1")
     write(ana, 5)
@@ -144,7 +157,7 @@ def test_a_host_that_relents_except_for_one_record(team, host, ana):
     others = write(ana, 3, "n1.md")
     ana.sync()
     host.judges(SILENT)
-    for _ in range(6):
+    for _ in range(10):
         summary = ana.sync()
     assert team.shared() == others and list(summary.held) == ["n1.md"]
 

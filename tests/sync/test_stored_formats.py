@@ -2,7 +2,7 @@
 
 from msgspec import msgpack
 
-from memd.sync.ledger import ChangeGroup, FileChange, Ledger, Refusals, Refused, load
+from memd.sync.ledger import ChangeGroup, FileChange, Ledger, Refusals, Refused, Search, load
 from memd.sync.review import Queue
 
 CHANGE = ["a.md", b"ours", None, b"result"]
@@ -19,12 +19,12 @@ def test_the_intent_of_a_round_that_was_cut_short(root):
 def test_refusals_and_a_first_copy_are_optional_in_format_1(root):
     (root / "ledger").write_bytes(msgpack.encode({"format": 1, "bases": {"a.md": b"id"}}))
     assert load(root / "ledger", Ledger) == Ledger(bases={"a.md": b"id"})
-    refusals = {"held": {"a.md": {"id": b"id", "words": "No."}}, "suspects": ["b.md"]}
+    refusals = {"held": {"a.md": {"id": b"id", "words": "No."}}, "search": {"misses": 1}}
     stored = {"format": 1, "is_joining": True, "refusals": refusals, "of_a_later_release": 1}
     (root / "ledger").write_bytes(msgpack.encode(stored))
     ledger = load(root / "ledger", Ledger)
     assert ledger.is_joining and msgpack.decode(msgpack.encode(ledger))["format"] == 1
-    assert ledger.refusals == Refusals({"a.md": Refused(b"id", "No.")}, ["b.md"])
+    assert ledger.refusals == Refusals({"a.md": Refused(b"id", "No.")}, Search(misses=1))
 
 
 def test_the_review_queue(root):

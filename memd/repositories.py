@@ -16,12 +16,12 @@ _SCHEME_AND_USER = re.compile(r"^[\w+.-]+://(?:[^/]*@)?")
 _CLONED = re.compile(r"\tclone: from (.+)")
 _MADE_WITH_A_REPOSITORY = ("description", "info", "hooks", "objects/info")
 # Apple's git and Homebrew's each have their own.
-_SYSTEM_CONFIGS = (
-    "/Library/Developer/CommandLineTools/usr/share/git-core/gitconfig",
-    "/opt/homebrew/etc/gitconfig",
-    "/usr/local/etc/gitconfig",
-    "/etc/gitconfig",
+# Where a Mac's gits are. Their own settings name the keychain's helper, which lies beside them.
+APPLE_GITS = (
+    "/Applications/Xcode.app/Contents/Developer/usr",
+    "/Library/Developer/CommandLineTools/usr",
 )
+HOMEBREWS = ("/opt/homebrew", "/usr/local")
 
 
 class WorkTree(NamedTuple):
@@ -84,8 +84,8 @@ def work_tree_at(root: Path) -> WorkTree | None:
 def config_files(tree: WorkTree | None) -> list[Path]:
     """Where git looks for settings. The last one wins."""
     variables, files = os.environ, list[str | Path]()
-    if not variables.get("GIT_CONFIG_NOSYSTEM"):
-        files += [system] if (system := variables.get("GIT_CONFIG_SYSTEM")) else _SYSTEM_CONFIGS
+    if not is_true(variables.get("GIT_CONFIG_NOSYSTEM")):
+        files += _system_files()
     if own := variables.get("GIT_CONFIG_GLOBAL"):
         files.append(own)
     else:
@@ -96,6 +96,21 @@ def config_files(tree: WorkTree | None) -> list[Path]:
     if tree:
         files.append(tree.common / "config")
     return [Path(file) for file in files]
+
+
+def is_true(value: str | None) -> bool:
+    """As git reads a setting."""
+    return (value or "").lower() not in ("", "false", "no", "off", "0")
+
+
+def _system_files() -> list[str]:
+    if own := os.environ.get("GIT_CONFIG_SYSTEM"):
+        return [own]
+    return [
+        *(f"{prefix}/share/git-core/gitconfig" for prefix in APPLE_GITS),
+        *(f"{prefix}/etc/gitconfig" for prefix in HOMEBREWS),
+        "/etc/gitconfig",
+    ]
 
 
 def place_of(url: str, base: Path | None = None) -> str:

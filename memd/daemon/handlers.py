@@ -143,7 +143,7 @@ def _status(app: App, place: PlaceParams) -> daemon.Status:
         "config_problem": config_problem,
         "code": app.code.status(),
         "conflicts": app.conflicts.count(),
-        "held": sum(synced.held for synced in app.sync.all()),
+        "held": sum(len(synced.held) for synced in app.sync.all()),
     }
     with suppress(MemdError, OSError):  # `memd review` names the cause
         status["review"] = len(app.review.waiting())

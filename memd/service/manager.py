@@ -18,13 +18,28 @@ _CARRIED = (
     "CLAUDE_CONFIG_DIR",
     "CODEX_HOME",
     "GIT_CONFIG_GLOBAL",
+    "GIT_SSH",
     "GIT_SSH_COMMAND",
+    "GIT_SSL_CAINFO",
+    "GIT_SSL_CAPATH",
+    "GIT_SSL_CERT",
+    "GIT_SSL_KEY",
+    "GNUPGHOME",
     "HF_ENDPOINT",
     "HF_HUB_OFFLINE",
     "SSL_CERT_FILE",
     "SSL_CERT_DIR",
 )
-_PROXIES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+_PROXIES = (
+    "http_proxy",
+    "https_proxy",
+    "all_proxy",
+    "no_proxy",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "ALL_PROXY",
+    "NO_PROXY",
+)
 
 
 class Manager(ABC):

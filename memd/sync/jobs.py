@@ -50,9 +50,10 @@ class RoundJob(Struct, tag=True):
 class Outcome(Struct):
     tip: Id | None = None
     error: str | None = None
+    warning: str | None = None  # about its push, and true until the next one
     pause_seconds: float = 0.0  # as in `RemoteError`
     fetched: bool = False  # so an error is the push's
-    pushed: bool = False  # it tried to, whatever came of it
+    pushes: int = 0  # whatever came of them
     history_follows: bool = False  # it only brought a first copy of the records
     skipped: bool = False  # by `unless_at`
     again: bool = False  # a file changed under the round
@@ -83,15 +84,6 @@ class ReadJob(Struct, tag=True):
     blobs: list[Id]
 
 
-class ProjectJob(Struct, tag=True):
-    """Asks about the user's own repository."""
-
-    root: str
-    project: str | None
-    remote: str
-    branch: str
-
-
 class CodeJob(Struct, tag=True):
     """Asks whether a remote's branch holds code, before any store syncs with it."""
 
@@ -102,13 +94,7 @@ class CodeJob(Struct, tag=True):
     timeout_seconds: float
 
 
-class ProjectFacts(Struct):
-    declined: str | None  # why memd must not sync the store
-    is_origin: bool  # also behind an alias
-    is_code_branch: bool  # by the user's own branches
-
-
-Job = RoundJob | UpkeepJob | CheckJob | ReadJob | ProjectJob | CodeJob
+Job = RoundJob | UpkeepJob | CheckJob | ReadJob | CodeJob
 
 
 class Write(Struct, array_like=True):

@@ -94,13 +94,13 @@ class Schedule:
         self._failures += 1
         self._jitter = random.uniform(0.75, 1)
 
-    def pushed(self, now: float) -> None:
-        self._pushes.append(now)
+    def pushed(self, now: float, count: int = 1) -> None:
+        self._pushes.extend([now] * count)
         self._refusals = 0
 
-    def push_failed(self, now: float, pause: float = 0) -> None:
+    def push_failed(self, now: float, count: int = 1, pause: float = 0) -> None:
         """Polls go on as ever, so that a host which takes no push can still be read."""
-        self._pushes.append(now)
+        self._pushes.extend([now] * count)
         self._pushes_paused_until = now + pause
         self._refusals += 1
         self._resend_at = now + self._backoff(self._refusals, is_busy=False)

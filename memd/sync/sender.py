@@ -34,7 +34,7 @@ class Sender:
 
     def __init__(self, remote: Remote, committer: Committer, allowed: Collection[str]) -> None:
         self.committer = committer
-        self.has_pushed = False
+        self.pushes = 0
         self.is_probing = False  # the round's commit is to change nothing
         self._remote, self._allowed = remote, allowed
         self._known = Refusals()
@@ -74,7 +74,8 @@ class Sender:
     def push(
         self, objects: Objects, new: list[Raw], old_tip: Id | None, groups: list[ChangeGroup]
     ) -> None:
-        self.has_pushed, self._pushed = True, [group.changes[0] for group in groups]
+        self.pushes += 1
+        self._pushed = [group.changes[0] for group in groups]
         self._remote.push(objects, new, old_tip)
         self._verdicts += 1
         self._host_takes_pushes, self._known.of_everything = True, 0

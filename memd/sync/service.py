@@ -118,7 +118,8 @@ class Sync:
         stores = self._stores.one_or_all(params.store)
         allowed = [self._held_file(typed, stores) for typed in params.allow or ()]
         for store, file in allowed:
-            if not (store.path / file).is_file():
+            is_held = store in self._synced and file in self._synced[store].held  # a deletion too
+            if not is_held and not (store.path / file).is_file():
                 raise NotFound(f"There is no record {store.index.id_of(file)}.")
 
         def run(store: Store, deletions: Decision | None = None) -> None:

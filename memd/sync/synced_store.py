@@ -64,6 +64,7 @@ class SyncedStore:
         self._summary = Summary()
         self._fetch_error: str | None = None
         self._push_error: str | None = None  # it outlasts the polls that succeed meanwhile
+        self._push_warning: str | None = None
         self._last_success: float | None = None
         self._success_file = Path(target.state) / "succeeded"  # its time is all that it holds
         self._has_run = self._closed = self._history_follows = self._is_stalled = False
@@ -154,8 +155,8 @@ class SyncedStore:
         return bool(self._summary.undecided)
 
     @property
-    def held(self) -> int:
-        return len(self._summary.held)
+    def held(self) -> Collection[str]:
+        return self._summary.held.keys()
 
     @property
     def open_files(self) -> list[str]:
@@ -170,7 +171,9 @@ class SyncedStore:
         if self._last_success:
             state["last_success"] = format_time(self._last_success)
         if self._history_follows:
-            state["warnings"] = [_HISTORY_FOLLOWS, *state.get("warnings", ())]
+            state.setdefault("warnings", []).append(_HISTORY_FOLLOWS)
+        if self._push_warning:
+            state.setdefault("warnings", []).append(self._push_warning)
         if error := self._fetch_error or self._push_error:
             state["state"], state["error"] = "error", error
         return state
@@ -288,9 +291,9 @@ class SyncedStore:
             return
         schedule.fetched(now)
         if outcome.error:
-            schedule.push_failed(now, outcome.pause_seconds)
-        elif outcome.pushed:
-            schedule.pushed(now)
+            schedule.push_failed(now, outcome.pushes, outcome.pause_seconds)
+        elif outcome.pushes:
+            schedule.pushed(now, outcome.pushes)
         elif self._summary.unpushed and not job.send:
             schedule.left_unsent(now)
 
@@ -301,6 +304,8 @@ class SyncedStore:
             self._history_follows = outcome.history_follows
             if job.send or not self._summary.unpushed:
                 self._push_error = outcome.error
+        if outcome.pushes:
+            self._push_warning = outcome.warning
         error = self._fetch_error or self._push_error
         if error != before and not self._closed:
             if error:

@@ -13,7 +13,6 @@ from memd.sync import addresses, first_copy, jobs, trailers
 from memd.sync.contents import Damaged
 from memd.sync.first_copy import FirstCopy
 from memd.sync.folder import FileChanged
-from memd.sync.git.checkout import is_code_branch
 from memd.sync.git.code_branch import Branch, has_sources, holds_code
 from memd.sync.git.committer import Committer
 from memd.sync.git.failures import Refusal, RemoteError
@@ -39,27 +38,25 @@ def perform(job: jobs.Job, daemon: DaemonCallbacks, deadline: Deadline) -> objec
         case jobs.UpkeepJob(target):
             return _in_workspace(target, deadline, Workspace.upkeep)
         case jobs.CheckJob(target):
-            return _remote_of(target, Settings(target.project), deadline).tip()
+            return _remote_of(target, Settings(target.project, target.remote), deadline).tip()
         case jobs.ReadJob(target, blobs):
             found = _in_workspace(target, deadline, lambda space: list(map(space.blob, blobs)))
             if None in found:
                 raise NotFound("That version is not on this machine. Run `memd sync` first.")
             return found
-        case jobs.ProjectJob():
-            return _project_facts(job)
         case jobs.CodeJob():
             return _holds_code(job, deadline)
 
 
 def sync(job: RoundJob, daemon: DaemonCallbacks, deadline: Deadline) -> Outcome:
     """A whole round, begun again while teammates push first, or the host refuses some record."""
-    settings = Settings(job.target.project)
+    settings = Settings(job.target.project, job.target.remote)
     remote = _remote_of(job.target, settings, deadline)
 
     def run(space: Workspace) -> Outcome:
         sender = Sender(remote, Committer(settings), job.decisions.allow)
         outcome = _persist(job, space, daemon, remote, sender)
-        outcome.pushed = sender.has_pushed
+        outcome.pushes, outcome.warning = sender.pushes, sender.committer.signing_failure
         if not (outcome.skipped or outcome.history_follows) and space.repository.needs_upkeep():
             outcome.untidy = True
         return outcome
@@ -121,22 +118,9 @@ def _persist(
     raise Unavailable("Files kept vanishing while they were read. memd will try again.")
 
 
-def _project_facts(job: jobs.ProjectJob) -> jobs.ProjectFacts:
-    settings = Settings(job.project)
-    origin = settings.get("remote", "origin", "url")
-    ours, other = (
-        addresses.place(settings.url(url, push=False)) for url in (job.remote, origin or "")
-    )
-    return jobs.ProjectFacts(
-        declined=reason_to_decline(Path(job.root), job.project),
-        is_origin=bool(origin) and ours == other,
-        is_code_branch=job.project is not None and is_code_branch(job.project, job.branch),
-    )
-
-
 def _holds_code(job: jobs.CodeJob, deadline: Deadline) -> bool:
     addresses.check(job.remote, job.branch)
-    transport = Transport(Settings(job.project), job.timeout_seconds)
+    transport = Transport(Settings(job.project, job.remote), job.timeout_seconds)
     with Remote(job.remote, job.branch, transport, deadline).glance() as (objects, tip):
         if tip is None:
             return False

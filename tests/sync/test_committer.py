@@ -8,9 +8,8 @@ from dulwich.objects import Commit
 
 from memd.errors import ConfigError
 from memd.sync.git.committer import Committer
-from memd.sync.git.failures import READING_GOES_ON, Refusal
 from memd.sync.git.settings import Settings
-from tests.harness import git, put, repository, wait_until
+from tests.harness import put, repository, wait_until
 from tests.sync.reaching import error_of, is_running, outcome_of, plain_home, script
 from tests.sync.servers import new_key, ssh_agent
 
@@ -132,17 +131,14 @@ def test_signing_with_x509(team, home, gnupg):
     assert team.git("log", "--format=%G?") == "G\n"
 
 
-def test_a_locked_key_prompts_nobody_and_loses_nothing(team, home, gnupg):
+def test_a_locked_key_prompts_nobody_and_stops_nothing(team, home, gnupg):
     team.start({"b.md": "b\n"}, size=1)
     new_gpg_key("secret")
     subprocess.run(["gpgconf", "--reload", "gpg-agent"], check=True)
     put(home / ".gitconfig", SIGNING)
     outcome = outcome_of(team, team.remote)
-    assert "signing failed" in outcome.error and READING_GOES_ON in outcome.error
-    assert outcome.pause_seconds and not (home / "prompted").exists()
-    assert team.members[-1].files().keys() == {"a.md", "b.md"} and team.shared() == {"b.md"}
-    put(home / ".gitconfig", ANA)
-    assert team.converge().keys() == {"a.md", "b.md"}
+    assert "signing failed" in outcome.warning and not (home / "prompted").exists()
+    assert not outcome.error and team.shared() == {"a.md", "b.md"}
 
 
 @pytest.mark.parametrize(
@@ -159,7 +155,7 @@ def test_a_failure_to_sign_names_its_cause(team, home, settings, words):
     if "locked" in settings:
         new_key(home / "locked", "secret")
     put(home / ".gitconfig", SIGNING + settings)
-    assert words in error_of(team, team.remote) and not git(team.remote, "branch")
+    assert words in outcome_of(team, team.remote).warning
 
 
 def test_a_signer_that_waits_is_ended(team, home):
@@ -167,7 +163,7 @@ def test_a_signer_that_waits_is_ended(team, home):
     commit = Commit.from_string(team.git("cat-file", "commit", "main").encode())
     script(home / "signer", "sleep 600 & echo $! >~/pid; wait")
     put(home / ".gitconfig", f"{SIGNING}[gpg]\nprogram = ~/signer\n")
-    with pytest.raises(Refusal, match="signer did not answer") as caught:
-        Committer(Settings(None), signing_seconds=1).seal(commit)
-    assert caught.value.pause_seconds and not caught.value.may_be_about_content
+    committer = Committer(Settings(None), signing_seconds=1)
+    committer.seal(commit)
+    assert "signer did not answer" in committer.signing_failure and not commit.gpgsig
     wait_until(lambda: not is_running((home / "pid").read_text()))

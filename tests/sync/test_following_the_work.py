@@ -98,3 +98,15 @@ def test_status_and_doctor_count_what_waits_each_with_its_command(team, daemon):
     for said in (ana.ok("status"), ana.run("doctor").stdout):
         assert all(f"1 {kind}" in said for kind in ("open conflict", "waiting review", "held file"))
         assert all(f"`memd {command}`" in said for command in ("conflicts", "review", "sync"))
+
+
+def test_a_refused_deletion_is_held_and_can_be_allowed(team, daemon):
+    team.start({"a.md": "a\n", "b.md": "b\n"}, size=1)
+    hook = "#!/bin/sh\nread old new ref\ngit cat-file -e $new:a.md\n"
+    put(team.remote / "hooks/pre-receive", hook).chmod(0o755)
+    ana = daemon("ana")
+    ana.sync(), ana.ok("forget", "notes:a")
+    assert [held["file"] for held in ana.sync()["held"]] == ["a.md"]
+    (team.remote / "hooks/pre-receive").unlink()
+    ana.ok("sync", "--allow", "notes:a")
+    assert team.shared() == {"b.md"}

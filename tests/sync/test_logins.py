@@ -208,7 +208,7 @@ def test_xcodes_settings_and_its_keychain_helper_are_found(home, host, monkeypat
     answer = f'echo username={USER}; echo "password={PASSWORD}"'
     script(xcode / "libexec/git-core/git-credential-osxkeychain", answer)
     monkeypatch.delenv("GIT_CONFIG_NOSYSTEM")
-    monkeypatch.setattr(settings, "APPLE_GITS", [xcode])
+    monkeypatch.setattr("memd.repositories.APPLE_GITS", [xcode])
     monkeypatch.setattr(credentials, "_HELPER_FOLDERS", [f"{xcode}/libexec/git-core"])
     tip_at(host.url)
     assert host.logins[-1] == basic()

@@ -85,7 +85,7 @@ def test_a_refused_version_is_not_pushed_again_until_it_changes_or_is_allowed(te
     host.judges(SILENT)
     write(ana, 1, "n0.md")
     assert "n0.md" in ana.sync().held and host.pushes() == 3
-    assert "n0.md" in ana.sync().held and host.pushes() == 0 and not ana.outcome.pushed
+    assert "n0.md" in ana.sync().held and host.pushes() == 0 and not ana.outcome.pushes
     ana.put("b.md", "b\n")
     assert "n0.md" in ana.sync().held and host.pushes() == 1 and "b.md" in team.shared()
 
@@ -126,7 +126,7 @@ def test_a_host_that_refuses_everything_holds_nothing_and_may_relent(
     for most in (4, 1, 1, 1):
         summary = ana.sync()
         assert 0 < host.pushes() <= most and "refused the push" in ana.outcome.error
-        assert summary.held == {} and len(summary.unpushed) == count and ana.outcome.pushed
+        assert summary.held == {} and len(summary.unpushed) == count and ana.outcome.pushes
     host.judges("")
     ana.sync()
     assert host.pushes() == 1 and team.shared() == everything and ana.outcome.error is None

@@ -9,8 +9,9 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 import urllib3
 
+from memd.repositories import is_true
 from memd.sync.git.failures import RemoteError
-from memd.sync.git.settings import Settings, is_true
+from memd.sync.git.settings import Settings
 
 _SOCKS = {"socks": "socks4"} | {name: name for name in ("socks4", "socks4a", "socks5", "socks5h")}
 

@@ -11,9 +11,10 @@ from typing import NamedTuple
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from memd.paths import xdg_folder
+from memd.repositories import APPLE_GITS, HOMEBREWS, is_true
 from memd.sync.git import programs
 from memd.sync.git.failures import NeedsUser
-from memd.sync.git.settings import APPLE_GITS, HOMEBREWS, Settings, is_true, since_reset
+from memd.sync.git.settings import Settings, since_reset
 from memd.sync.git.url_patterns import closeness
 
 _HELPER_FOLDERS = (

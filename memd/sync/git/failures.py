@@ -96,8 +96,6 @@ class Refusal(RemoteError):
     Whoever gives a `remedy` knows that no file is the cause.
     """
 
-    _HEADLINE = "The remote refused the push"
-
     def __init__(
         self, cause: str, passing: bool = False, *, remedy: str = "", pause_seconds: float = 0.0
     ) -> None:
@@ -106,14 +104,12 @@ class Refusal(RemoteError):
         remedy = remedy or _remedy_in(_REFUSALS, cause)
         self.may_be_about_content = not passing and not remedy
         advice = f"{READING_GOES_ON} {remedy or 'Allow it there, or use another branch.'}"
+        if passing:
+            advice = "memd will try again."
         super().__init__(
-            f"{self._HEADLINE} ({self.words}). {'memd will try again.' if passing else advice}",
+            f"The remote refused the push ({self.words}). {advice}",
             pause_seconds=pause_seconds,
         )
-
-
-class SigningFailed(Refusal):
-    _HEADLINE = "Git's settings ask for signed commits, and signing failed"
 
 
 def refusal_of(reason: str, said: bytes) -> Refusal:

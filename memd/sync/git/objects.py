@@ -14,7 +14,7 @@ import shutil
 import tempfile
 import zlib
 from collections.abc import Callable, Container, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ from dulwich.objects import Commit, ObjectID
 from dulwich.pack import OFS_DELTA, Pack, pack_header_chunks, pack_object_chunks, write_pack_index
 
 from memd.records.files import sync_folder
+from memd.records.flushing import Bulk
 from memd.sync.contents import Damaged
 from memd.sync.ledger import Id
 
@@ -105,8 +106,9 @@ class Objects:
         if len(first) > _MAX_LOOSE_AT_ONCE or any(raw.base for raw in first):
             self.add_pack(itertools.chain(first, rest))
         else:
-            for raw in first:
-                self.add_loose(raw)
+            with closing(Bulk()) as bulk, bulk.joined():
+                for raw in first:
+                    self.add_loose(raw)
 
     def add_loose(self, raw: Raw) -> None:
         path = self.loose_path(raw.id)

@@ -7,11 +7,12 @@ from urllib.parse import unquote, urlsplit
 
 from dulwich.client import GitClient
 
+from memd.repositories import is_true
 from memd.sync.git.connections import pool_for
 from memd.sync.git.credentials import Login, Sources
 from memd.sync.git.failures import NeedsUser, Refusal, RemoteError, cannot_sync
 from memd.sync.git.http_client import Denied, HttpClient, Moved
-from memd.sync.git.settings import Settings, is_true, since_reset
+from memd.sync.git.settings import Settings, since_reset
 from memd.sync.git.url_patterns import port_of
 
 _T = TypeVar("_T")

@@ -19,17 +19,9 @@ from dulwich.config import (
 )
 
 from memd.errors import ConfigError
-from memd.paths import xdg_folder
-from memd.repositories import WorkTree
+from memd.repositories import WorkTree, config_files
 from memd.sync.git.checkout import work_trees_around
 from memd.sync.git.url_patterns import LOOSEST, closeness
-
-# Where a Mac's gits are. Their own settings name the keychain's helper, which lies beside them.
-APPLE_GITS = (
-    "/Applications/Xcode.app/Contents/Developer/usr",
-    "/Library/Developer/CommandLineTools/usr",
-)
-HOMEBREWS = ("/opt/homebrew", "/usr/local")
 
 _Conditions = dict[str, Callable[[str], bool]]
 
@@ -116,10 +108,6 @@ class Settings:
         return variable or self.get(role, part) or self.get("user", part) or ""
 
 
-def is_true(value: str | None) -> bool:
-    return (value or "").lower() not in ("", "false", "no", "off", "0")
-
-
 def since_reset(values: list[str]) -> list[str]:
     """In a setting that is a list, an empty value drops all before it."""
     kept: list[str] = []
@@ -129,14 +117,8 @@ def since_reset(values: list[str]) -> list[str]:
 
 
 def _read(tree: WorkTree | None, conditions: _Conditions) -> list[ConfigFile]:
-    home = [xdg_folder("XDG_CONFIG_HOME", ".config") / "git/config", Path.home() / ".gitconfig"]
-    paths = [
-        *([] if is_true(os.environ.get("GIT_CONFIG_NOSYSTEM")) else _system_files()),
-        *([Path(own)] if (own := os.environ.get("GIT_CONFIG_GLOBAL")) else home),
-        *([tree.common / "config"] if tree else []),
-    ]
     files = []
-    for path in filter(os.path.isfile, paths):
+    for path in filter(os.path.isfile, config_files(tree)):
         try:
             files.append(ConfigFile.from_path(path, condition_matchers=conditions))
         except (ValueError, OSError) as error:
@@ -170,16 +152,6 @@ def _is_on_branch(tree: WorkTree | None, glob: str) -> bool:
         if branch := head.strip().partition("ref: refs/heads/")[2]:
             return match_glob_pattern(branch, glob + "**" * glob.endswith("/"))
     return False
-
-
-def _system_files() -> list[Path]:
-    if own := os.environ.get("GIT_CONFIG_SYSTEM"):
-        return [Path(own)]
-    return [
-        *(Path(prefix, "share/git-core/gitconfig") for prefix in APPLE_GITS),
-        *(Path(prefix, "etc/gitconfig") for prefix in HOMEBREWS),
-        Path("/etc/gitconfig"),
-    ]
 
 
 def _login() -> str:

@@ -5,15 +5,21 @@ import tempfile
 from pathlib import Path
 
 from memd.sync.git import programs
-from memd.sync.git.failures import SigningFailed
+from memd.sync.git.failures import one_line
 from memd.sync.git.settings import Settings
 
 _PROGRAMS = {"openpgp": "gpg", "x509": "gpgsm", "ssh": "ssh-keygen"}
 _GNUPG = ("gpg", "gpg2", "gpgsm")  # other signers take only the options that git passes
 _NO_PINENTRY = ("--batch", "--no-tty", "--pinentry-mode=error")
-_REMEDY = "Unlock the key, such as by signing a commit in a terminal, and run `memd sync`."
-_PAUSE_SECONDS = 60.0
-_PAUSE_AFTER_ASKING_SECONDS = 600.0  # each try may blink a key or show a dialog
+_REMEDY = "Unlock the key, such as by signing a commit in a terminal."
+
+
+class SigningFailed(Exception):
+    def __init__(self, cause: str, remedy: str = _REMEDY) -> None:
+        super().__init__(
+            f"Git's settings ask for signed commits, but signing failed ({one_line(cause)}), so "
+            f"memd made an unsigned one. {remedy}"
+        )
 
 
 class Signer:
@@ -23,7 +29,7 @@ class Signer:
     def signature_of(self, payload: bytes) -> bytes:
         kind = self._settings.get("gpg", "format") or "openpgp"
         if kind not in _PROGRAMS:
-            raise _failure(f"gpg.format is {kind}", "Set it to openpgp, ssh or x509.")
+            raise SigningFailed(f"gpg.format is {kind}", "Set it to openpgp, ssh or x509.")
         named = dict(self._settings.entries("gpg", "program"))
         program = named.get(kind) or (kind == "openpgp" and named.get("")) or _PROGRAMS[kind]
         program = os.path.expanduser(program)
@@ -35,7 +41,7 @@ class Signer:
                 program, key or self._settings.identity("committer"), payload
             )
         if not signature.startswith(b"-----BEGIN "):
-            raise _failure(f"{program} gave no signature")
+            raise SigningFailed(f"{program} gave no signature")
         return signature.replace(b"\r", b"").rstrip(b"\n")
 
     def _with_gpg(self, program: str, key: str, payload: bytes) -> bytes:
@@ -57,7 +63,7 @@ class Signer:
         command = self._settings.get("gpg", "ssh", "defaultKeyCommand")
         keys = self._run(["/bin/sh", "-c", command]).splitlines() if command else []
         if not keys:
-            raise _failure("there is no ssh key to sign with", "Name one in user.signingkey.")
+            raise SigningFailed("there is no ssh key to sign with", "Name one in user.signingkey.")
         return "key::" + keys[0].decode(errors="replace").removeprefix("key::")
 
     def _run(self, command: list[str], given: bytes = b"") -> bytes:
@@ -66,19 +72,10 @@ class Signer:
             reply = programs.run(command, self._seconds, given)
         except OSError as error:
             remedy = "Install it, or give git its full path."
-            raise _failure(f"{name} cannot be run: {error.strerror}", remedy) from error
+            raise SigningFailed(f"{name} cannot be run: {error.strerror}", remedy) from error
         if reply.is_late:
-            cause = f"{name} did not answer within {self._seconds:g} seconds"
-            raise _failure(cause, pause_seconds=_PAUSE_AFTER_ASKING_SECONDS)
+            raise SigningFailed(f"{name} did not answer within {self._seconds:g} seconds")
         if reply.status:
             lines = (line for line in reply.errors.splitlines() if not line.startswith("[GNUPG:]"))
-            cause = " ".join(lines) or f"{name} ended with status {reply.status}"
-            pause = _PAUSE_AFTER_ASKING_SECONDS if "refused" in cause else _PAUSE_SECONDS
-            raise _failure(cause, pause_seconds=pause)
+            raise SigningFailed(" ".join(lines) or f"{name} ended with status {reply.status}")
         return reply.output
-
-
-def _failure(
-    cause: str, remedy: str = _REMEDY, pause_seconds: float = _PAUSE_SECONDS
-) -> SigningFailed:
-    return SigningFailed(cause, remedy=remedy, pause_seconds=pause_seconds)

@@ -24,7 +24,7 @@ def define_restore(parser: ArgumentParser) -> None:
 
 def _restore(arguments: Namespace) -> int:
     client = Client()
-    if arguments.undo:
+    if arguments.undo is not None:
         return _undo(client, arguments)
     if len(arguments.ids) > 1:
         return _restore_several(client, arguments)

@@ -34,6 +34,23 @@ class Bindings:
         self._by_store = state.load(self._file, _VERSION, dict[str, _Binding]) or {}
 
     def applied_to(self, spec: StoreSpec) -> StoreSpec:
+        users = [key for folder in spec.user_folders for key in self._users_at(spec.path, folder)]
+        return self._with_owners(replace(spec, used_in=tuple(users)))
+
+    def note_use(self, store: Path, folder: Path) -> tuple[str, ...]:
+        """The project that now stands in one of a store's `used_in` folders uses that store."""
+        key, project = _use_of(store, folder), project_of(folder) if os.path.isdir(folder) else None
+        slugs = self._by_store[key].slugs if key in self._by_store else ()
+        if project and (slug := self._lineage.slugs_of(project).sure[0]) not in slugs:
+            return self._keep(key, _Binding(str(folder), (*slugs, slug))).slugs
+        return slugs
+
+    def _users_at(self, store: Path, folder: Path) -> tuple[str, ...]:
+        if binding := self._by_store.get(_use_of(store, folder)):
+            return binding.slugs
+        return self.note_use(store, folder) or (str(folder),)
+
+    def _with_owners(self, spec: StoreSpec) -> StoreSpec:
         folder, binding = spec.project_folder, self._by_store.get(str(spec.path))
         project = project_of(folder) if folder and os.path.isdir(folder) else None
         slugs = self._lineage.slugs_of(project) if project else None
@@ -75,7 +92,7 @@ class Bindings:
         if self._by_store.pop(str(store), None):
             self._save()
 
-    def _keep(self, store: Path, binding: _Binding) -> _Binding:
+    def _keep(self, store: Path | str, binding: _Binding) -> _Binding:
         self._by_store[str(store)] = binding
         self._save()
         return binding
@@ -83,3 +100,7 @@ class Bindings:
     def _save(self) -> None:
         with suppress(OSError):  # the stores must open on a full disk too
             state.save(self._file, _VERSION, self._by_store)
+
+
+def _use_of(store: Path, folder: Path) -> str:
+    return f"{store} in {folder}"

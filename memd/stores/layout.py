@@ -27,6 +27,7 @@ class StoreSpec:
     sync: SyncConfig = dataclasses.field(default_factory=SyncConfig)
     guidance: Guidance = "all"
     used_in: tuple[str, ...] = ()  # projects, named as in `project`, that see it and do not own it
+    user_folders: tuple[Path, ...] = ()  # the config's `used_in`
     project_folder: Path | None = None  # the config's `project`
     also_of: tuple[str, ...] = ()  # further slugs that the user has said are its project
     not_of: tuple[str, ...] = ()  # slugs of projects that memd was unsure of, until the user chose
@@ -128,9 +129,9 @@ def _configured(name: str, table: StoreConfig, paths: Paths) -> StoreSpec:
     spec = StoreSpec(name, path, catalog=table.catalog, sync=sync, guidance=table.guidance)
     if name == BRAIN:
         return dataclasses.replace(spec, kind="brain")
-    users = tuple(_key_of(from_config(typed, paths)) for typed in table.used_in)
+    users = tuple(from_config(typed, paths) for typed in table.used_in)
     folder = from_config(table.project, paths) if table.project else None
-    spec = dataclasses.replace(spec, used_in=users, project_folder=folder)
+    spec = dataclasses.replace(spec, user_folders=users, project_folder=folder)
     if path.parent == real(paths.projects):
         return dataclasses.replace(spec, kind="project", project=path.name)
     return dataclasses.replace(spec, project=_key_of(folder) if folder else None)

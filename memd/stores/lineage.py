@@ -165,10 +165,14 @@ class Lineage:
         return next(slug for slug in free if may_exist or not (self._stores / slug).exists())
 
     def _pooled(self, checkout: _Checkout) -> Slugs:
-        """What is known of one clone holds for the others with the same origin."""
-        slug, everyone = checkout.eras[-1][0], self._all()
+        """What is known of one clone holds for the others with the same origin.
+
+        A store from before another clone had that origin may be of any project, so it is in doubt.
+        """
+        slug, everyone, claims = checkout.eras[-1][0], self._all(), self._claims()
         alike = (era for other in everyone for era in other.eras if slug in era)
-        sure = _united(checkout.eras[-1], *alike)
+        spellings = [each for each in _united(*alike) if each not in claims]
+        sure = _united(checkout.eras[-1], spellings if slug not in claims else ())
         earlier = (era for other in everyone if slug in other.eras[-1] for era in other.eras)
         possible = _united(*earlier, checkout.upstream)
         return Slugs(sure, tuple(each for each in possible if each not in sure))

@@ -113,6 +113,17 @@ class OpenStores:
         site = self.site(place)
         return belonging.own_store(self._specs(), self._paths, site, place.store_dir)
 
+    def project_spec(self, place: PlaceParams) -> StoreSpec:
+        """As `own_spec`, but never a store that only gets the records because it is shared."""
+        specs = [s for s in self._specs() if s.kind != "named" or layout.is_in_repository(s.path)]
+        return belonging.own_store(specs, self._paths, self.site(place), place.store_dir)
+
+    def note_use(self, store: Path, folder: Path) -> None:
+        """The user has chosen that the project which is now in this folder sees the store."""
+        with self._config.lock:
+            self.bindings.note_use(store, folder)
+            self.arrange()
+
     def shared_home(self, place: PlaceParams) -> Store | None:
         """The store through which a folder's project shares, if there is just one."""
         own, site = self.own_spec(place), self.site(place)

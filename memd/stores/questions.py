@@ -32,19 +32,19 @@ def questions(specs: Sequence[StoreSpec], paths: Paths, lineage: Lineage) -> lis
 
 def _in_doubt(spec: StoreSpec, root: Path) -> str:
     return (
-        f"{root} reads the store {spec.name}, which is of its earlier origin or its upstream, and "
-        f"saves new records elsewhere. {_choice(spec, root)}"
+        f"{root} reads the store {spec.name}, which is of an earlier origin, the upstream or "
+        f"another clone's past, and saves new records elsewhere. {settling(spec, root)}"
     )
 
 
 def _left_behind(spec: StoreSpec, root: Path) -> str:
     return (
         f"The store {spec.name} seems to be of a repository that was at {root} before, so the one "
-        f"there now does not see it. {_choice(spec, root)}"
+        f"there now does not see it. {settling(spec, root)}"
     )
 
 
-def _choice(spec: StoreSpec, root: Path) -> str:
+def settling(spec: StoreSpec, root: Path) -> str:
     add = shlex.join(["memd", "store", "add", str(spec.path), "--project", str(root)])
     return (
         f"If that is the same project, run `{add}`. If not, run that with the other project's "

@@ -152,6 +152,8 @@ class Records:
         if "review" not in entry:
             add_near_records(entry, store, params, self._stores, self._model)
             self._note_succession(entry, store)
+        if params.store is None and not store.spec.is_shared:
+            self._note_doubt(entry, params)
         return entry
 
     def append(self, params: AppendParams) -> Written:
@@ -227,6 +229,14 @@ class Records:
                 if _file_at(each, name, params.if_revision) or _has(each, name):
                     return each
         return store
+
+    def _note_doubt(self, entry: Written, params: WriteParams) -> None:
+        site = self._stores.site(params)
+        if any(each.spec.is_shared and site.doubts(each.spec) for each in self._stores.all()):
+            entry.setdefault("notes", []).append(
+                "It stays on this machine: the shared store here is of an earlier origin or the "
+                "upstream. `memd status` says how the user can settle that."
+            )
 
     def _note_succession(self, entry: Written, store: Store) -> None:
         """A name stays superseded, also for a record that is written anew under it."""

@@ -138,7 +138,7 @@ class Store(IndexFeed[Header]):
         if waiting:
             return waiting
         reason_to_hold = self._listeners.edited(Edit(self, file, old, new))
-        self.index_written([file])
+        self.index_written(None if "" in self.indexer.skipped else [file])  # it made the folder
         entry = self._written(file, new or old, self.index.by_file.get(file))
         if reason_to_hold:
             entry["held"] = reason_to_hold

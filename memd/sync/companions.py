@@ -37,7 +37,7 @@ class Companion(NamedTuple):
         is_new = "path" not in table
         table.setdefault("path", layout.for_config(self.path))
         table.pop("enabled", None)
-        home = layout.for_config(_lasting_root(project))
+        home = layout.for_config(lasting_root(project))
         if self.destination is None:
             table.setdefault("project", home)
             if is_new and not layout.is_in_repository(self.path):
@@ -67,6 +67,11 @@ class Companions:
         folders = (folder for entry in manifest.include for folder in self._folders(entry))
         return found + [self._included(folder) for folder in dict.fromkeys(folders)]
 
+    def named(self, manifest: Manifest, path: Path) -> Destination | None:
+        """Where the file has the store in this folder go."""
+        further = (self._further(name, proposal) for name, proposal in manifest.stores.items())
+        return next((each.destination for each in further if each.path == path), None)
+
     def _further(self, name: str, proposal: Proposal) -> Companion:
         try:
             destination = self._destination(proposal)
@@ -81,7 +86,11 @@ class Companions:
         # By the remote too, so that what was written for one team never goes to another.
         mark = hashlib.sha256(destination.key.encode()).hexdigest()[:8]
         path = layout.real(self._paths.projects.parent / "stores" / f"{name}-{mark}")
-        return Companion(self._name_for(path, name), path, destination, False)
+        if (given := self._name_for(path, name)) != name:
+            self.notes.append(
+                f"Your other store named {name} stays as it is, so this one is {given}."
+            )
+        return Companion(given, path, destination, False)
 
     def _destination(self, proposal: Proposal) -> Destination:
         remotes = Remotes(self._project)
@@ -118,10 +127,10 @@ class Companions:
                 root = spec.path.parents[len(folder.parts) - 1]
                 if (root / ".git").exists() and spec.path.is_dir():
                     return Companion(spec.name, spec.path, None, True)
-        path = _lasting_root(self._project) / folder
+        path = lasting_root(self._project) / folder
         if not path.is_dir() or layout.real(path) != path:
             path = self._project.root / folder
-        words = f"{_lasting_root(self._project).name}/{folder}".lower()
+        words = f"{lasting_root(self._project).name}/{folder}".lower()
         name = self._name_for(path, re.sub(r"\W+", "-", words)[-60:].strip("-") or "folder")
         return Companion(name, path, None, any(spec.name == name for spec in self._seen))
 
@@ -134,6 +143,6 @@ class Companions:
         return name
 
 
-def _lasting_root(project: Project) -> Path:
+def lasting_root(project: Project) -> Path:
     """Linked work trees come and go."""
     return project.tree.main or project.root

@@ -39,6 +39,10 @@ class Edits:
         with self._lock:
             return self._check(files)
 
+    def note_strangers(self, files: Collection[str]) -> None:
+        """Takes those of the files that no round has seen yet for edits."""
+        self.note([file for file in files if file not in self._known])
+
     def note_request(self, file: str, data: bytes) -> None:
         self._requested[file] = blob_id(data)
 

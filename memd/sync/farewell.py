@@ -14,7 +14,9 @@ from memd.wording import unsent_notes
 log = structlog.get_logger()
 
 SECONDS = 8.0  # a container gets ten after SIGTERM, and a released `memd stop` waits as long
-_TOO_SLOW = f"The remote took over {SECONDS:g} seconds. `memd sync` waits for it."
+_TOO_SLOW = (
+    f"The remote took over {SECONDS:g} seconds, and a push may yet land. `memd sync` waits longer."
+)
 
 
 class Farewell:

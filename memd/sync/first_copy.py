@@ -31,12 +31,14 @@ def fetch(job: RoundJob, space: Workspace, remote: Remote) -> Id | None:
 class FirstCopy(Round):
     def __init__(self, job: RoundJob, space: Workspace, daemon: DaemonCallbacks, tip: Id) -> None:
         self._copied_tip = tip
+        self._differing: list[str] = []
         super().__init__(job, space, daemon, fetched=True)
         self._ledger.is_joining = True
 
     def run(self, sender: Sender, sends: bool) -> Outcome:
         outcome = super().run(sender, sends=False)
         outcome.history_follows = True
+        outcome.summary.unpushed += self._differing
         return outcome
 
     @property
@@ -53,7 +55,11 @@ class FirstCopy(Round):
         ours, theirs = self._sides.ours.get(file), self._sides.theirs.get(file)
         if ours is None:
             return self._folder.answers_to(file)
-        return theirs not in (None, ours)
+        if theirs in (None, ours):
+            return False
+        if not self._filter.is_confined(file):
+            self._differing.append(file)
+        return True
 
 
 def _is_first_join(job: RoundJob, space: Workspace) -> bool:

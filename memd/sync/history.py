@@ -59,8 +59,12 @@ class RecordHistory:
         store, changes = self._changes_of(params)
         contents = self._contents(store, [id for _, *ids in changes for id in ids if id])
         result: Undone = {"restored": [], "removed": [], "failed": []}
-        # Records go before the catalogs that list them.
-        for file, before, after in sorted(changes, key=lambda change: not is_record(change[0])):
+        still_there: set[Id] = set()  # under the name that a rename gave them
+        # Records go before the catalogs that list them, and new names before old ones.
+        changes.sort(key=lambda change: (not is_record(change[0]), change[1] is not None))
+        for file, before, after in changes:
+            if after is None and before in still_there:
+                continue
             taking_back = _taking_back(file, contents.get(before), contents.get(after))
             try:
                 present = store.bytes_of(file)
@@ -69,6 +73,8 @@ class RecordHistory:
                 entry = store.edit(file, taking_back, params.by_person)
             except (MemdError, OSError) as error:
                 result["failed"].append({"id": store.index.id_of(file), "error": str(error)})
+                if after and not before:
+                    still_there.add(after)
             else:
                 result["restored" if before else "removed"].append(entry)
         return result

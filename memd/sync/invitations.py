@@ -80,6 +80,10 @@ class Invitations:
             known.answered.update(_offer(project, subject) for subject in subjects)
             state.save(self._file, _VERSION, known)
 
+    def is_answered(self, project: Project, proposed: Manifest) -> bool:
+        """Whether the user has made their choice of a remote with this proposal before them."""
+        return _offer(project, _own_subject(proposed)) in self._load().answered
+
     def _open_offers(self, place: PlaceParams) -> dict[str, str]:
         """Each with the command that takes it up."""
         project = project_of(Path(place.cwd)) if place.cwd else None

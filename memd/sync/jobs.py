@@ -9,6 +9,7 @@ from memd.api.sync import Decision
 from memd.config import SyncConfig
 from memd.sync.addresses import masked
 from memd.sync.ledger import Id, Seen, Summary
+from memd.sync.schedule import PUSHES_A_MINUTE
 
 if TYPE_CHECKING:  # it needs dulwich, which the daemon does without
     from memd.sync.git.failures import RemoteError
@@ -45,6 +46,7 @@ class RoundJob(Struct, tag=True):
     # Nothing changed on disk, so there is no work if this is the tip. Empty stands for no tip.
     unless_at: Id | None = None
     decisions: Decisions = Decisions()
+    max_pushes: int = PUSHES_A_MINUTE  # in the search for a record that the host refuses
 
 
 class Outcome(Struct):
@@ -62,6 +64,10 @@ class Outcome(Struct):
     noticed: list[str] = []  # files whose content has changed since the last round, or by this one
     seen: dict[str, Seen | None] = {}  # what has changed of the ledger's `seen`
     is_partial: bool = False  # a first attempt has changed the ledger too
+
+    @property
+    def fetch_error(self) -> str | None:
+        return None if self.fetched else self.error
 
     def note(self, failure: "RemoteError | None") -> None:
         """The first failure stands."""

@@ -19,7 +19,7 @@ MAX_WORKERS = 24  # reached only while most of them wait for a host
 _SPARE_IDLE_SECONDS, _LAST_IDLE_SECONDS = 45.0, 600.0
 # A worker keeps the deadline for the network itself. This is for one that is stuck otherwise.
 _SILENCE_SECONDS = 1800.0
-_STOP_SECONDS = 4.0
+_STOP_SECONDS = 0.5
 
 
 class Pool:
@@ -45,7 +45,7 @@ class Pool:
         self._workers.end_idle(_SPARE_IDLE_SECONDS, _LAST_IDLE_SECONDS)
 
     def close(self) -> None:
-        """A busy worker gets a moment to finish its push, and then ends by itself."""
+        """A busy worker goes on for a moment to finish its push, and then ends by itself."""
         self._workers.close(_STOP_SECONDS)
 
 

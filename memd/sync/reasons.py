@@ -43,6 +43,7 @@ ENCRYPTED = (
     "The remote's .gitattributes would have git encrypt it, which memd cannot do. Commit it with "
     "git, or exempt its path there."
 )
+HISTORY_FOLLOWS = "The team's records are here. Their history is on its way; yours go out after it."
 IGNORED = "A .gitignore in the store names it."
 ALL_IGNORED = "The store's .gitignore names every record or cannot be read, so none goes out."
 NO_ROOM = "The remote has a link, a folder or a file where this would go. Rename it."

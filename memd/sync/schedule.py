@@ -15,6 +15,7 @@ _QUIET_SECONDS, _PATIENCE_SECONDS = 1.0, 5.0
 _MIN_OWN_PATIENCE_SECONDS = 30.0
 _FIRST_RETRY_SECONDS = 4.0
 _BUSY_BACKOFF_SECONDS, _OWN_BACKOFF_SECONDS = 60.0, 300.0
+_MAX_DOUBLED_PAUSE_SECONDS = 600.0
 _FRESH_SECONDS = 1.0
 _MINUTE = 61.0  # with a margin, since the host counts by its own clock
 
@@ -45,9 +46,16 @@ class Schedule:
         is_waiting = now < self._ready_at < math.inf
         return not is_waiting and self._push_allowed_at() <= now
 
-    def is_paused(self, now: float) -> bool:
-        """Whether the host, or a login that needs a person, has asked to be left alone."""
-        return now < max(self._paused_until, self._pushes_paused_until)
+    def pushes_left(self, now: float) -> int:
+        """How many a round that may send has to itself, should it need several."""
+        if self.config.push_delay_seconds is not None:
+            return PUSHES_A_MINUTE
+        return PUSHES_A_MINUTE - sum(at + _MINUTE > now for at in self._pushes)
+
+    @property
+    def awaits_person(self) -> bool:
+        """A login would open a browser, or ask for a touch."""
+        return math.inf in (self._paused_until, self._pushes_paused_until)
 
     def worked(self, now: float) -> None:
         self._worked_at = now
@@ -90,7 +98,8 @@ class Schedule:
         self._jitter = random.uniform(0.9, 1)
 
     def fetch_failed(self, now: float, pause: float = 0) -> None:
-        self._ended_at, self._paused_until = now, now + pause
+        doubled = min(pause * 2.0 ** min(self._failures, 30), _MAX_DOUBLED_PAUSE_SECONDS)
+        self._ended_at, self._paused_until = now, now + max(pause, doubled)
         self._failures += 1
         self._jitter = random.uniform(0.75, 1)
 
@@ -103,7 +112,11 @@ class Schedule:
         self._pushes.extend([now] * count)
         self._pushes_paused_until = now + pause
         self._refusals += 1
-        self._resend_at = now + self._backoff(self._refusals, is_busy=False)
+        self._resend_at = now + self._backoff(self._refusals)
+
+    @property
+    def _is_busy(self) -> bool:
+        return self._ended_at - self._worked_at < WORK_SECONDS
 
     @property
     def _ready_at(self) -> float:
@@ -118,16 +131,15 @@ class Schedule:
         return allowed_at
 
     def _interval(self) -> float:
-        is_busy = self._ended_at - self._worked_at < WORK_SECONDS
         if self._failures:
-            return self._backoff(self._failures, is_busy)
+            return self._backoff(self._failures)
         if self.config.pull_seconds is not None:
             return self.config.pull_seconds
-        return BUSY_POLL_SECONDS if is_busy else IDLE_POLL_SECONDS
+        return BUSY_POLL_SECONDS if self._is_busy else IDLE_POLL_SECONDS
 
-    def _backoff(self, failures: int, is_busy: bool) -> float:
+    def _backoff(self, failures: int) -> float:
         first = _FIRST_RETRY_SECONDS
-        longest = _BUSY_BACKOFF_SECONDS if is_busy else IDLE_POLL_SECONDS
+        longest = _BUSY_BACKOFF_SECONDS if self._is_busy else IDLE_POLL_SECONDS
         if (interval := self.config.pull_seconds) is not None:
             first, longest = min(first, interval), min(10 * interval, _OWN_BACKOFF_SECONDS)
         return min(first * 2.0 ** min(failures, 30), longest)

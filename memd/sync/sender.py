@@ -10,7 +10,7 @@ one plain push.
 """
 
 import re
-from collections.abc import Collection, Container
+from collections.abc import Container
 
 from msgspec.structs import replace
 
@@ -19,12 +19,13 @@ from memd.sync.git.committer import Committer
 from memd.sync.git.failures import Refusal, RemoteError
 from memd.sync.git.objects import Objects, Raw
 from memd.sync.git.remote import Remote
+from memd.sync.jobs import RoundJob
 from memd.sync.ledger import ChangeGroup, FileChange, Id, Ledger, Refusals, Refused, Search
+from memd.sync.schedule import PUSHES_A_MINUTE
 
-MAX_PUSHES = 6  # in one go, after which it waits a minute
-_PAUSE_SECONDS = 60.0
+_PAUSE_SECONDS = 61.0  # after its share of pushes, until a whole share is free again
 _MISSES_BEFORE_PROBE = 3
-_MAX_MISSES = 3 * MAX_PUSHES  # without one change that the host took
+_MAX_MISSES = 3 * PUSHES_A_MINUTE  # without one change that the host took
 _REFUSALS_PER_SAMPLE = 5  # a host that refused everything may now refuse just one record
 _VARYING = re.compile(r"\S*\d\S*|https?://\S+")  # such as a commit's id, or a link for this push
 
@@ -32,11 +33,12 @@ _VARYING = re.compile(r"\S*\d\S*|https?://\S+")  # such as a commit's id, or a l
 class Sender:
     """Serves all rounds of one job. A change is known by the first file of its group."""
 
-    def __init__(self, remote: Remote, committer: Committer, allowed: Collection[str]) -> None:
+    def __init__(self, remote: Remote, committer: Committer, job: RoundJob) -> None:
         self.committer = committer
         self.pushes = 0
         self.is_probing = False  # the round's commit is to change nothing
-        self._remote, self._allowed = remote, allowed
+        self._remote, self._allowed = remote, job.decisions.allow
+        self._max_pushes = max(1, job.max_pushes)
         self._known = Refusals()
         self._has_begun = self._sends = False
         self._only: Container[str] | None = None  # else all but the accused may go
@@ -132,7 +134,7 @@ class Sender:
 
     def must_pause(self, is_late: bool) -> bool:
         """Whether a search has had its share of pushes, or of time."""
-        return self._verdicts >= MAX_PUSHES or (is_late and self._verdicts > 0)
+        return self._verdicts >= self._max_pushes or (is_late and self._verdicts > 0)
 
     def unfinished(self) -> RemoteError:
         return RemoteError(reasons.searching(self._last_words), pause_seconds=_PAUSE_SECONDS)

@@ -1,9 +1,12 @@
 """What `memd share` would do: where the store goes, what else is joined, and who will read it."""
 
+import shlex
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memd.api.sync import OtherStore, ShareParams, SharePlan
+from memd.api.base import PlaceParams
+from memd.api.sync import OtherStore, ShareParams, SharePlan, UnshareParams
 from memd.errors import ConfigError, InvalidInput, MemdError, Refused
 from memd.paths import Paths
 from memd.records.ignoring import IgnoredRecords
@@ -12,11 +15,13 @@ from memd.stores.config_file import ConfigFile
 from memd.stores.layout import StoreSpec
 from memd.stores.open_stores import OpenStores
 from memd.stores.projects import Project, project_of
+from memd.stores.questions import settling
 from memd.sync import addresses, manifest
 from memd.sync.companions import Companion, Companions
 from memd.sync.destinations import MEMORY_BRANCH, Destination, Remotes
 from memd.sync.git.checkout import is_code_branch
-from memd.sync.manifest import Manifest
+from memd.sync.invitations import Invitations
+from memd.sync.manifest import Proposal
 from memd.sync.other_syncers import reason_to_decline
 
 
@@ -32,27 +37,26 @@ class Plan:
 
 
 class SharePlanner:
-    def __init__(self, paths: Paths, config: ConfigFile, stores: OpenStores) -> None:
+    def __init__(
+        self, paths: Paths, config: ConfigFile, stores: OpenStores, invitations: Invitations
+    ) -> None:
         self._paths, self._config, self._stores = paths, config, stores
+        self._invitations = invitations
 
     def plan(self, params: ShareParams) -> Plan:
         self._config.reload()
-        own = self._stores.own_spec(params)
-        spec = self._stores.get(params.store).spec if params.store else own
-        if spec.kind == "brain" and not params.store:
-            raise InvalidInput("This is no git repository. Name a store with --store.")
+        spec = store_meant(self._stores, params, self._stores.project_spec)
         if spec.kind == "brain" and not (params.remote or spec.sync.remote):
             raise Refused("The brain is yours alone. Give it a remote of its own with --remote.")
         plan = Plan(spec, project_of(Path(params.cwd)) if params.cwd else None)
-        proposed = self._take_manifest(plan, params)
+        proposal = self._take_manifest(plan, params)
         try:
-            _choose(plan, params, proposed)
+            self._choose(plan, params, proposal)
         except MemdError as error:
             if not plan.companions or params.remote or params.branch:
                 raise
-            plan.destination = None
             plan.notes.append(f"The store {spec.name} is left as it is. {error}")
-        self._refuse_twins(plan)
+        self._refuse_twins(plan, params)
         return plan
 
     def describe(self, plan: Plan) -> SharePlan:
@@ -76,31 +80,63 @@ class SharePlanner:
             "notes": plan.notes,
         }
 
-    def _take_manifest(self, plan: Plan, params: ShareParams) -> Manifest:
+    def _take_manifest(self, plan: Plan, params: ShareParams) -> Proposal:
+        """Adds the companions to the plan, and gives what is proposed for its own store."""
         if plan.project is None:
-            return Manifest()
+            return Proposal()
+        companions = Companions(self._paths, self._config, self._stores, plan.project)
         try:
             proposed = manifest.read(plan.project.root)
+            if params.store and plan.spec.used_in and plan.spec.is_global:
+                return Proposal(*companions.named(proposed, plan.spec.path) or ())
             if not params.store:
-                companions = Companions(self._paths, self._config, self._stores, plan.project)
                 plan.companions = companions.of(proposed)
                 plan.notes += companions.notes
         except ConfigError as error:
             if not params.remote:
                 raise
             plan.notes.append(f"{error} Nothing of it is joined.")
-            return Manifest()
-        return proposed
+            return Proposal()
+        has_chosen = plan.spec.sync.is_on and self._invitations.is_answered(plan.project, proposed)
+        return Proposal() if has_chosen and not params.remote else proposed
 
-    def _refuse_twins(self, plan: Plan) -> None:
+    def _choose(self, plan: Plan, params: ShareParams, proposal: Proposal) -> None:
+        remotes = Remotes(plan.project) if plan.project else None
+        destination = _destination(plan, params, proposal, remotes)
+        if not params.store:
+            # Such as Claude Code's folder, which the user has shared in the project store's place.
+            written_to = self._stores.own_spec(params)
+            if destination.is_used_by(written_to.sync):
+                plan.spec = written_to
+        spec = plan.spec
+        if (table := self._config.value.stores.get(spec.name)) and not table.enabled:
+            back = shlex.join(["memd", "store", "add", str(spec.path)])
+            raise Refused(f"The store at {spec.path} was removed. `{back}` brings it back.")
+        if reason := reason_to_decline(spec.path, str(plan.project.root) if plan.project else None):
+            raise Refused(reason)
+        if any(layout.is_in_repository(each.path) for each in plan.companions):
+            raise Refused("New records go to .memd/memory, and travel with the code.")
+        plan.destination = destination
+        if destination.is_used_by(spec.sync):
+            return
+        if spec.sync.is_on:
+            plan.notes.append(
+                f"This moves the store. It syncs with {addresses.masked(spec.sync.remote or '')}, "
+                f"branch {spec.sync.branch}, and all that it has from there goes to the new remote."
+            )
+        if remotes:
+            plan.notes += remotes.cautions(destination)
+
+    def _refuse_twins(self, plan: Plan, params: ShareParams) -> None:
         """Two stores on one branch would each get all of the other's records."""
         wanted = [(each.name, each.destination) for each in plan.companions]
         if plan.destination:
             for other in self._stores.all():
                 if plan.destination.is_used_by(other.spec.sync) and other.name != plan.spec.name:
-                    raise Refused(
-                        f"The store {other.name} syncs with that branch. Pass another --branch."
-                    )
+                    remedy = "Pass another --branch."
+                    if plan.project and self._stores.site(params).doubts(other.spec):
+                        remedy = settling(other.spec, plan.project.root)
+                    raise Refused(f"The store {other.name} syncs with that branch. {remedy}")
             wanted.append((plan.spec.name, plan.destination))
         names: dict[str, str] = {}
         for name, destination in wanted:
@@ -136,37 +172,43 @@ class SharePlanner:
         return len(records) - kept, kept
 
 
-def _choose(plan: Plan, params: ShareParams, proposed: Manifest) -> None:
-    remotes = Remotes(plan.project) if plan.project else None
-    plan.chosen_by, remote, branch = _first_choice(params, plan.spec, proposed, remotes)
+def store_meant(
+    stores: OpenStores,
+    params: ShareParams | UnshareParams,
+    default: Callable[[PlaceParams], StoreSpec],
+) -> StoreSpec:
+    if params.store:
+        return stores.get(params.store).spec
+    spec = default(params)
+    if spec.kind == "brain":
+        raise InvalidInput("This is no git repository. Name a store with --store.")
+    return spec
+
+
+def _destination(
+    plan: Plan, params: ShareParams, proposal: Proposal, remotes: Remotes | None
+) -> Destination:
+    """Also notes in the plan who chose it."""
+    plan.chosen_by, remote, branch = _first_choice(params, plan.spec, proposal, remotes)
     if remotes and plan.chosen_by != "the config":
         remote = remotes.address(remote)
     plan.is_with_code = bool(remotes and remotes.holds_the_code(remote))
-    if plan.is_with_code and not proposed.remote and not params.store:
-        branch = branch or proposed.branch  # it holds for a fork's upstream too
+    if plan.is_with_code and not proposal.remote and not params.store:
+        branch = branch or proposal.branch  # it holds for a fork's upstream too
     branch = params.branch or branch or (MEMORY_BRANCH if plan.is_with_code else "main")
     addresses.check(remote, branch)
-    root = str(plan.project.root) if plan.project else None
-    if reason := reason_to_decline(plan.spec.path, root):
-        raise Refused(reason)
-    if not params.store and any(layout.is_in_repository(each.path) for each in plan.companions):
-        raise Refused("New records go to .memd/memory, and travel with the code.")
-    if (
-        root
-        and plan.is_with_code
-        and (branch in ("main", "master") or is_code_branch(root, branch))
-    ):
-        raise Refused(
-            f"{branch} is a branch of this project's code. Memory needs one of its own: "
-            "name it with --branch."
-        )
-    plan.destination = Destination(remote, branch)
-    if remotes and not plan.destination.is_used_by(plan.spec.sync):
-        plan.notes += remotes.cautions(plan.destination)
+    if plan.project and plan.is_with_code:
+        is_code = branch in ("main", "master") or is_code_branch(str(plan.project.root), branch)
+        if is_code:
+            raise Refused(
+                f"{branch} is a branch of this project's code. Memory needs one of its own: "
+                "name it with --branch."
+            )
+    return Destination(remote, branch)
 
 
 def _first_choice(
-    params: ShareParams, spec: StoreSpec, proposed: Manifest, remotes: Remotes | None
+    params: ShareParams, spec: StoreSpec, proposal: Proposal, remotes: Remotes | None
 ) -> tuple[str, str, str | None]:
     """Who decides, the remote and the branch. A store that was named keeps what it has."""
     present = spec.sync.remote
@@ -175,10 +217,12 @@ def _first_choice(
         return "--remote", params.remote, spec.sync.branch if params.remote == present else None
     if params.store and present:
         return "the config", present, spec.sync.branch
-    if proposed.is_made and (remote := proposed.remote or origin):
-        return manifest.FILE, remote, proposed.branch
+    if proposal.is_made and (remote := proposal.remote or origin):
+        return manifest.FILE, remote, proposal.branch
     if present:
         return "the config", present, spec.sync.branch
+    if spec.used_in and spec.is_global:
+        raise InvalidInput(f"{spec.name} is not this project's own. Name its home with --remote.")
     if origin:
         return "origin", origin, None
     raise InvalidInput("There is no origin here to share through. Name a repository with --remote.")

@@ -14,10 +14,11 @@ from memd.stores.config_file import ConfigFile
 from memd.stores.open_stores import OpenStores
 from memd.stores.projects import project_of
 from memd.sync import addresses, manifest
+from memd.sync.companions import lasting_root
 from memd.sync.invitations import Invitations
 from memd.sync.pool import MAX_WORKERS
 from memd.sync.service import Sync
-from memd.sync.share_plan import Plan, SharePlanner
+from memd.sync.share_plan import Plan, SharePlanner, store_meant
 
 
 class Sharing:
@@ -31,7 +32,7 @@ class Sharing:
     ) -> None:
         self._config, self._stores, self._sync = config, stores, sync
         self._invitations = invitations
-        self._planner = SharePlanner(paths, config, stores)
+        self._planner = SharePlanner(paths, config, stores, invitations)
 
     def plan(self, params: ShareParams) -> SharePlan:
         return self._planner.describe(self._planner.plan(params))
@@ -46,6 +47,9 @@ class Sharing:
                 companion.path.mkdir(parents=True, exist_ok=True)
         self._config.edit(lambda document: _register(plan, document))
         if plan.project and not params.store:
+            for companion in plan.companions:
+                if companion.destination and not companion.is_joined:
+                    self._stores.note_use(companion.path, lasting_root(plan.project))
             self._invitations.answer(plan.project, plan.companions)
 
         names = [companion.name for companion in plan.companions]
@@ -62,9 +66,7 @@ class Sharing:
     def unshare(self, params: UnshareParams) -> Unshared:
         self._config.reload()
         own = self._stores.own_spec(params)
-        spec = self._stores.get(params.store).spec if params.store else own
-        if spec.kind == "brain" and not params.store:
-            raise InvalidInput("This is no git repository. Name a store with --store.")
+        spec = store_meant(self._stores, params, self._stores.own_spec)
         others = [s.name for s in self._stores.around(params) if s.spec.sync.is_on]
         if not spec.sync.remote:
             hint = f" These are: {', '.join(others)}. Name one with --store." if others else ""

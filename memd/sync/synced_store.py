@@ -8,15 +8,15 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import structlog
-from msgspec import field
+from msgspec import Struct, field
 
 from memd.api.sync import SyncState
 from memd.errors import MemdError, Unavailable
 from memd.records.open_files import is_being_written
-from memd.records.times import format_time
 from memd.stores.store import Store
 from memd.sync import ledger, status
 from memd.sync.edits import Edits
+from memd.sync.health import Health
 from memd.sync.jobs import (
     Decisions,
     Outcome,
@@ -39,15 +39,17 @@ _SURVEY_SECONDS = 600.0  # polls trust the watcher for so long
 _UPKEEP_DELAY_SECONDS = 2.0
 _AGAIN_SECONDS = 1.0
 _FEW_FILES = 200
-_HISTORY_FOLLOWS = (
-    "The team's records are here. Their history is on its way; yours go out after it."
-)
+
+
+class _IntentView(Struct):
+    commit: Id | None
 
 
 class _LedgerView(ledger.Stored):
     remote: str = ""
     seen: dict[str, Seen] = field(default_factory=dict)
     rewound: dict[str, Id | None] = field(default_factory=dict)
+    intent: _IntentView | None = None
     summary: Summary = field(default_factory=Summary)
 
 
@@ -62,12 +64,7 @@ class SyncedStore:
         self._settings: object = None
         self._schedule = Schedule(target.config)
         self._summary = Summary()
-        self._fetch_error: str | None = None
-        self._push_error: str | None = None  # it outlasts the polls that succeed meanwhile
-        self._push_warning: str | None = None
-        self._last_success: float | None = None
-        self._success_file = Path(target.state) / "succeeded"  # its time is all that it holds
-        self._has_run = self._closed = self._history_follows = self._is_stalled = False
+        self._closed = self._is_stalled = self._is_amid_push = False
         self._idle_at: Id | None = None  # the tip that the last whole round has dealt with
         self._surveyed_at = -math.inf
         self._upkeep_at: float | None = None
@@ -76,9 +73,7 @@ class SyncedStore:
         self._planning = threading.RLock()  # guards the schedule and the count
         self._ended = threading.Condition(self._planning)
         self._whole_rounds = 0
-        if self._reload() == target.address:
-            with suppress(OSError):
-                self._last_success = self._success_file.stat().st_mtime
+        self._health = Health(target, has_history=self._reload() == target.address)
 
     def configure(self, target: Target) -> None:
         """Takes up new settings, or a new policy, with a round as soon as can be."""
@@ -87,7 +82,7 @@ class SyncedStore:
         self._settings = target, self.store.policy
         with self._planning:
             if target.address != self.target.address:
-                self._last_success, self._push_error, self._has_run = None, None, False
+                self._health = Health(target, has_history=False)
             self.target, self._schedule.config = target, target.config
             self._surveyed_at = -math.inf
             self._edits.share_personal = bool(target.config.share_personal)
@@ -121,24 +116,30 @@ class SyncedStore:
         begun = self._whole_rounds
         with self._running:
             self._schedule.resume()
-            if self._whole_rounds == begun or decisions != Decisions() or self._history_follows:
+            if (
+                self._whole_rounds == begun
+                or decisions != Decisions()
+                or self._health.history_follows
+            ):
                 self._round(RoundJob(self.target, decisions=decisions))
-            if self._history_follows and not self._fetch_error:
+            if self._health.history_follows and not self._health.fetch_error:
                 self._round(RoundJob(self.target, decisions=decisions))
         self._arm()
 
     def join(self) -> None:
         """As `sync`, but it does not wait for a long history once the team's records are here."""
-        if self._has_run and not self._history_follows:
+        if self._health.has_run and not self._health.history_follows:
             self.sync(Decisions())
         with self._ended:  # new settings have set a round off
-            self._ended.wait_for(lambda: self._has_run or self._closed)
+            self._ended.wait_for(lambda: self._health.has_run or self._closed)
 
     def send_last_edits(self) -> None:
         self.store.settle()
         self.store.update_catalogs(patient=False)
         self.store.index_written(list(self.store.catalog_stamps))
-        if self.unsent() and not self._schedule.is_paused(time.monotonic()):
+        if not self._health.has_run:
+            self._edits.note_strangers(list(self.store.index.by_file))
+        if self.unsent() and not self._schedule.awaits_person:
             self.sync(Decisions())
 
     def decide(self, verdicts: dict[str, bool]) -> None:
@@ -166,16 +167,9 @@ class SyncedStore:
         return self._edits.outgoing().union(self._summary.unpushed)
 
     def state(self) -> SyncState:
-        is_whole = self._has_run and not self._history_follows
-        state = status.state_of(self._summary, self.target, len(self.unsent()), is_whole)
-        if self._last_success:
-            state["last_success"] = format_time(self._last_success)
-        if self._history_follows:
-            state.setdefault("warnings", []).append(_HISTORY_FOLLOWS)
-        if self._push_warning:
-            state.setdefault("warnings", []).append(self._push_warning)
-        if error := self._fetch_error or self._push_error:
-            state["state"], state["error"] = "error", error
+        unsent, health = len(self.unsent()), self._health
+        state = status.state_of(self._summary, self.target, unsent, health.is_whole)
+        health.add_to(state)
         return state
 
     def note_request(self, file: str, data: bytes) -> str | None:
@@ -223,7 +217,9 @@ class SyncedStore:
         if is_due and not self._closed:
             has_edits = self._edits or (self._summary.unpushed and self.target.config.push)
             needs_survey = (sends and has_edits) or now - self._surveyed_at > _SURVEY_SECONDS
-            self._round(RoundJob(self.target, True, sends, None if needs_survey else self._idle_at))
+            unless_at = None if needs_survey else self._idle_at
+            left = self._schedule.pushes_left(now)
+            self._round(RoundJob(self.target, True, sends, unless_at, max_pushes=left))
 
     def _round(self, job: RoundJob) -> None:
         began = time.monotonic()
@@ -233,21 +229,34 @@ class SyncedStore:
                 self._schedule.forget_edits()
                 if job.unless_at is None:
                     self._whole_rounds += 1
-        outcome = Outcome(error="Sync failed. `memd logs` has the details.")
         try:
             outcome = self._run(job)
         except MemdError as failure:
-            outcome.error = str(failure)
-            if isinstance(failure, Unavailable) and job.unless_at is None:
-                with suppress(MemdError):  # the worker died before it could count what is unpushed
-                    self._run(RoundJob(job.target, fetch=False, decisions=job.decisions))
+            outcome = self._after_failure(job, failure)
         except Exception:
             log.exception("sync failed", root=job.target.root)
-        self._is_stalled = outcome.error is not None and time.monotonic() - began > SLOW_SECONDS
+            outcome = Outcome(error="Sync failed. `memd logs` has the details.")
+        self._is_stalled = bool(outcome.fetch_error) and time.monotonic() - began > SLOW_SECONDS
         with self._ended:
-            self._plan_next(job, outcome)
-            self._record(job, outcome)
+            if job.target == self.target:
+                self._plan_next(job, outcome)
+            else:  # what went wrong with the old settings must not hold up the new ones
+                self._is_stalled = False
+                self._schedule.fetched(time.monotonic())
+                self._schedule.hurry(time.monotonic())
+            if job.target.address == self.target.address and not self._closed:
+                self._health.record(outcome, job.send or not self._summary.unpushed)
             self._ended.notify_all()
+
+    def _after_failure(self, job: RoundJob, failure: MemdError) -> Outcome:
+        """A worker that died has not counted what is unpushed, nor written what it had fetched."""
+        was_pushing = job.send and self._is_amid_push
+        if isinstance(failure, Unavailable) and job.unless_at is None:
+            with suppress(MemdError):
+                again = RoundJob(job.target, was_pushing, send=False, decisions=job.decisions)
+                if self._run(again).fetched:
+                    return Outcome(error=str(failure), fetched=True, pushes=1)
+        return Outcome(error=str(failure))
 
     def _run(self, job: RoundJob) -> Outcome:
         began, idle_at = time.monotonic(), self._idle_at
@@ -276,7 +285,7 @@ class SyncedStore:
                 self._schedule.hurry(time.monotonic())
             elif outcome.again:
                 self._schedule.hurry(time.monotonic() + _AGAIN_SECONDS)
-            elif job.fetch and not _fetch_error(outcome) and job.target is self.target:
+            elif job.fetch and not outcome.fetch_error and job.target is self.target:
                 self._idle_at, self._surveyed_at = outcome.tip or b"", began
             if outcome.untidy and self._upkeep_at is None:
                 self._upkeep_at = time.monotonic() + _UPKEEP_DELAY_SECONDS
@@ -286,7 +295,7 @@ class SyncedStore:
         schedule, now = self._schedule, time.monotonic()
         if not (self._edits or self._summary.unpushed):
             schedule.forget_edits()  # they were echoes, or the round has taken them along
-        if _fetch_error(outcome):
+        if outcome.fetch_error:
             schedule.fetch_failed(now, outcome.pause_seconds)
             return
         schedule.fetched(now)
@@ -297,28 +306,6 @@ class SyncedStore:
         elif self._summary.unpushed and not job.send:
             schedule.left_unsent(now)
 
-    def _record(self, job: RoundJob, outcome: Outcome) -> None:
-        before = self._fetch_error or self._push_error
-        self._fetch_error = _fetch_error(outcome)
-        if not self._fetch_error:
-            self._history_follows = outcome.history_follows
-            if job.send or not self._summary.unpushed:
-                self._push_error = outcome.error
-        if outcome.pushes:
-            self._push_warning = outcome.warning
-        error = self._fetch_error or self._push_error
-        if error != before and not self._closed:
-            if error:
-                log.warning("sync failed", root=job.target.root, error=error)
-            else:
-                log.info("sync works again", root=job.target.root)
-        if job.target.address == self.target.address:
-            self._has_run = True
-        if error is None:
-            self._last_success = time.time()
-            with suppress(OSError):
-                self._success_file.touch()
-
     def _reload(self) -> str:
         """Reads what the last round left in the ledger, and returns the address that it is for."""
         try:
@@ -326,6 +313,7 @@ class SyncedStore:
         except (MemdError, OSError):  # the next round runs into it too, and reports it
             return ""
         self._summary = view.summary
+        self._is_amid_push = bool(view.intent and view.intent.commit)
         self._withhold(list(view.rewound))
         self._edits.surveyed(view.seen, whole=True)
         return view.remote
@@ -366,7 +354,3 @@ class SyncedStore:
     def _wake(self) -> None:
         # Not on the timers' few threads, which silent remotes could all tie up.
         threading.Thread(target=self._tick, name="sync", daemon=True).start()
-
-
-def _fetch_error(outcome: Outcome) -> str | None:
-    return None if outcome.fetched else outcome.error

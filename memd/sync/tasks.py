@@ -54,7 +54,7 @@ def sync(job: RoundJob, daemon: DaemonCallbacks, deadline: Deadline) -> Outcome:
     remote = _remote_of(job.target, settings, deadline)
 
     def run(space: Workspace) -> Outcome:
-        sender = Sender(remote, Committer(settings), job.decisions.allow)
+        sender = Sender(remote, Committer(settings), job)
         outcome = _persist(job, space, daemon, remote, sender)
         outcome.pushes, outcome.warning = sender.pushes, sender.committer.signing_failure
         if not (outcome.skipped or outcome.history_follows) and space.repository.needs_upkeep():

@@ -64,7 +64,8 @@ def test_a_project_that_gains_an_origin_goes_on_in_its_store(memd, root):
     memd.stop()
     memd.start()
     assert seen(memd, repository(root / "clone", OLD)) == ["after", "before"]
-    assert problems(memd) == []
+    [question] = problems(memd)
+    assert question.startswith(f"{root / 'clone'} reads")
 
 
 def test_a_project_without_an_origin_may_move_and_leave_its_path_to_another(memd, root):
@@ -250,7 +251,6 @@ def test_writes_go_to_the_one_shared_store_and_old_names_stay_where_they_are(mem
     share(memd, root, app)
     assert save(memd, app, "new") == "team"
     assert memd.client.learn("error: no such heron", "Feed it", cwd=app)["store"] == "team"
-    assert memd.call("share.plan", cwd=app)["store"] == "team"
     with pytest.raises(MemdError, match=f"{own}:old.* exists"):
         save(memd, app, "old")
     assert save(memd, app, "old", overwrite=True) == own

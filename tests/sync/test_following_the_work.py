@@ -1,12 +1,14 @@
 """Real daemons on the default pace: fetching for those at work, and the last edits at a stop."""
 
 import socket
+import threading
 
 import pytest
 
 from tests.harness import put, wait_until
 from tests.sync.conftest import ON_REQUEST
 from tests.sync.members import TOKEN
+from tests.sync.servers import http_server, open_gate
 
 DEFAULTS = dict.fromkeys(ON_REQUEST)
 
@@ -110,3 +112,58 @@ def test_a_refused_deletion_is_held_and_can_be_allowed(team, daemon):
     (team.remote / "hooks/pre-receive").unlink()
     ana.ok("sync", "--allow", "notes:a")
     assert team.shared() == {"b.md"}
+
+
+def test_a_stop_before_the_first_round_has_ended_names_the_records(daemon):
+    ana = daemon("ana", remote="")
+    put(ana.notes / "a.md", "walrus\n"), ana.settle(), ana.stop()
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        sync = {"backend": "git", "remote": f"git://127.0.0.1:{silent.getsockname()[1]}/x.git"}
+        ana.configure(stores={"notes": {"path": ana.notes, "sync": sync}}).start()
+        assert [store["files"] for store in ana.json("stop")["unsent"]] == [["a.md"]]
+
+
+def test_a_new_remote_does_not_inherit_the_pause_of_the_old_one(team, daemon):
+    asked, moved = threading.Event(), threading.Event()
+
+    def busy(request):
+        asked.set(), moved.wait(30)
+        return 429, {"Retry-After": "3600"}, ""
+
+    team.start({"a.md": "walrus\n"}, size=1)
+    with http_server(team.root, busy) as host:
+        ana = daemon("ana", remote=f"http://{host}/x.git")
+        asked.wait(30)
+        ana.ok("store", "add", ana.notes, "--remote", team.remote), moved.set()
+        assert synced(ana).files("walrus") == ["a.md"]
+
+
+def test_a_push_that_hangs_does_not_stop_reading(team, daemon):
+    done = threading.Event()
+
+    def hanging(request):
+        if "receive-pack" in request.path:
+            done.wait(60)
+        return open_gate(request)
+
+    [pat] = team.start({"a.md": "a\n"}, size=1)
+    with http_server(team.root, hanging) as host:
+        ana = daemon("ana", remote=f"http://{host}/{team.remote.name}", timeout_seconds=3)
+        ana.sync()
+        put(ana.notes / "b.md", "b\n"), pat.put("c.md", "walrus\n"), pat.sync()
+        state = ana.sync()
+        assert "did not answer" in state["error"] and state["unpushed"] == 1
+        assert ana.files("walrus") == ["c.md"]
+        done.set()
+        assert ana.sync()["state"] == "synced" and "b.md" in team.shared()
+
+
+def test_a_line_that_a_scanner_quotes_is_neither_its_reason_nor_repeated(team, daemon):
+    hook = "#!/bin/sh\nread old new ref\n! git grep -n ACME $new\n"
+    put(team.remote / "hooks/pre-receive", hook).chmod(0o755)
+    ana = daemon("ana")
+    put(ana.notes / "a.md", "The read-only login for the graphs is ACME-hunter!Two$x here\n")
+    put(ana.notes / "b.md", "heron\n")
+    said = ana.run("sync").stderr
+    assert team.shared() == {"b.md"} and "a.md is held back" in said
+    assert "hunter" not in said + ana.ok("logs")

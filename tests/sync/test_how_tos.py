@@ -1,6 +1,7 @@
 """The shell recipes of docs/how-to.md, run as they are written."""
 
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -62,6 +63,10 @@ def test_a_leaked_secret_is_purged_and_nobody_sends_it_back(team, daemon):
     assert ana.sync()["state"] == "synced"
     assert bo.sync()["state"] == "held" and not bo.files("quokka")
     bo.ok("sync", "--accept-deletions")
+    bo.stop()
+    for copy in (bo.dir / "cache", *bo.dir.glob("state/sync/*/repo.git")):
+        shutil.rmtree(copy)
+    assert bo.start().sync()["state"] == "synced"
     assert "quokka" not in team.git("log", "-p", "memd")
     assert [file.read_text() for file in sorted(bo.notes.glob("*.md"))] == [
         "Ask for the word.\n",

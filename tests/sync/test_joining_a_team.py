@@ -182,3 +182,76 @@ def test_unshare_stops_sync_and_keeps_the_files_on_both_sides(team, shop, memd):
     assert all("warnings" not in store["sync"] for store in memd.client.status()["stores"])
     memd.ok(*again, "--yes", cwd=project)
     assert files_on(team.remote, "memd") == ["heron.md", "walrus.md"]
+
+
+def test_a_remote_that_the_user_chose_stays_until_the_file_changes(team, shop, memd):
+    project, own = shop({".memd.toml": 'branch = "memd"\n'})(memd), team.new_remote("own.git")
+    memd.ok("remember", "walrus", cwd=project)
+    memd.ok("share", "--yes", "--remote", own, cwd=project)
+    assert "not joined" not in memd.ok("status", cwd=project)
+    assert memd.json("share", "--yes", cwd=project)["remote"] == str(own)
+    assert "memd" not in team.git("branch")
+    put(project / ".memd.toml", 'branch = "memory"\n')
+    assert "This moves the store" in memd.run("share", cwd=project).stdout
+
+
+def test_a_plain_share_moves_no_store_that_has_its_own_remote(team, shop, memd):
+    project, rules = shop({})(memd), team.new_remote("rules.git")
+    put(memd.root / "rules/a.md", "heron\n")
+    memd.ok("store", "add", memd.root / "rules", "--project", project, "--remote", rules)
+    assert memd.json("share", "--yes", cwd=project)["store"] != "rules"
+    memd.ok("remember", "walrus", cwd=project), memd.ok("sync")
+    assert files_on(team.remote, "memd") == ["walrus.md"] and files_on(rules, "main") == ["a.md"]
+
+
+def test_a_further_store_is_shared_again_with_its_own_remote(team, shop, memd):
+    org = team.new_remote("org.git")
+    project = shop({".memd.toml": f'[stores.org]\nremote = "{org}"\n'})(memd)
+    memd.ok("share", "--yes", cwd=project)
+    memd.ok("unshare", cwd=project), memd.ok("unshare", "--store", "org")
+    assert memd.json("share", "--yes", "--store", "org", cwd=project)["remote"] == str(org)
+    memd.ok("unshare", "--store", "org"), (project / ".memd.toml").unlink()
+    assert "--remote" in memd.run("share", "--yes", "--store", "org", cwd=project).stderr
+
+
+def test_a_further_store_stays_with_the_project_and_not_with_its_folder(team, shop, memd):
+    manifest = f'[stores.org]\nremote = "{team.new_remote("org.git")}"\n'
+    project = shop({".memd.toml": manifest})(memd)
+    memd.ok("share", "--yes", cwd=project), memd.ok("remember", "heron", "--store", "org")
+    moved = project.rename(memd.root / "moved")
+    repository(project, origin="git@example.com:acme/other.git")
+    memd.stop(), memd.start()
+    assert memd.files("heron", cwd=moved) and not memd.files("heron", cwd=project)
+    put(project / ".memd.toml", manifest)
+    memd.ok("share", "--yes", "--remote", team.new_remote("other.git"), cwd=project)
+    assert memd.files("heron", cwd=moved) and memd.files("heron", cwd=project)
+
+
+def test_a_removed_store_is_not_shared(team, shop, memd):
+    project = shop({})(memd)
+    store = memd.json("remember", "walrus", cwd=project)["store"]
+    assert not memd.store(store)["problems"]
+    memd.ok("store", "remove", store)
+    assert "memd store add" in memd.run("share", "--yes", cwd=project).stderr
+    assert "sync" not in (memd.dir / "config.toml").read_text()
+
+
+def test_a_project_that_became_a_fork_is_told_the_way_back(team, shop, memd):
+    project = shop({})(memd)
+    memd.ok("share", "--yes", cwd=project)
+    git(project, "remote", "rename", "origin", "upstream")
+    git(project, "remote", "add", "origin", team.new_remote("fork.git"))
+    assert "memd store add" in memd.run("share", "-y", "--remote", "upstream", cwd=project).stderr
+    assert "stays on this machine" in memd.run("remember", "walrus", cwd=project).stderr
+
+
+def test_an_origin_that_was_set_by_mistake_joins_no_projects(team, shop, memd):
+    public, secret = shop({})(memd), repository(memd.root / "secret")
+    store = memd.json("remember", "quokka", cwd=secret)["store"]
+    git(secret, "remote", "add", "origin", team.remote)
+    assert memd.files("quokka", cwd=secret)
+    assert memd.json("remember", "walrus", cwd=public)["store"] != store
+    git(secret, "remote", "set-url", "origin", team.new_remote("secret.git"))
+    assert memd.files("quokka", cwd=secret) and not memd.files("quokka", cwd=public)
+    memd.ok("share", "--yes", cwd=public)
+    assert files_on(team.remote, "memd") == ["walrus.md"]

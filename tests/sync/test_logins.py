@@ -111,12 +111,12 @@ def test_any_failure_makes_memd_forget_the_login(home, host, status):
     assert (home / "calls").read_text() == "\n\n"
 
 
-def test_a_wrong_password_is_tried_once_and_brings_a_long_pause(team, home, host):
+def test_a_wrong_password_is_tried_once_and_brings_a_pause(team, home, host):
     helper_with(home, "wrong")
     put(home / ".netrc", f"machine 127.0.0.1 login {USER} password wrong\n")
     outcome = outcome_of(team, host.url)
     assert host.logins == [None, basic(USER, "wrong")]
-    assert "accepted no login" in outcome.error and 300 <= outcome.pause_seconds < math.inf
+    assert "accepted no login" in outcome.error and 60 <= outcome.pause_seconds < math.inf
 
 
 def test_a_login_that_may_only_read_goes_on_reading(team, home, host):

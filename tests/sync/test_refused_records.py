@@ -72,7 +72,7 @@ def test_records_are_found_in_few_pushes_at_a_time(team, host, ana, script, bad)
     while True:
         summary, pushes = ana.sync(), host.pushes()
         total += pushes
-        assert 0 < pushes <= sender.MAX_PUSHES and total <= 10 * len(bad)
+        assert 0 < pushes <= sender.PUSHES_A_MINUTE and total <= 10 * len(bad)
         if not ana.outcome.error:
             break
         assert "finding out which" in ana.outcome.error and ana.outcome.pause_seconds == 60

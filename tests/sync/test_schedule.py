@@ -79,15 +79,16 @@ def test_a_conversations_start_fetches_but_not_through_a_pause():
     assert schedule.due == 2
     after_a_round(schedule, 2, failed=True, pause=90)
     schedule.conversation_began(3), schedule.edited(3)
-    assert schedule.due == 92 and schedule.is_paused(91)
+    assert schedule.due == 92
     assert after_a_round(schedule, 92, failed=True, pause=math.inf) == math.inf
+    assert schedule.awaits_person
     schedule.resume()
     assert schedule.due < 200
 
 
 def test_a_host_that_takes_no_push_is_still_read_and_seldom_asked_again():
     polls, pushes = live(Schedule(SyncConfig()), 300, edits={1}, refused=True)
-    assert len(polls) >= 75 and 3 < len(pushes) <= 6
+    assert len(polls) >= 75 and 3 < len(pushes) <= 9
 
 
 def test_failures_back_off_with_jitter_to_a_limit_and_a_success_ends_that():
@@ -96,3 +97,16 @@ def test_failures_back_off_with_jitter_to_a_limit_and_a_success_ends_that():
     assert waits[0] <= 8 < waits[2] < waits[4] and max(waits) <= 300
     assert len(set(waits[10:])) == 30 and min(waits[10:]) >= 150
     assert 27 <= after_a_round(schedule) <= 30
+
+
+def test_a_pause_doubles_while_the_failure_lasts():
+    schedule = Schedule(SyncConfig(pull_seconds=1))
+    waits = [after_a_round(schedule, failed=True, pause=60) for _ in range(6)]
+    assert waits == [60, 120, 240, 480, 600, 600]
+    assert after_a_round(schedule, failed=True, pause=3600) == 3600
+
+
+def test_a_round_gets_only_what_is_left_of_the_minutes_pushes():
+    schedule = Schedule(SyncConfig())
+    schedule.pushed(0), schedule.pushed(30, count=3)
+    assert [schedule.pushes_left(now) for now in (40, 70, 100)] == [2, 3, 6]

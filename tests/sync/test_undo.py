@@ -35,3 +35,12 @@ def test_several_records_are_restored_and_one_failure_stops_no_other(memd):
     done = memd.run("restore", "a", "nothing", "notes:b")
     assert done.returncode == 1 and "nothing:" in done.stderr
     assert sorted(memd.files("walrus")) == ["a.md", "b.md"]
+
+
+def test_a_rename_that_was_edited_since_is_left_as_one_record(team, daemon):
+    [pat], ana = team.start({"a.md": "walrus\n"}, size=1), daemon("ana")
+    pat.rename("a.md", "b.md"), pat.sync(), ana.sync()
+    renamed = team.tip()[:8]
+    ana.client.append("notes:b", "heron")
+    assert ana.run("restore", "--undo", renamed).returncode == 1
+    assert ana.files("walrus") == ["b.md"]

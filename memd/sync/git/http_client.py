@@ -27,7 +27,7 @@ from memd.sync.git.failures import (
 
 _LOGIN = "Store a login with a git credential helper or in ~/.netrc, and run `memd sync`."
 # Hosts lock an account, or an address, after a few wrong passwords in a row.
-_UNAUTHORIZED_PAUSE_SECONDS = 600.0
+_UNAUTHORIZED_PAUSE_SECONDS = 60.0  # the schedule doubles it
 _BUSY_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 60.0, 6 * 3600.0
 _MAX_PAGE_BYTES = 2**16
 _DUMB_LISTING = re.compile(rb"[0-9a-f]{40}\t")

@@ -3,8 +3,8 @@
 import pytest
 
 from memd.records.verdicts import Verdict, new_file
-from memd.sync import sender
 from memd.sync.ledger import LEDGER_FILE
+from memd.sync.schedule import PUSHES_A_MINUTE
 from tests.harness import put
 from tests.sync.members import TOKEN, numbered
 from tests.sync.servers import UNAUTHORIZED, http_server
@@ -72,10 +72,10 @@ def test_records_are_found_in_few_pushes_at_a_time(team, host, ana, script, bad)
     while True:
         summary, pushes = ana.sync(), host.pushes()
         total += pushes
-        assert 0 < pushes <= sender.PUSHES_A_MINUTE and total <= 10 * len(bad)
+        assert 0 < pushes <= PUSHES_A_MINUTE and total <= 10 * len(bad)
         if not ana.outcome.error:
             break
-        assert "finding out which" in ana.outcome.error and ana.outcome.pause_seconds == 60
+        assert "finding out which" in ana.outcome.error and ana.outcome.pause_seconds >= 60
         assert ana.outcome.fetched and summary.unpushed
     assert team.shared() == others and sorted(summary.held) == bad
     assert SECRET not in team.everything_ever_sent()

@@ -291,6 +291,7 @@ class Calls:
         store: str | None = None,
         remote: str | None = None,
         branch: str | None = None,
+        fingerprint: str | None = None,
         cwd: Folder | None = None,
         store_dir: str | None = None,
     ) -> Shared:

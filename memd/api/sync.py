@@ -110,6 +110,11 @@ class SharePlan(TypedDict):
     share_personal: bool
     others: list[OtherStore]
     notes: list[str]
+    fingerprint: str
+
+
+class ConfirmedShareParams(ShareParams):
+    fingerprint: str | None = None  # of the plan that was shown; it refuses any other
 
 
 class Shared(SharePlan):
@@ -125,7 +130,7 @@ SHARE_PLAN = Method(
 )
 SHARE = Method(
     "share",
-    ShareParams,
+    ConfirmedShareParams,
     Shared,
     "Sets sync up without asking, and returns after the first round. With a long history it "
     "returns once the team's records are here, in the state `pending`.",
@@ -143,6 +148,7 @@ class Unshared(TypedDict):
     branch: str
     unpushed: int
     still_shared: list[str]  # the other synced stores that `cwd` sees
+    takes_over: str | None  # the one of them that now gets new records from there
 
 
 UNSHARE = Method(

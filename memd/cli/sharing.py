@@ -40,7 +40,7 @@ def _share(arguments: Namespace) -> int:
     if not arguments.yes and not confirm(question):
         warn("Nothing was shared.")
         return 1
-    shared = client.share(cwd=options.here(), **choice)
+    shared = client.share(cwd=options.here(), fingerprint=plan.get("fingerprint"), **choice)
     emit(arguments, shared, _show_shared)
     states = [shared["sync"], *(other["sync"] for other in shared.get("others", ()))]
     return 1 if any(state["error"] for state in states) else 0
@@ -92,5 +92,7 @@ def _unshare(arguments: Namespace) -> None:
             warn(f"{counted(left['unpushed'], 'edited file')} had not gone out, and will not.")
         if left["still_shared"]:
             say(f"Still shared here: {', '.join(left['still_shared'])}. See --store.")
+        if left["takes_over"]:
+            warn(f"New records from here now go to {left['takes_over']}, and so to its remote.")
 
     emit(arguments, Client().unshare(store=arguments.store, cwd=options.here()), show)

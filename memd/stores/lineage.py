@@ -55,6 +55,15 @@ class _Checkout(msgspec.Struct, frozen=True):
         return tree is not None and self.was_born_with(tree)
 
 
+class _Answer(NamedTuple):
+    slugs: Slugs
+    project: Project
+    lenders: list[Project]  # other clones, whose past it reads for as long as they stay so
+
+    def holds_for(self, project: Project) -> bool:
+        return self.project is project and all(project_of(p.root) is p for p in self.lenders)
+
+
 class Lineage:
     """Its lock is taken last."""
 
@@ -62,17 +71,20 @@ class Lineage:
         self.changes = 0
         self._file, self._stores = paths.state / "checkouts.json", paths.projects
         self._checkouts = state.load(self._file, _VERSION, dict[str, list[_Checkout]]) or {}
-        self._answers: dict[Path, tuple[Project, Slugs]] = {}
+        self._answers: dict[Path, _Answer] = {}
         self._lock = threading.Lock()
 
     def slugs_of(self, project: Project) -> Slugs:
         """Also takes note of a repository that is new or has changed."""
         answer = self._answers.get(project.root)
-        if answer and answer[0] is project:
-            return answer[1]
+        if answer and answer.holds_for(project):
+            return answer.slugs
         with self._lock:
+            lenders = self._lenders_of(self._meet(project))
+            for lender in lenders:
+                self._meet(lender)
             slugs = self._pooled(self._meet(project))
-            self._answers[project.root] = project, slugs
+            self._answers[project.root] = _Answer(slugs, project, lenders)
             return slugs
 
     def note_earlier(self, project: Project, slug: str) -> None:
@@ -91,6 +103,12 @@ class Lineage:
 
     def _all(self) -> list[_Checkout]:
         return [checkout for at_home in self._checkouts.values() for checkout in at_home]
+
+    def _lenders_of(self, checkout: _Checkout) -> list[Project]:
+        slug = checkout.eras[-1][0]
+        others = (each for each in self._all() if each.root != checkout.root)
+        roots = [Path(each.root) for each in others if each.claimed and slug in each.eras[-1]]
+        return [found for root in roots if (found := project_of(root)) and found.root == root]
 
     def _meet(self, project: Project) -> _Checkout:
         home, old = self._find(project)

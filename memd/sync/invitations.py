@@ -14,8 +14,8 @@ from memd.api.conversations import AgentEventParams
 from memd.errors import ConfigError
 from memd.paths import Paths
 from memd.records import state
-from memd.stores import layout
 from memd.stores.config_file import ConfigFile
+from memd.stores.layout import StoreSpec
 from memd.stores.open_stores import OpenStores
 from memd.stores.projects import Project, project_of
 from memd.sync import addresses, manifest
@@ -35,9 +35,11 @@ _FOR_AGENTS = (
 
 
 class _Known(Struct):
-    """Offers, each as a hash over its project and what it is."""
+    """An offer stands as a hash over whom it is made to and what it is."""
 
-    answered: set[str] = field(default_factory=set)  # by joining or by leaving
+    # By a store's folder: what `.memd.toml` proposed when the user last shared or unshared it.
+    decided: dict[str, str] = field(default_factory=dict)
+    joined: set[str] = field(default_factory=set)  # companions, whatever became of them since
     told: set[str] = field(default_factory=set)  # to an agent
 
 
@@ -70,19 +72,20 @@ class Invitations:
             state.save(self._file, _VERSION, known)
         return _worded(_FOR_AGENTS, offers)
 
-    def answer(self, project: Project, companions: Iterable[Companion] = ()) -> None:
-        """Whatever the user does with the project's store and these, they know of them."""
-        subjects = [companion.subject for companion in companions]
-        with suppress(ConfigError):
-            subjects.append(_own_subject(manifest.read(project.root)))
+    def answer(
+        self, project: Project, store: StoreSpec, companions: Iterable[Companion] = ()
+    ) -> None:
+        """Whatever the user does with this store and the companions, they know of the offer."""
         with self._lock:
             known = self._load()
-            known.answered.update(_offer(project, subject) for subject in subjects)
+            known.joined.update(_offer(project.slug, each.subject) for each in companions)
+            with suppress(ConfigError):
+                known.decided[str(store.path)] = _offer_to(store, manifest.read(project.root))
             state.save(self._file, _VERSION, known)
 
-    def is_answered(self, project: Project, proposed: Manifest) -> bool:
-        """Whether the user has made their choice of a remote with this proposal before them."""
-        return _offer(project, _own_subject(proposed)) in self._load().answered
+    def is_answered(self, store: StoreSpec, proposed: Manifest) -> bool:
+        """Whether the user has chosen the store's remote with this very proposal before them."""
+        return self._load().decided.get(str(store.path)) == _offer_to(store, proposed)
 
     def _open_offers(self, place: PlaceParams) -> dict[str, str]:
         """Each with the command that takes it up."""
@@ -90,41 +93,44 @@ class Invitations:
         if project is None:
             return {}
         proposed, own = manifest.read(project.root), self._stores.own_spec(place)
-        subjects = {}
-        if _is_apart(own, project, proposed):
-            subjects[_own_subject(proposed)] = _SHARE
+        offers = {}
+        if _is_apart(own, project, proposed) and not self.is_answered(own, proposed):
+            offers[_offer_to(own, proposed)] = _SHARE
         if proposed.stores or proposed.include:
-            companions = Companions(self._paths, self._config, self._stores, project).of(proposed)
-            subjects |= {each.subject: _SHARE for each in companions if not each.is_joined}
-        if not subjects and not own.is_shared and (project.root / _TRACKED).is_dir():
-            subjects[_TRACKED] = _TRUST
-        answered = self._load().answered if subjects else set()
-        offers = {_offer(project, subject): command for subject, command in subjects.items()}
-        return {offer: command for offer, command in offers.items() if offer not in answered}
+            joined = self._load().joined
+            for each in Companions(self._paths, self._config, self._stores, project).of(proposed):
+                offer = _offer(project.slug, each.subject)
+                if not each.is_joined and offer not in joined:
+                    offers[offer] = _SHARE
+        if not offers and not own.is_shared and (project.root / _TRACKED).is_dir():
+            offers[_offer(project.slug, _TRACKED)] = _TRUST
+        return offers
 
     def _load(self) -> _Known:
         return state.load(self._file, _VERSION, _Known) or _Known()
 
 
-def _is_apart(own: layout.StoreSpec, project: Project, proposed: Manifest) -> bool:
+def _is_apart(own: StoreSpec, project: Project, proposed: Manifest) -> bool:
     """Whether the team keeps this project's records somewhere that the store does not go."""
     if own.sync.is_on:
-        if proposed.branch and proposed.branch != own.sync.branch:
-            return True
-        if proposed.remote and not addresses.is_path(proposed.remote):
-            return addresses.place(proposed.remote) != addresses.place(own.sync.remote or "")
+        named = proposed.remote if proposed.remote != "origin" else None
+        wanted = addresses.place(named or project.origin or "")
+        if wanted != addresses.place(own.sync.remote or ""):
+            # Without a remote, the file has no word on one that the user chose.
+            return named is not None and not addresses.is_path(named)
+        return proposed.branch not in (None, own.sync.branch)
     if own.is_shared:
         return False
     refs = (f"refs/remotes/{remote}/{MEMORY_BRANCH}" for remote in ("origin", "upstream"))
     return proposed.is_made or any(map(Remotes(project).has_fetched, refs))
 
 
-def _own_subject(proposed: Manifest) -> str:
-    return f"own {proposed.remote} {proposed.branch}"
+def _offer_to(store: StoreSpec, proposed: Manifest) -> str:
+    return _offer(str(store.path), f"{proposed.remote} {proposed.branch}")
 
 
-def _offer(project: Project, subject: str) -> str:
-    return hashlib.sha256(f"{project.slug} {subject}".encode(errors="replace")).hexdigest()[:16]
+def _offer(whom: str, subject: str) -> str:
+    return hashlib.sha256(f"{whom} {subject}".encode(errors="replace")).hexdigest()[:16]
 
 
 def _worded(template: str, offers: dict[str, str]) -> str:

@@ -1,7 +1,8 @@
 """What `memd share` would do: where the store goes, what else is joined, and who will read it."""
 
+import hashlib
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,7 +10,10 @@ from memd.api.base import PlaceParams
 from memd.api.sync import OtherStore, ShareParams, SharePlan, UnshareParams
 from memd.errors import ConfigError, InvalidInput, MemdError, Refused
 from memd.paths import Paths
+from memd.records.files import is_record
 from memd.records.ignoring import IgnoredRecords
+from memd.records.rules import StoreRules
+from memd.records.scan import scan
 from memd.stores import layout
 from memd.stores.config_file import ConfigFile
 from memd.stores.layout import StoreSpec
@@ -23,6 +27,7 @@ from memd.sync.git.checkout import is_code_branch
 from memd.sync.invitations import Invitations
 from memd.sync.manifest import Proposal
 from memd.sync.other_syncers import reason_to_decline
+from memd.wording import counted
 
 
 @dataclass
@@ -34,6 +39,13 @@ class Plan:
     is_with_code: bool = False
     companions: list[Companion] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def fingerprint(self) -> str:
+        """Of which folder goes where."""
+        routes = [(each.path, each.destination) for each in self.companions]
+        routes.append((self.spec.path, self.destination))
+        return hashlib.sha256(ascii(routes).encode()).hexdigest()[:16]
 
 
 class SharePlanner:
@@ -57,6 +69,8 @@ class SharePlanner:
                 raise
             plan.notes.append(f"The store {spec.name} is left as it is. {error}")
         self._refuse_twins(plan, params)
+        if plan.destination and not params.store:
+            plan.notes += self._left_behind(plan, params)
         return plan
 
     def describe(self, plan: Plan) -> SharePlan:
@@ -78,6 +92,7 @@ class SharePlanner:
             "share_personal": bool(plan.spec.sync.share_personal),
             "others": list(map(self._describe_companion, plan.companions)),
             "notes": plan.notes,
+            "fingerprint": plan.fingerprint,
         }
 
     def _take_manifest(self, plan: Plan, params: ShareParams) -> Proposal:
@@ -97,8 +112,16 @@ class SharePlanner:
                 raise
             plan.notes.append(f"{error} Nothing of it is joined.")
             return Proposal()
-        has_chosen = plan.spec.sync.is_on and self._invitations.is_answered(plan.project, proposed)
-        return Proposal() if has_chosen and not params.remote else proposed
+        present = plan.spec.sync
+        if params.remote or not (present.is_on and present.remote):
+            return proposed
+        if self._invitations.is_answered(plan.spec, proposed):
+            return Proposal()
+        if proposed.remote:
+            return proposed
+        if proposed.branch and Remotes(plan.project).holds_the_code(present.remote):
+            return Proposal(present.remote, proposed.branch)
+        return Proposal()
 
     def _choose(self, plan: Plan, params: ShareParams, proposal: Proposal) -> None:
         remotes = Remotes(plan.project) if plan.project else None
@@ -127,6 +150,15 @@ class SharePlanner:
         if remotes:
             plan.notes += remotes.cautions(destination)
 
+    def _left_behind(self, plan: Plan, params: ShareParams) -> Iterator[str]:
+        for store in self._stores.around(params):
+            is_apart = store.spec.kind == "project" and not store.spec.is_shared
+            if is_apart and store.name != plan.spec.name and (count := self._count(store.name)[0]):
+                yield (
+                    f"This project also reads {counted(count, 'record')} in {store.path}, which "
+                    f"stay here. To share any, move its file to {plan.spec.path}."
+                )
+
     def _refuse_twins(self, plan: Plan, params: ShareParams) -> None:
         """Two stores on one branch would each get all of the other's records."""
         wanted = [(each.name, each.destination) for each in plan.companions]
@@ -147,14 +179,16 @@ class SharePlanner:
                 )
 
     def _describe_companion(self, companion: Companion) -> OtherStore:
-        destination = companion.destination
+        destination, records = companion.destination, self._count(companion.name)[0]
+        if destination and companion.name not in self._stores.by_name:  # it may have been removed
+            records = sum(map(is_record, scan(companion.path, StoreRules()).files))
         return {
             "store": companion.name,
             "path": str(companion.path),
             "remote": addresses.masked(destination.remote) if destination else None,
             "branch": destination.branch if destination else None,
             "joined": companion.is_joined,
-            "records": self._count(companion.name)[0],
+            "records": records,
         }
 
     def _count(self, name: str) -> tuple[int, int]:

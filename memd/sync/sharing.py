@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from memd import config
-from memd.api.sync import Shared, ShareParams, SharePlan, Unshared, UnshareParams
+from memd.api.sync import (
+    ConfirmedShareParams,
+    Shared,
+    ShareParams,
+    SharePlan,
+    Unshared,
+    UnshareParams,
+)
 from memd.errors import InvalidInput, Refused
 from memd.paths import Paths
 from memd.stores import layout
@@ -32,25 +39,22 @@ class Sharing:
     ) -> None:
         self._config, self._stores, self._sync = config, stores, sync
         self._invitations = invitations
+        self._latest: dict[str, Plan] = {}  # by store
         self._planner = SharePlanner(paths, config, stores, invitations)
 
     def plan(self, params: ShareParams) -> SharePlan:
         return self._planner.describe(self._planner.plan(params))
 
-    def share(self, params: ShareParams) -> Shared:
+    def share(self, params: ConfirmedShareParams) -> Shared:
         plan = self._planner.plan(params)
+        if params.fingerprint not in (None, plan.fingerprint):
+            raise Refused("The plan has changed since it was shown, so nothing was shared.")
+        self._latest[plan.spec.name] = plan
         self._refuse_code(plan)
-        if plan.destination and plan.spec.kind != "named":
-            plan.spec.path.mkdir(parents=True, exist_ok=True)
-        for companion in plan.companions:
-            if not companion.is_joined:
-                companion.path.mkdir(parents=True, exist_ok=True)
-        self._config.edit(lambda document: _register(plan, document))
-        if plan.project and not params.store:
-            for companion in plan.companions:
-                if companion.destination and not companion.is_joined:
-                    self._stores.note_use(companion.path, lasting_root(plan.project))
-            self._invitations.answer(plan.project, plan.companions)
+        with self._config.lock:
+            if self._latest.get(plan.spec.name) is not plan:  # asking the host may take a while
+                raise Refused(f"A later command has decided on {plan.spec.name}, and that stands.")
+            self._carry_out(plan)
 
         names = [companion.name for companion in plan.companions]
         if plan.destination:
@@ -80,9 +84,11 @@ class Sharing:
             if not table["sync"]:
                 del table["sync"]
 
+        self._latest.pop(spec.name, None)
         self._config.edit(stop_sync)
+        heir = self._stores.own_spec(params)
         if spec.name == own.name and params.cwd and (project := project_of(Path(params.cwd))):
-            self._invitations.answer(project)
+            self._invitations.answer(project, heir)
         return {
             "store": spec.name,
             "path": str(spec.path),
@@ -90,7 +96,21 @@ class Sharing:
             "branch": spec.sync.branch,
             "unpushed": unpushed,
             "still_shared": [name for name in others if name != spec.name],
+            "takes_over": heir.name if heir.name != own.name and heir.sync.is_on else None,
         }
+
+    def _carry_out(self, plan: Plan) -> None:
+        new = [companion for companion in plan.companions if not companion.is_joined]
+        if plan.destination and plan.spec.kind != "named":
+            plan.spec.path.mkdir(parents=True, exist_ok=True)
+        for companion in new:
+            companion.path.mkdir(parents=True, exist_ok=True)
+        self._config.edit(lambda document: _register(plan, document))
+        if plan.project:
+            for companion in new:
+                if companion.destination:
+                    self._stores.note_use(companion.path, lasting_root(plan.project))
+            self._invitations.answer(plan.project, plan.spec, plan.companions)
 
     def _refuse_code(self, plan: Plan) -> None:
         project = str(plan.project.root) if plan.project else None

@@ -65,6 +65,7 @@ class SyncedStore:
         self._schedule = Schedule(target.config)
         self._summary = Summary()
         self._closed = self._is_stalled = self._is_amid_push = False
+        self._round_address = target.address
         self._idle_at: Id | None = None  # the tip that the last whole round has dealt with
         self._surveyed_at = -math.inf
         self._upkeep_at: float | None = None
@@ -132,6 +133,8 @@ class SyncedStore:
             self.sync(Decisions())
         with self._ended:  # new settings have set a round off
             self._ended.wait_for(lambda: self._health.has_run or self._closed)
+        if self.state()["state"] == "pending" and self._health.is_whole:  # it only pulled
+            self.sync(Decisions())
 
     def send_last_edits(self) -> None:
         self.store.settle()
@@ -177,7 +180,8 @@ class SyncedStore:
         return status.reason_to_hold(file, data, self._summary, self.target)
 
     def restrictions(self, files: list[str]) -> dict[str, Restriction]:
-        if self._closed:  # a round under way must not send what was saved after `memd unshare`
+        # A round under way must not send what was saved after the store has left its remote.
+        if self._closed or self._round_address != self.target.address:
             return dict.fromkeys(files, "block")
         policy = self.store.policy
         found: dict[str, Restriction] = dict.fromkeys(self.store.writer.unfinished(), "open")
@@ -260,7 +264,7 @@ class SyncedStore:
 
     def _run(self, job: RoundJob) -> Outcome:
         began, idle_at = time.monotonic(), self._idle_at
-        self._idle_at = None
+        self._idle_at, self._round_address = None, job.target.address
         try:
             timeout = job.target.config.timeout_seconds
             outcome: Outcome = self._pool.run(job, timeout, Outcome, self)

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from tests.harness import put, wait_until
+from tests.harness import git, put, wait_until
 from tests.sync.conftest import ON_REQUEST
 from tests.sync.members import TOKEN
 from tests.sync.servers import http_server, open_gate
@@ -158,12 +158,31 @@ def test_a_push_that_hangs_does_not_stop_reading(team, daemon):
         assert ana.sync()["state"] == "synced" and "b.md" in team.shared()
 
 
-def test_a_line_that_a_scanner_quotes_is_neither_its_reason_nor_repeated(team, daemon):
+@pytest.mark.parametrize(
+    "line",
+    ["The read-only login for the graphs is ACME-hunter!Two$x here", "read-only: ACME-hunter"],
+)
+def test_a_line_that_a_scanner_quotes_is_neither_its_reason_nor_repeated(team, daemon, line):
     hook = "#!/bin/sh\nread old new ref\n! git grep -n ACME $new\n"
     put(team.remote / "hooks/pre-receive", hook).chmod(0o755)
     ana = daemon("ana")
-    put(ana.notes / "a.md", "The read-only login for the graphs is ACME-hunter!Two$x here\n")
+    put(ana.notes / "a.md", f"{line}\n")
     put(ana.notes / "b.md", "heron\n")
     said = ana.run("sync").stderr
     assert team.shared() == {"b.md"} and "a.md is held back" in said
     assert "hunter" not in said + ana.ok("logs")
+
+
+def test_a_round_under_way_sends_nothing_to_a_remote_that_was_left(team, daemon):
+    asked, moved = threading.Event(), threading.Event()
+
+    def slow(request):
+        asked.set(), moved.wait(30)
+
+    old = team.new_remote("old.git")
+    with http_server(team.root, slow) as host:
+        ana = daemon("ana", remote=f"http://{host}/old.git")
+        asked.wait(30)
+        ana.ok("store", "add", ana.notes, "--remote", team.remote)
+        put(ana.notes / "a.md", "walrus\n"), moved.set(), ana.sync()
+    assert team.shared() == {"a.md"} and git(old, "branch") == ""

@@ -1,8 +1,13 @@
 """`.memd.toml`, the word that a team has memory, and leaving again."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
+from memd.errors import Refused
 from tests.harness import git, put, repository
+from tests.sync.servers import http_server
 
 
 @pytest.fixture
@@ -192,7 +197,11 @@ def test_a_remote_that_the_user_chose_stays_until_the_file_changes(team, shop, m
     assert memd.json("share", "--yes", cwd=project)["remote"] == str(own)
     assert "memd" not in team.git("branch")
     put(project / ".memd.toml", 'branch = "memory"\n')
-    assert "This moves the store" in memd.run("share", cwd=project).stdout
+    assert memd.json("share", "--yes", cwd=project)["remote"] == str(own)
+    for remote in (other := team.new_remote("other.git"), own, other):
+        put(project / ".memd.toml", f'remote = "{remote}"\n')
+        assert "This moves the store" in memd.ok("share", "--yes", cwd=project)
+        assert files_on(remote, "main") == ["walrus.md"]
 
 
 def test_a_plain_share_moves_no_store_that_has_its_own_remote(team, shop, memd):
@@ -252,6 +261,38 @@ def test_an_origin_that_was_set_by_mistake_joins_no_projects(team, shop, memd):
     assert memd.files("quokka", cwd=secret)
     assert memd.json("remember", "walrus", cwd=public)["store"] != store
     git(secret, "remote", "set-url", "origin", team.new_remote("secret.git"))
-    assert memd.files("quokka", cwd=secret) and not memd.files("quokka", cwd=public)
+    assert not memd.files("quokka", cwd=public) and memd.files("quokka", cwd=secret)
     memd.ok("share", "--yes", cwd=public)
     assert files_on(team.remote, "memd") == ["walrus.md"]
+
+
+def test_only_the_plan_that_was_shown_is_carried_out(team, shop, memd):
+    project = shop({})(memd)
+    shown = memd.client.share_plan(cwd=project)
+    put(project / ".memd.toml", f'remote = "{team.new_remote("other.git")}"\n')
+    with pytest.raises(Refused, match="has changed"):
+        memd.client.share(cwd=project, fingerprint=shown["fingerprint"])
+
+
+def test_a_share_that_waits_for_its_host_does_not_undo_a_later_one(team, shop, memd):
+    project, asked, corrected = shop({})(memd), threading.Event(), threading.Event()
+
+    def slow(request):
+        asked.set(), corrected.wait(30)
+
+    team.new_remote("wrong.git")
+    with http_server(team.root, slow) as host, ThreadPoolExecutor() as threads:
+        first = threads.submit(memd.client.share, cwd=project, remote=f"http://{host}/wrong.git")
+        asked.wait(30), memd.client.share(cwd=project), corrected.set()
+        assert "later command" in str(first.exception())
+    assert "wrong" not in (memd.dir / "config.toml").read_text()
+
+
+def test_the_plan_counts_records_of_a_removed_store_and_those_left_behind(team, shop, memd):
+    project = repository(memd.root / "first")
+    early = memd.json("remember", "walrus", cwd=project)["store"]
+    git(project, "remote", "add", "origin", team.remote), memd.files("walrus", cwd=project)
+    clone = shop({".memd.toml": f'[stores.org]\nremote = "{team.new_remote("org.git")}"\n'})(memd)
+    assert f"1 record in {memd.store(early)['path']}" in memd.ok("share", "--yes", cwd=clone)
+    memd.ok("remember", "heron", "--store", "org"), memd.ok("store", "remove", "org")
+    assert "its 1 record and" in memd.run("share", cwd=clone).stdout

@@ -18,7 +18,9 @@ def without_secrets(said: str, sent: Collection[bytes]) -> str:
     Of the files that were `sent`, any quotation goes too, and any word that looks like a key. So
     the user's own words are not taken for the host's reason either.
     """
-    text = " ".join(_WORD.findall(b"\n".join(sent).decode(errors="replace")))
+    written = b"\n".join(sent).decode(errors="replace").splitlines()
+    lines = [" ".join(_WORD.findall(line)) for line in written]
+    text, whole_lines = " ".join(filter(None, lines)), {line for line in lines if len(line) > 7}
 
     def is_key(word: str) -> bool:
         return not _PLAIN_WORD.fullmatch(word) and not is_store_file(word) and word in text
@@ -27,9 +29,11 @@ def without_secrets(said: str, sent: Collection[bytes]) -> str:
     matches = list(_WORD.finditer(said))
     words = [match[0] for match in matches]
     hidden = {place for place, word in enumerate(words) if is_key(word.strip(".,;()[]<>"))}
-    for start in range(len(words) - _QUOTATION_WORDS + 1):
-        if " ".join(words[start : start + _QUOTATION_WORDS]) in text:
-            hidden.update(range(start, start + _QUOTATION_WORDS))
+    for count in range(1, _QUOTATION_WORDS + 1):
+        sources = text if count == _QUOTATION_WORDS else whole_lines
+        for start in range(len(words) - count + 1):
+            if " ".join(words[start : start + count]) in sources:
+                hidden.update(range(start, start + count))
     parts, end = [], 0
     for place in sorted(hidden):
         if place - 1 not in hidden:

@@ -101,12 +101,16 @@ def read_text(path: Path) -> str:
         raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def parse(text: str, path: Path) -> Config:
-    """Reads the text of the config at `path`, which errors name."""
+def toml_in(text: str, path: Path) -> dict[str, Any]:
     try:
-        document = tomllib.loads(with_newlines(text))
+        return tomllib.loads(with_newlines(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ConfigError(f"{path} is not valid TOML: {error}.") from error
+
+
+def parse(text: str, path: Path) -> Config:
+    """Reads the text of the config at `path`, which errors name."""
+    document = toml_in(text, path)
     stores = document.pop("stores", {})
     if not isinstance(stores, dict):
         raise ConfigError(f"{path}: write each store as a table, [stores.NAME].")

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,6 +43,14 @@ class WorkTree(NamedTuple):
             return None
         name = head.removeprefix("ref: refs/heads/")
         return None if name in (head, ".invalid") else name
+
+    def matches(self, glob: str, fold: Callable[[str], str] = str) -> bool:
+        """Whether git's `includeIf "gitdir:GLOB"` holds here."""
+        from dulwich.config import match_glob_pattern  # slow to import, and seldom needed
+
+        glob = os.path.expanduser(glob + "**" if glob.endswith("/") else glob)
+        globs = [glob, os.path.realpath(glob)] if os.path.isabs(glob) else [f"**/{glob}"]
+        return any(match_glob_pattern(fold(str(self.git)), fold(each)) for each in globs)
 
     def shallow_ends(self) -> list[str]:
         """The commits whose parents a shallow clone lacks."""

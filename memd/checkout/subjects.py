@@ -81,7 +81,7 @@ class Subjects:
 
 
 def _name_of(project: Project) -> str:
-    return (project.tree.main or project.root).name.lower()
+    return (project.lasting_root).name.lower()
 
 
 def _is_about(record: IndexedRecord, project: str) -> bool:

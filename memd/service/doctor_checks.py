@@ -17,11 +17,11 @@ from memd.paths import Paths
 from memd.service import installer, ssh_hint
 from memd.service.agent_checks import check_agents
 from memd.service.check import Check
+from memd.service.manager import EXIT_SECONDS
 from memd.service.status import status_at
 from memd.service.system import local_manager
 from memd.wording import counted, sync_notes, waiting_notes
 
-_ANSWER_SECONDS = 35  # enough for an older daemon to send its last edits and make way
 _WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
 _SHOWN_PROBLEMS = 5
 
@@ -31,7 +31,7 @@ def run_checks(paths: Paths, cwd: str | None = None) -> Iterator[Check]:
     status = None
     ssh_hint.leave_hint(paths.state)
     try:
-        status = status_at(cwd, _ANSWER_SECONDS)
+        status = status_at(cwd, EXIT_SECONDS)  # an older daemon may have to make way first
         yield _socket(paths, status)
     except SocketDenied as error:
         yield Check("socket", "failure", str(error), "Run `memd doctor` in a terminal of your own.")

@@ -52,7 +52,7 @@ def find_folders(places: Places, cwd: Path | None, known: Iterable[Path] = ()) -
     listed = _settings(places.claude_state).get("projects")
     project = project_of(cwd) if cwd else None
     # Claude Code keeps one memory for all work trees of a repository.
-    here = [project.tree.main or project.root] if project else []
+    here = [project.lasting_root] if project else []
     named = map(Path, filter(os.path.isabs, listed if isinstance(listed, dict) else ()))
     checkouts = [path for path in (*here, *known, *named) if os.path.isdir(path)]
     folders = [*_claude(places, checkouts, here), *_bee(places, checkouts)]

@@ -112,7 +112,7 @@ class Lineage:
 
     def _meet(self, project: Project) -> _Checkout:
         home, old = self._find(project)
-        root = project.tree.main or project.root
+        root = project.lasting_root
         if old and project.tree.main is None and home == str(project.home) and old.is_there():
             root = Path(old.root)  # any work tree of a bare repository will do
         seen = _Checkout(

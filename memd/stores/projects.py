@@ -30,6 +30,11 @@ class Project(NamedTuple):
         """Alike for all work trees. A project without an origin is named after it."""
         return self.tree.main or self.tree.common
 
+    @property
+    def lasting_root(self) -> Path:
+        """The main work tree's, if there is one, since linked ones come and go."""
+        return self.tree.main or self.root
+
 
 class _Reading(NamedTuple):
     project: Project

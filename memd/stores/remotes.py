@@ -41,9 +41,7 @@ class Remotes:
         def is_git_folder(glob: str, fold: Callable[[str], str] = str) -> bool:
             if glob.startswith("./"):
                 glob = f"{file.parent}{glob[1:]}"
-            glob = os.path.expanduser(glob + "**" if glob.endswith("/") else glob)
-            globs = [glob, os.path.realpath(glob)] if os.path.isabs(glob) else [f"**/{glob}"]
-            return any(match_glob_pattern(fold(str(self._tree.git)), fold(g)) for g in globs)
+            return self._tree.matches(glob, fold)
 
         def has_remote(glob: str) -> bool:
             return any(match_glob_pattern(url, glob) for url in self.urls.values())

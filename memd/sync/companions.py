@@ -16,7 +16,7 @@ from memd.stores.open_stores import OpenStores
 from memd.stores.projects import Project
 from memd.stores.registration import unused_name
 from memd.sync import addresses
-from memd.sync.destinations import MEMORY_BRANCH, Destination, Remotes
+from memd.sync.destinations import MEMORY_BRANCH, Destination, ProjectRemotes
 from memd.sync.manifest import FILE, Manifest, Proposal
 
 
@@ -37,7 +37,7 @@ class Companion(NamedTuple):
         is_new = "path" not in table
         table.setdefault("path", layout.for_config(self.path))
         table.pop("enabled", None)
-        home = layout.for_config(lasting_root(project))
+        home = layout.for_config(project.lasting_root)
         if self.destination is None:
             table.setdefault("project", home)
             if is_new and not layout.is_in_repository(self.path):
@@ -93,7 +93,7 @@ class Companions:
         return Companion(given, path, destination, False)
 
     def _destination(self, proposal: Proposal) -> Destination:
-        remotes = Remotes(self._project)
+        remotes = ProjectRemotes(self._project)
         remote = remotes.address(proposal.remote or "origin")
         is_origin = addresses.place(remote) == addresses.place(remotes.origin or "")
         destination = Destination(
@@ -127,10 +127,10 @@ class Companions:
                 root = spec.path.parents[len(folder.parts) - 1]
                 if (root / ".git").exists() and spec.path.is_dir():
                     return Companion(spec.name, spec.path, None, True)
-        path = lasting_root(self._project) / folder
+        path = self._project.lasting_root / folder
         if not path.is_dir() or layout.real(path) != path:
             path = self._project.root / folder
-        words = f"{lasting_root(self._project).name}/{folder}".lower()
+        words = f"{self._project.lasting_root.name}/{folder}".lower()
         name = self._name_for(path, re.sub(r"\W+", "-", words)[-60:].strip("-") or "folder")
         return Companion(name, path, None, any(spec.name == name for spec in self._seen))
 
@@ -141,8 +141,3 @@ class Companions:
         name = unused_name(wanted, self._names)
         self._names.add(name)
         return name
-
-
-def lasting_root(project: Project) -> Path:
-    """Linked work trees come and go."""
-    return project.tree.main or project.root

@@ -29,9 +29,7 @@ class Destination(NamedTuple):
         return sync.is_on and Destination(sync.remote or "", sync.branch).key == self.key
 
 
-class Remotes:
-    """Those of a project's repository."""
-
+class ProjectRemotes:
     def __init__(self, project: Project) -> None:
         self._project = project
         self.origin = self._anchored(project.origin) if project.origin else None

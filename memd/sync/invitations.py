@@ -20,7 +20,7 @@ from memd.stores.open_stores import OpenStores
 from memd.stores.projects import Project, project_of
 from memd.sync import addresses, manifest
 from memd.sync.companions import Companion, Companions
-from memd.sync.destinations import MEMORY_BRANCH, Remotes
+from memd.sync.destinations import MEMORY_BRANCH, ProjectRemotes
 from memd.sync.manifest import Manifest
 
 _VERSION = 1
@@ -122,7 +122,7 @@ def _is_apart(own: StoreSpec, project: Project, proposed: Manifest) -> bool:
     if own.is_shared:
         return False
     refs = (f"refs/remotes/{remote}/{MEMORY_BRANCH}" for remote in ("origin", "upstream"))
-    return proposed.is_made or any(map(Remotes(project).has_fetched, refs))
+    return proposed.is_made or any(map(ProjectRemotes(project).has_fetched, refs))
 
 
 def _offer_to(store: StoreSpec, proposed: Manifest) -> str:

@@ -1,6 +1,5 @@
 """A project's `.memd.toml`. Whoever can commit has written it, so it only ever makes proposals."""
 
-import tomllib
 from pathlib import Path
 
 import msgspec
@@ -8,7 +7,6 @@ from msgspec import field
 
 from memd import config
 from memd.errors import ConfigError
-from memd.records.encoding import with_newlines
 
 FILE = ".memd.toml"
 _MAX_BYTES = 2**20
@@ -40,10 +38,7 @@ def read(root: Path) -> Manifest:
         return Manifest()
     if path.stat().st_size > _MAX_BYTES:
         raise ConfigError(f"{path} is over the limit of 1 MiB.")
-    try:
-        document = tomllib.loads(with_newlines(config.read_text(path)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ConfigError(f"{path} is not valid TOML: {error}.") from error
+    document = config.toml_in(config.read_text(path), path)
     if isinstance(document.get("sync"), dict):  # as it would stand in the config
         document |= document.pop("sync")
     if isinstance(document.get("include"), str):

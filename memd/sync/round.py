@@ -16,7 +16,6 @@ The rules it keeps:
 - A base moves only to content that both sides are known to descend from.
 """
 
-import time
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -34,11 +33,11 @@ from memd.sync.contents import Contents
 from memd.sync.encryption import Encrypted, attributes_in
 from memd.sync.folder import Folder
 from memd.sync.git.code_branch import Branch, holds_code
-from memd.sync.git.commits import build_commit, record_history
+from memd.sync.git.commits import record_history
 from memd.sync.git.failures import Refusal, RemoteError
 from memd.sync.git.objects import BLOB, Raw
 from memd.sync.git.trees import Listing
-from memd.sync.holds import Holds, goes_back
+from memd.sync.holds import Holds
 from memd.sync.jobs import DaemonCallbacks, Outcome, Restriction, RoundJob, Write
 from memd.sync.ledger import (
     LEDGER_FILE,
@@ -55,6 +54,7 @@ from memd.sync.ledger import (
 )
 from memd.sync.outgoing_filter import CONFINED, OutgoingFilter, remember_marks
 from memd.sync.plan import Planner, Sides, move_bases
+from memd.sync.round_commit import RoundCommit
 from memd.sync.sender import Sender
 from memd.sync.workspace import Workspace
 
@@ -314,43 +314,8 @@ class Round:
         return writable
 
     def _commit(self, groups: list[ChangeGroup], sender: Sender) -> list[Raw]:
-        ledger = self._ledger
-        changes = [change for group in groups for change in group.outgoing]
-        if not (changes or sender.is_probing or (ledger.owed and ledger.tip)):
-            return []
-        deleted = {change.file for change in changes if change.result is None}
-        now = time.time()
-        edited: dict[str, int] = {}
-        files: dict[str, bytes | None] = {}
-        for change in changes:
-            files[change.file] = self._contents[change.result] if change.result else None
-            if change.result:
-                modified = self._folder.modified(change.file) or now
-                edited[change.file] = int(max(0, min(modified, now)))
-        dated = int(now) if deleted else max(edited.values(), default=int(now))
-        accepted = ledger.owed | self._acceptances(changes, deleted)
-        template = self._job.target.config.commit_message
-        if sender.is_probing:
-            template = template.replace("{summary}", "see whether the host takes a push")
-        message = trailers.compose(template, changes, accepted, edited, dated)
-        return build_commit(
-            self._space.objects, ledger.tip, files, sender.committer, message, dated
-        )
-
-    def _acceptances(self, changes: list[FileChange], deleted: set[str]) -> set[str]:
-        """The tokens that tell teammates which of a commit's losses were meant."""
-        ledger, sides = self._ledger, self._sides
-        meant = deleted & (ledger.deliberate | ledger.renames.keys())
-        # Deleting every record has passed our own guard, so teammates need not ask about it.
-        if deleted and not any(map(is_record, sides.theirs.keys() - deleted)):
-            meant = deleted
-        tokens = set(map(trailers.acceptance, meant))
-        for change in changes:
-            file, id = change.file, change.result
-            is_meant = id == ledger.meant.get(file)
-            if id and is_meant and goes_back(sides, self._space.history, file, id):
-                tokens.add(trailers.acceptance_of_return(file, id))
-        return tokens
+        commit = RoundCommit(self._space, self._ledger, self._sides, self._folder, self._contents)
+        return commit.objects(groups, sender, self._job.target.config.commit_message)
 
     def _future_bases(self, groups: list[ChangeGroup]) -> Iterator[Raw]:
         """Our versions that no commit holds. Each is a base if only the remote gets the result."""

@@ -22,7 +22,7 @@ from memd.stores.projects import Project, project_of
 from memd.stores.questions import settling
 from memd.sync import addresses, manifest
 from memd.sync.companions import Companion, Companions
-from memd.sync.destinations import MEMORY_BRANCH, Destination, Remotes
+from memd.sync.destinations import MEMORY_BRANCH, Destination, ProjectRemotes
 from memd.sync.git.checkout import is_code_branch
 from memd.sync.invitations import Invitations
 from memd.sync.manifest import Proposal
@@ -119,12 +119,12 @@ class SharePlanner:
             return Proposal()
         if proposed.remote:
             return proposed
-        if proposed.branch and Remotes(plan.project).holds_the_code(present.remote):
+        if proposed.branch and ProjectRemotes(plan.project).holds_the_code(present.remote):
             return Proposal(present.remote, proposed.branch)
         return Proposal()
 
     def _choose(self, plan: Plan, params: ShareParams, proposal: Proposal) -> None:
-        remotes = Remotes(plan.project) if plan.project else None
+        remotes = ProjectRemotes(plan.project) if plan.project else None
         destination = _destination(plan, params, proposal, remotes)
         if not params.store:
             # Such as Claude Code's folder, which the user has shared in the project store's place.
@@ -220,7 +220,7 @@ def store_meant(
 
 
 def _destination(
-    plan: Plan, params: ShareParams, proposal: Proposal, remotes: Remotes | None
+    plan: Plan, params: ShareParams, proposal: Proposal, remotes: ProjectRemotes | None
 ) -> Destination:
     """Also notes in the plan who chose it."""
     plan.chosen_by, remote, branch = _first_choice(params, plan.spec, proposal, remotes)
@@ -242,7 +242,7 @@ def _destination(
 
 
 def _first_choice(
-    params: ShareParams, spec: StoreSpec, proposal: Proposal, remotes: Remotes | None
+    params: ShareParams, spec: StoreSpec, proposal: Proposal, remotes: ProjectRemotes | None
 ) -> tuple[str, str, str | None]:
     """Who decides, the remote and the branch. A store that was named keeps what it has."""
     present = spec.sync.remote

@@ -21,7 +21,6 @@ from memd.stores.config_file import ConfigFile
 from memd.stores.open_stores import OpenStores
 from memd.stores.projects import project_of
 from memd.sync import addresses, manifest
-from memd.sync.companions import lasting_root
 from memd.sync.invitations import Invitations
 from memd.sync.pool import MAX_WORKERS
 from memd.sync.service import Sync
@@ -109,7 +108,7 @@ class Sharing:
         if plan.project:
             for companion in new:
                 if companion.destination:
-                    self._stores.note_use(companion.path, lasting_root(plan.project))
+                    self._stores.note_use(companion.path, plan.project.lasting_root)
             self._invitations.answer(plan.project, plan.spec, plan.companions)
 
     def _refuse_code(self, plan: Plan) -> None:

@@ -129,7 +129,7 @@ class SyncedStore:
 
     def join(self) -> None:
         """As `sync`, but it does not wait for a long history once the team's records are here."""
-        if self._health.has_run and not self._health.history_follows:
+        if self._health.is_whole:
             self.sync(Decisions())
         with self._ended:  # new settings have set a round off
             self._ended.wait_for(lambda: self._health.has_run or self._closed)

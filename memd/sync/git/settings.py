@@ -31,12 +31,11 @@ class Settings:
 
     def __init__(self, project: str | None, remote: str | None = None) -> None:
         tree = next(work_trees_around(Path(project)), None) if project else None
-        git_dir = str(tree.git) if tree else ""
         remotes = [remote] if remote else []
         # dulwich evaluates these conditions only in a repository's own file.
         conditions: _Conditions = {
-            "gitdir:": lambda glob: _matches(git_dir, glob, str),
-            "gitdir/i:": lambda glob: _matches(git_dir, glob, str.lower),
+            "gitdir:": lambda glob: tree is not None and tree.matches(glob),
+            "gitdir/i:": lambda glob: tree is not None and tree.matches(glob, str.lower),
             "onbranch:": lambda glob: _is_on_branch(tree, glob),
             "hasconfig:remote.*.url:": lambda glob: any(
                 match_glob_pattern(url, glob) for url in remotes
@@ -140,18 +139,9 @@ def _from_environment(conditions: _Conditions) -> ConfigFile:
         ) from error
 
 
-def _matches(git_dir: str, glob: str, fold: Callable[[str], str]) -> bool:
-    glob = os.path.expanduser(glob) + "**" * glob.endswith("/")
-    globs = (glob, os.path.realpath(glob)) if glob.startswith("/") else (f"**/{glob}",)
-    return bool(git_dir) and any(match_glob_pattern(fold(git_dir), fold(g)) for g in globs)
-
-
 def _is_on_branch(tree: WorkTree | None, glob: str) -> bool:
-    with suppress(OSError):
-        head = os.fsdecode((tree.git / "HEAD").read_bytes()) if tree else ""
-        if branch := head.strip().partition("ref: refs/heads/")[2]:
-            return match_glob_pattern(branch, glob + "**" * glob.endswith("/"))
-    return False
+    branch = tree.branch() if tree else None
+    return branch is not None and match_glob_pattern(branch, glob + "**" * glob.endswith("/"))
 
 
 def _login() -> str:

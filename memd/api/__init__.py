@@ -6,7 +6,7 @@ made from them. Only the standard library's lightest modules are imported, since
 
 from typing import Any
 
-VERSION = "0.5.0"
+VERSION = "0.6.0"
 PROTOCOL = 1
 MAX_REQUEST_BYTES = 8 * 2**20
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Generic, TypeVar, dataclass_transform
 
 
 class Bounds:
-    """Limits on a parameter: `ge` for a number, `min_length` and `max_length` for a text."""
+    """Limits on a parameter: `ge`, `le` for a number; `min_length`, `max_length` for a text."""
 
     def __init__(self, **limits: Any) -> None:
         self.limits = limits

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, cast
 from memd.environment import full_path
 
 if TYPE_CHECKING:  # a client loads no declaration that it does not use
+    from memd.api.activity import Activity
     from memd.api.checkout import Checked
     from memd.api.code import CodeResult, CodeRootStatus
     from memd.api.conversations import AgentAnswer, ConversationListing, Digest, LoggedConversation
@@ -16,6 +17,7 @@ if TYPE_CHECKING:  # a client loads no declaration that it does not use
     from memd.api.fixes import AfterRun, Matches, Mined, Reported
     from memd.api.policy import PathVerdict, PolicySettings, Reviewed, ReviewListing
     from memd.api.records import (
+        Doubts,
         Findings,
         Listing,
         Location,
@@ -60,16 +62,20 @@ class Calls:
         all: bool | None = False,
         tags: Sequence[str] | str | None = None,
         where: Mapping[str, object] | None = None,
+        author: str | None = None,
         limit: int | None = 200,
         offset: int | None = 0,
+        facets: bool | None = False,
         cwd: Folder | None = None,
         store_dir: str | None = None,
     ) -> Listing:
-        """Lists records, newest first, expired ones too."""
+        """Lists records, newest first, expired ones too. `facets` adds the 200 commonest `tags`
+        and `authors` of the stores."""
         return cast("Listing", self.call("list", **_given(locals())))
 
-    def get(self, id: str) -> Record:
-        """Reads a record from disk. `withheld` is true for a version that the team has purged."""
+    def get(self, id: str, *, text: bool | None = False) -> Record:
+        """Reads a record from disk. `withheld` is true for a version that the team has purged.
+        `text` adds the whole file, header and all."""
         return cast("Record", self.call("get", **_given(locals())))
 
     def lookup(
@@ -108,6 +114,13 @@ class Calls:
         near-duplicates in its store, and `near` the records here that are on the same
         subject."""
         return cast("Written", self.call("write", **_given(locals())))
+
+    def edit(
+        self, id: str, text: str, if_revision: str, *, by_person: bool | None = False
+    ) -> Written:
+        """Replaces the whole `text` of a record that is still at `if_revision`, or is missing if
+        that is empty. The file keeps its encoding and line endings."""
+        return cast("Written", self.call("edit", **_given(locals())))
 
     def append(
         self,
@@ -163,6 +176,19 @@ class Calls:
         """Reports what a person may want to clean up. It changes nothing."""
         return cast("Findings", self.call("tidy", **_given(locals())))
 
+    def doubts(
+        self,
+        *,
+        stores: Sequence[str] | str | None = None,
+        all: bool | None = False,
+        cwd: Folder | None = None,
+        store_dir: str | None = None,
+    ) -> Doubts:
+        """Lists the records that are marked wrong, and those that the code had outgrown at the
+        last look at each checkout, unless a person has since found them helpful. It runs no
+        git."""
+        return cast("Doubts", self.call("doubts", **_given(locals())))
+
     def subscribe(self, stores: Sequence[str] | str | None = None) -> Iterator[RecordsChanged]:
         """Answers `{}`, and from then on sends a `changed` notification with the ids of each
         change. The Python client yields those."""
@@ -176,12 +202,14 @@ class Calls:
         all: bool | None = False,
         tags: Sequence[str] | str | None = None,
         where: Mapping[str, object] | None = None,
+        author: str | None = None,
         limit: int | None = 5,
         mode: Literal["hybrid", "keyword", "semantic", "structural"] | None = "hybrid",
         hint_tags: Sequence[str] | str | None = None,
         exclude: Sequence[str] | str | None = None,
         include_expired: bool | None = False,
         now: str | None = None,
+        typing: bool | None = False,
         cwd: Folder | None = None,
         store_dir: str | None = None,
     ) -> SearchResult:
@@ -315,7 +343,12 @@ class Calls:
         return cast("Diff", self.call("conflicts.diff", **_given(locals())))
 
     def resolve(
-        self, id: str, keep: Literal["current", "copy"], *, by_person: bool | None = False
+        self,
+        id: str,
+        keep: Literal["current", "copy"],
+        *,
+        if_revisions: Sequence[str] | None = None,
+        by_person: bool | None = False,
     ) -> Resolved:
         """Leaves one version under the record's name. The other goes to the trash."""
         return cast("Resolved", self.call("resolve", **_given(locals())))
@@ -341,6 +374,29 @@ class Calls:
         """Takes back all that one revision changed, as new edits. Later edits stay; a record in
         which they clash with that is left as it is, and listed in `failed`."""
         return cast("Undone", self.call("history.undo", **_given(locals())))
+
+    def activity(
+        self,
+        *,
+        stores: Sequence[str] | str | None = None,
+        all: bool | None = False,
+        since: str | None = None,
+        author: str | None = None,
+        limit: int | None = 50,
+        id: str | None = None,
+        rev: str | None = None,
+        days: int | None = 0,
+        cwd: Folder | None = None,
+        store_dir: str | None = None,
+    ) -> Activity:
+        """Lists who changed which record, newest first, in local stores too. `authors` are all
+        who have changed these stores. `days` counts the changes of so many last days, by the
+        local clock and up to 999 each."""
+        return cast("Activity", self.call("activity", **_given(locals())))
+
+    def activity_undo(self, id: str, rev: str, *, by_person: bool | None = False) -> Undone:
+        """Takes back one change to one record, as `history.undo` does for a whole revision."""
+        return cast("Undone", self.call("activity.undo", **_given(locals())))
 
     def learn(
         self,
@@ -437,7 +493,8 @@ class Calls:
     def conversations_show(
         self, id: str | None = None, *, cwd: Folder | None = None, store_dir: str | None = None
     ) -> LoggedConversation:
-        """Gives all that is logged of a conversation."""
+        """Gives all that is logged of a conversation. A start, a call that is about to run and
+        the reading of a file are events only if records were `given` at them."""
         return cast("LoggedConversation", self.call("conversations.show", **_given(locals())))
 
     def conversations_save(

@@ -88,13 +88,23 @@ RESUME = Method(
 )
 
 
+Moment = Literal["start", "prompt", "file", "failure"]
+EventKind = Literal["start", TurnKind, "tool_started"]
+
+
+class GivenRecord(TypedDict):
+    id: str
+    why: Moment
+
+
 class LoggedEvent(TypedDict):
     time: str
-    kind: TurnKind
+    kind: EventKind
     text: str
     tool: str
     command: str | None
     file: str | None
+    given: list[GivenRecord]
 
 
 class LoggedConversation(Digest):
@@ -105,7 +115,8 @@ SHOW = Method(
     "conversations.show",
     ConversationParams,
     LoggedConversation,
-    "Gives all that is logged of a conversation.",
+    "Gives all that is logged of a conversation. A start, a call that is about to run and the "
+    "reading of a file are events only if records were `given` at them.",
     positional=("id",),
 )
 

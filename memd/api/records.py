@@ -62,24 +62,48 @@ class Written(Entry):
 class FilterParams(ScopeParams):
     tags: Names | None = None
     where: dict[str, Scalar | list[Scalar]] | None = None
+    author: str | None = None  # of the last edit, spelled as in an entry
 
 
 class ListParams(FilterParams):
     limit: Count = 200
     offset: Count = 0
+    facets: bool = False
+
+
+class Counted(TypedDict):
+    name: str
+    records: int
 
 
 class Listing(TypedDict):
     entries: list[Entry]
     total: int
+    tags: NotRequired[list[Counted]]
+    authors: NotRequired[list[Counted]]
 
 
-LIST = Method("list", ListParams, Listing, "Lists records, newest first, expired ones too.")
+LIST = Method(
+    "list",
+    ListParams,
+    Listing,
+    "Lists records, newest first, expired ones too. `facets` adds the 200 commonest `tags` and "
+    "`authors` of the stores.",
+)
 
 
 class Link(TypedDict):
     target: str
     id: str | None
+
+
+class Use(TypedDict):
+    count: int
+    last: str | None
+
+
+class GetParams(IdParams):
+    text: bool = False
 
 
 class Record(Entry):
@@ -92,13 +116,16 @@ class Record(Entry):
     withheld: bool
     doubts: list[str]  # it is marked wrong, superseded or disputed
     paths: list[str]
+    given: Use  # to agents on this machine
+    text: NotRequired[str]
 
 
 GET = Method(
     "get",
-    IdParams,
+    GetParams,
     Record,
-    "Reads a record from disk. `withheld` is true for a version that the team has purged.",
+    "Reads a record from disk. `withheld` is true for a version that the team has purged. `text` "
+    "adds the whole file, header and all.",
 )
 
 
@@ -149,6 +176,18 @@ class AppendParams(PlaceParams, TargetParams):
     text: str
 
 
+class TextParams(TargetParams):
+    text: str
+    if_revision: str
+
+
+EDIT = Method(
+    "edit",
+    TextParams,
+    Written,
+    "Replaces the whole `text` of a record that is still at `if_revision`, or is missing if that "
+    "is empty. The file keeps its encoding and line endings.",
+)
 APPEND = Method("append", AppendParams, Written, "Adds text to the end of a record, on a new line.")
 DELETE = Method("delete", TargetParams, Written, "Moves a record to the trash.")
 RESTORE = Method(
@@ -221,6 +260,25 @@ class Findings(TypedDict):
 
 TIDY = Method(
     "tidy", ScopeParams, Findings, "Reports what a person may want to clean up. It changes nothing."
+)
+
+
+class Outgrown(Entry):
+    checkout: str
+    cause: str
+
+
+class Doubts(TypedDict):
+    wrong: list[Entry]
+    outgrown: list[Outgrown]
+
+
+DOUBTS = Method(
+    "doubts",
+    ScopeParams,
+    Doubts,
+    "Lists the records that are marked wrong, and those that the code had outgrown at the last "
+    "look at each checkout, unless a person has since found them helpful. It runs no git.",
 )
 
 

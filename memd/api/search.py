@@ -16,6 +16,7 @@ class SearchParams(FilterParams):
     exclude: Names | None = None
     include_expired: bool = False
     now: str | None = None
+    typing: bool = False  # the last word may be unfinished
 
 
 class Hit(Entry):

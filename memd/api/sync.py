@@ -21,6 +21,15 @@ class HeldFile(TypedDict):
     file: str
     reason: str
     undecided: bool  # it is part of a hold, which one of the warnings sums up
+    id: NotRequired[str]  # if it is a record
+    allowable: NotRequired[bool]  # the `allow` of `sync` sends it all the same
+
+
+class Hold(TypedDict):
+    reason: str
+    files: int
+    accept: str  # what each decision does
+    restore: str
 
 
 class SyncState(TypedDict):
@@ -30,6 +39,7 @@ class SyncState(TypedDict):
     last_success: str | None
     held: list[HeldFile]
     warnings: NotRequired[list[str]]
+    holds: NotRequired[list[Hold]]
 
 
 class SyncParams(StoreParams):
@@ -184,6 +194,7 @@ CONFLICTS_DIFF = Method(
 
 class ResolveParams(TargetParams):
     keep: Literal["current", "copy"]
+    if_revisions: list[str] | None = None  # of the record and the copy; "" for one that is missing
 
 
 class Resolved(Conflict):

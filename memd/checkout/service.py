@@ -20,6 +20,7 @@ from memd.records.record import BRANCH_KEY
 from memd.search.reader import Caveats
 from memd.stores import layout
 from memd.stores.config_file import ConfigFile
+from memd.stores.doubts import Caveat
 from memd.stores.open_stores import OpenStores
 from memd.stores.store import Store
 from memd.stores.workplace import Workplace, workplace_at
@@ -91,6 +92,17 @@ class Checkouts:
             return self.check(scope)["findings"]
         except MemdError:
             return []
+
+    def last_caveats(self) -> list[Caveat]:
+        """What the last look at each checkout in use has found."""
+        return [
+            Caveat(id, revision, known.root, sentence)
+            for known in self._upkeep.known()
+            for id, (revision, sentence) in known.conclusions.outdated.items()
+        ]
+
+    def learn_authors(self, store: Store) -> None:
+        self._tracked.catch_up(store)
 
     def caveats_at(self, place: Workplace) -> Caveats:
         """On a hook's path, so it answers from what is known already."""

@@ -37,7 +37,7 @@ class TrackedStores:
             if project := project_of(store.path):
                 tracked[store] = old if old and old.project == project else _Tracked(project)
             elif old:
-                store.index.authorship = {}
+                store.index.set_authorship({})
         self._tracked = tracked
         self.poll()
 
@@ -54,12 +54,16 @@ class TrackedStores:
         saved = {record.file for record in records if record.modified > tracked.read_at}
         if saved & store.index.authorship.keys():
             authorship = store.index.authorship.items()
-            store.index.authorship = {f: edit for f, edit in authorship if f not in saved}
+            store.index.set_authorship({f: edit for f, edit in authorship if f not in saved})
         self._read_soon(store, _DELAY_SECONDS)
 
     def settle(self) -> None:
         for store in self._tracked:
-            quietly(functools.partial(self._read, store))
+            self.catch_up(store)
+
+    def catch_up(self, store: Store) -> None:
+        """Returns once the store's authors are those of its repository, if it lies in one."""
+        quietly(functools.partial(self._read, store))
 
     def _read_soon(self, store: Store, seconds: float) -> None:
         self._background.soon(f"ages {store.name}", seconds, lambda: self._read(store))
@@ -73,4 +77,4 @@ class TrackedStores:
             folder = "/".join(store.path.relative_to(project.root).parts)
             authorship = tracked.ages.read(self._processes, project, folder)
             if not store.spec.sync.is_on:
-                store.index.authorship = authorship
+                store.index.set_authorship(authorship)

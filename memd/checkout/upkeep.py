@@ -46,6 +46,9 @@ class Upkeep:
     def meet(self, place: Workplace) -> Known:
         return self._known.meet(place.root, (store.name for store in place.stores))
 
+    def known(self) -> list[Known]:
+        return self._known.active()
+
     def note_reader(self, known: Known, tree: WorkTree) -> None:
         """Uncommitted edits show in no stamp, so each reader asks for another look."""
         if tree.head_stamp() != known.head_stamp:

@@ -1,16 +1,14 @@
 """The local log of conversations, in SQLite. Everything is redacted on its way in."""
 
+import json
 import sqlite3
-import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import structlog
-
-from memd.api.conversations import TurnKind
-from memd.errors import InvalidInput, NotFound, StorageError
+from memd.api.conversations import EventKind, GivenRecord, TurnKind
+from memd.errors import InvalidInput, NotFound
+from memd.records.database import StateDatabase
 from memd.records.redaction import redacted_ends
 
 FORMAT = 1
@@ -18,7 +16,7 @@ _MAX_TURNS = 5000
 _SUBJECT_CHARACTERS = 500
 _TITLE_CHARACTERS = 100
 _TEXT_CHARACTERS = {"prompt": 4000, "reply": 4000, "tool_failed": 1500, "tool_succeeded": 300}
-_SCHEMA = f"""
+_SCHEMA = """
     CREATE TABLE IF NOT EXISTS conversations (
         id TEXT PRIMARY KEY, agent TEXT, cwd TEXT, project TEXT, title TEXT,
         started REAL, updated REAL, turns INTEGER, touched REAL);
@@ -26,9 +24,16 @@ _SCHEMA = f"""
         conversation TEXT REFERENCES conversations ON DELETE CASCADE, number INTEGER,
         time REAL, kind TEXT, text TEXT, tool TEXT, command TEXT, file TEXT,
         PRIMARY KEY (conversation, number));
-    PRAGMA user_version = {FORMAT};
+    CREATE TABLE IF NOT EXISTS briefs (
+        conversation TEXT, turn INTEGER, time REAL, kind TEXT, tool TEXT, command TEXT, file TEXT,
+        given TEXT);
+    CREATE INDEX IF NOT EXISTS briefs_by_conversation ON briefs (conversation);
+    CREATE INDEX IF NOT EXISTS briefs_by_time ON briefs (time);
 """
 _SELECT = "SELECT id, agent, cwd, project, title, started, updated, turns FROM conversations"
+_FORGET_BRIEFS = (
+    "DELETE FROM briefs WHERE time < ? AND conversation NOT IN (SELECT id FROM conversations)"
+)
 
 
 class Turn(NamedTuple):
@@ -38,6 +43,18 @@ class Turn(NamedTuple):
     tool: str = ""
     command: str | None = None
     file: str | None = None
+
+
+class LoggedBrief(NamedTuple):
+    """The records given at one event. A start is no turn, and makes no conversation by itself."""
+
+    turn: int | None  # the event's number, if it is logged as a turn
+    time: float
+    kind: EventKind
+    tool: str
+    command: str | None
+    file: str | None
+    given: Sequence[GivenRecord]
 
 
 class Conversation(NamedTuple):
@@ -55,14 +72,20 @@ class ConversationLog:
     """The file is made by the first turn."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
-        self._lock = threading.RLock()
-        self._connection: sqlite3.Connection | None = None
+        self._database = StateDatabase(path, FORMAT, _SCHEMA)
+        self._open = self._database.transaction
 
-    def add(self, conversation: Conversation, turn: Turn) -> None:
+    def add(self, conversation: Conversation, turn: Turn) -> int:
+        """Gives the turn's number."""
         turn = _redacted(turn)
         with self._open() as database:
-            _insert(database, conversation, turn, turn.time)
+            return _insert(database, conversation, turn, turn.time)
+
+    def add_brief(self, id: str, brief: LoggedBrief) -> None:
+        brief = brief._replace(command=_subject(brief.command), file=_subject(brief.file))
+        row = [id, *brief[:-1], json.dumps(brief.given)]
+        with self._open() as database:
+            database.execute("INSERT INTO briefs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def add_whole(self, conversation: Conversation, turns: Iterable[Turn], now: float) -> bool:
         """Adds a past conversation unless its id is there. Its retention starts `now`."""
@@ -75,7 +98,7 @@ class ConversationLog:
         return bool(redacted)
 
     def newest(self) -> list[Conversation]:
-        if not self._path.exists():
+        if not self._database.path.exists():
             return []
         with self._open() as database:
             rows = database.execute(f"{_SELECT} ORDER BY updated DESC")
@@ -92,58 +115,31 @@ class ConversationLog:
         return known[0]
 
     def turns(self, id: str) -> list[Turn]:
+        return [*self.numbered_turns(id).values()]
+
+    def numbered_turns(self, id: str) -> dict[int, Turn]:
         columns = ", ".join(Turn._fields)
         with self._open() as database:
-            query = f"SELECT {columns} FROM turns WHERE conversation = ? ORDER BY number"
-            return [Turn(*row) for row in database.execute(query, [id])]
+            query = f"SELECT number, {columns} FROM turns WHERE conversation = ? ORDER BY number"
+            return {number: Turn(*row) for number, *row in database.execute(query, [id])}
+
+    def briefs(self, id: str) -> list[LoggedBrief]:
+        columns = ", ".join(LoggedBrief._fields)
+        with self._open() as database:
+            query = f"SELECT {columns} FROM briefs WHERE conversation = ? ORDER BY rowid"
+            rows = database.execute(query, [id]).fetchall()
+        return [LoggedBrief._make((*row, json.loads(given))) for *row, given in rows]
 
     def forget_before(self, moment: float) -> None:
-        if self._path.exists():
-            with self._lock:
-                with self._open() as database:
-                    gone = database.execute("DELETE FROM conversations WHERE touched < ?", [moment])
-                if gone.rowcount:
-                    self.close()  # which empties the write-ahead log of them too
+        if self._database.path.exists():
+            with self._open() as database:
+                gone = database.execute("DELETE FROM conversations WHERE touched < ?", [moment])
+                orphans = database.execute(_FORGET_BRIEFS, [moment])
+            if gone.rowcount or orphans.rowcount:
+                self.close()
 
     def close(self) -> None:
-        with self._lock:
-            if self._connection:
-                self._connection.close()
-                self._connection = None
-
-    @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
-        with self._lock:
-            try:
-                if not self._path.exists():  # the user may delete it at any time
-                    self.close()
-                self._connection = self._connection or self._connect()
-                with self._connection:
-                    yield self._connection
-            except sqlite3.Error as error:
-                self.close()
-                advice = "Check the free space and the permissions."
-                if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                    structlog.get_logger().warning("damaged state file", path=str(self._path))
-                    self._path.replace(f"{self._path}.damaged")
-                    advice = "It was moved aside, and a new log starts."
-                raise StorageError(f"Cannot use {self._path}: {error}. {advice}") from error
-
-    def _connect(self) -> sqlite3.Connection:
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        self._path.touch(mode=0o600)
-        connection = sqlite3.connect(self._path, check_same_thread=False)
-        try:
-            if connection.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
-                raise StorageError(f"{self._path} was written by a newer memd. Upgrade memd.")
-            connection.executescript(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
-                f"PRAGMA secure_delete = ON; {_SCHEMA}"
-            )
-        except BaseException:
-            connection.close()
-            raise
-        return connection
+        self._database.close()
 
 
 def _redacted(turn: Turn) -> Turn:
@@ -155,7 +151,7 @@ def _subject(text: str | None) -> str | None:
     return redacted_ends(text, _SUBJECT_CHARACTERS) if text else text
 
 
-def _insert(database: sqlite3.Connection, about: Conversation, turn: Turn, now: float) -> None:
+def _insert(database: sqlite3.Connection, about: Conversation, turn: Turn, now: float) -> int:
     title = " ".join(turn.text.split())[:_TITLE_CHARACTERS] if turn.kind == "prompt" else ""
     cwd = _subject(about.cwd)
     database.execute(
@@ -171,3 +167,4 @@ def _insert(database: sqlite3.Connection, about: Conversation, turn: Turn, now: 
         "DELETE FROM turns WHERE conversation = ? AND number = ? AND kind != 'prompt'",
         [about.id, number - _MAX_TURNS],
     )
+    return int(number)

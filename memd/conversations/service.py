@@ -1,10 +1,12 @@
 """Keeping conversations, and handing one to the next agent or to the team."""
 
+import heapq
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import cast
 
+from memd.api import Json
 from memd.api.conversations import (
     AgentEventParams,
     ConversationEntry,
@@ -13,13 +15,15 @@ from memd.api.conversations import (
     ConversationSaveParams,
     ConversationsParams,
     Digest,
+    GivenRecord,
     LoggedConversation,
     LoggedEvent,
     TurnKind,
 )
 from memd.api.records import Written
 from memd.conversations.digests import digest_of
-from memd.conversations.log import Conversation, ConversationLog, Turn
+from memd.conversations.log import Conversation, ConversationLog, LoggedBrief, Turn
+from memd.conversations.touched_files import files_touched
 from memd.errors import AlreadyExists, NotFound
 from memd.paths import Paths
 from memd.records import editing, record
@@ -59,26 +63,37 @@ class Conversations:
         slugs = map(self._stores.lineage.slugs_of, projects)
         return self._slug(cwd) in {slug for each in slugs for slug in each.sure + each.doubtful}
 
-    def log(self, event: AgentEventParams, error_lines: str) -> None:
-        """Of a tool that failed, only `error_lines` are kept."""
+    def log(self, event: AgentEventParams, error_lines: str) -> int | None:
+        """Gives the turn's number, if it is one. Of a failure, only `error_lines` are kept."""
         if event.kind == "start" or event.kind == "tool_started" or event.kind == "end":
-            return
+            return None
         if not event.conversation or not self.captures(event.cwd):
-            return
+            return None
         text = event.text
         if event.kind == "prompt":
             text = request_in(text)
             if text != event.text and not text:
-                return  # a notification
+                return None  # a notification
         elif event.kind == "tool_succeeded" and event.files and not (event.command or event.file):
-            return  # a file was only read
+            return None  # a file was only read
         elif event.kind == "tool_failed":
             text = error_lines
         elif event.kind == "tool_succeeded" and not event.command:
             text = ""  # a file's content, or a page
         file = event.file.removeprefix(f"{event.cwd}/") if event.file else event.file
         about = Conversation(event.conversation, event.agent, event.cwd, self._slug(event.cwd))
-        self._log.add(about, Turn(time.time(), event.kind, text, event.tool, event.command, file))
+        turn = Turn(time.time(), event.kind, text, event.tool, event.command, file)
+        return self._log.add(about, turn)
+
+    def log_given(
+        self, event: AgentEventParams, turn: int | None, given: Sequence[GivenRecord]
+    ) -> None:
+        if event.kind == "end" or not event.conversation or not self.captures(event.cwd):
+            return
+        files = [str(file).removeprefix(f"{event.cwd}/") for file in files_touched(event)]
+        tool, file = event.tool or event.subagent_type, ", ".join(files) or None
+        brief = LoggedBrief(turn, time.time(), event.kind, tool, event.command, file, given)
+        self._log.add_brief(event.conversation, brief)
 
     def adopt(
         self, id: str, agent: str, cwd: str | None, said: Iterable[tuple[float, TurnKind, str]]
@@ -94,9 +109,12 @@ class Conversations:
 
     def show(self, params: ConversationParams) -> LoggedConversation:
         conversation = self._chosen(params)
-        turns = self._log.turns(conversation.id)
-        events = [_logged(turn) for turn in turns]
-        return {**_entry(conversation), "digest": digest_of(conversation, turns), "events": events}
+        turns = self._log.numbered_turns(conversation.id)
+        return {
+            **_entry(conversation),
+            "digest": digest_of(conversation, [*turns.values()]),
+            "events": _events(turns, self._log.briefs(conversation.id)),
+        }
 
     def resume(self, params: ConversationParams) -> Digest:
         conversation = self._chosen(params)
@@ -154,8 +172,17 @@ def _entry(conversation: Conversation) -> ConversationEntry:
     return cast(ConversationEntry, conversation._asdict() | times)
 
 
-def _logged(turn: Turn) -> LoggedEvent:
-    return cast(LoggedEvent, turn._asdict() | {"time": format_time(turn.time)})
+def _events(turns: dict[int, Turn], briefs: list[LoggedBrief]) -> list[LoggedEvent]:
+    given = {brief.turn: brief.given for brief in briefs}
+    logged: list[Json] = [turn._asdict() | {"given": given.get(n, [])} for n, turn in turns.items()]
+    others: list[Json] = [
+        brief._asdict() | {"text": ""} for brief in briefs if brief.turn not in turns
+    ]
+    events = []
+    for event in heapq.merge(logged, others, key=lambda event: event["time"]):
+        event.pop("turn", None)
+        events.append(cast(LoggedEvent, event | {"time": format_time(event["time"])}))
+    return events
 
 
 def _name(conversation: Conversation) -> str:

@@ -2,9 +2,11 @@
 
 import threading
 
+from memd.activity.service import Activities
 from memd.checkout.service import Checkouts
 from memd.code.service import CodeSearch
 from memd.conversations.briefing import Briefing
+from memd.conversations.counts import GivenCounts
 from memd.conversations.service import Conversations
 from memd.daemon.ssh_agent_finder import SshAgentFinder
 from memd.daemon.subscriptions import Subscriptions
@@ -36,6 +38,7 @@ from memd.sync.other_syncers import reason_to_decline
 from memd.sync.presence import Presence
 from memd.sync.service import Sync
 from memd.sync.sharing import Sharing
+from memd.sync.team_changes import SharedChanges
 from memd.teaching.service import Teachings
 from memd.timers import Timers
 from memd.transfer.service import Transfer
@@ -54,7 +57,8 @@ class App:
         self.stores = stores = OpenStores(paths, config, watcher, model)
 
         self.checkouts = checkouts = Checkouts(paths, config, stores, timers)
-        self.records = records = Records(stores, model, checkouts.branch_fields)
+        self.given_counts = counts = GivenCounts(paths.state / "given-counts.json", timers)
+        self.records = records = Records(stores, model, checkouts.branch_fields, counts.of)
         self.catalogs = CatalogUpkeep(stores, timers)
         self.subscriptions = Subscriptions(stores)
         self.code = CodeSearch(paths, config, watcher, model)
@@ -66,6 +70,10 @@ class App:
         self.sharing = Sharing(paths, config, stores, sync, self.invitations)
         self.conflicts = ConflictCopies(stores)
         self.history = RecordHistory(stores, sync)
+        team_changes = SharedChanges(sync, self.history)
+        self.activity = Activities(
+            paths, stores, team_changes, timers, _git_user_name, checkouts.learn_authors
+        )
         self.ssh_agent = SshAgentFinder(paths, stores)
         self.registration = Registration(paths, config, stores, sync.refuse_code)
         self.adopter = Adopter(paths, config, stores, self.registration, reason_to_decline)
@@ -104,6 +112,7 @@ class App:
             checkouts.note_change,
             teachings.note_change,
         ]
+        listeners.swapped = self.activity.recorder.note
         listeners.ask_review = agent_writes.ask_review
         listeners.edited = sync.note_edit
 
@@ -141,9 +150,11 @@ class App:
         self.stores.stop_arranging()
         self.timers.stop()
         self.code.stop()
+        self.activity.close()
         self.checkouts.stop()
         self.conversations.close()
         self.briefing.save()
+        self.given_counts.save()
         self.sync.stop()
         self.model.stop()
         self.watcher.stop()

@@ -10,6 +10,7 @@ import structlog
 from memd.api import (
     PROTOCOL,
     VERSION,
+    activity,
     checkout,
     code,
     conversations,
@@ -31,6 +32,7 @@ from memd.fixes.failures import errors_in
 from memd.fixes.offers import offered
 from memd.search import service as searching
 from memd.search.reader import Reader
+from memd.stores.doubts import doubts
 from memd.stores.store import Store
 from memd.stores.tidy import tidy
 from memd.stores.workplace import own_indexes, workplace_at
@@ -65,13 +67,18 @@ def dispatcher_for(app: App) -> Dispatcher:
     on(records.GET, app.records.get)
     on_work(records.LOOKUP, app.records.lookup)
     on(records.WRITE, app.records.write)
+    on(records.EDIT, app.records.edit)
     on(records.APPEND, app.records.append)
     on(records.DELETE, app.records.delete)
     on(records.RESTORE, app.records.restore)
     on(records.FEEDBACK, app.feedback.give)
     on(records.TRASH, app.records.list_trash)
     on(records.TIDY, lambda params: _tidy(app, params))
+    on(records.DOUBTS, lambda scope: doubts(app.stores.scope(scope), app.checkouts.last_caveats()))
     dispatcher.add_stream(records.SUBSCRIBE, app.subscriptions.subscribe)
+
+    on_work(activity.ACTIVITY, app.activity.listing)
+    on(activity.UNDO, app.activity.undo)
 
     on_work(search.SEARCH, lambda params: _search(app, params))
     on_work(search.CONTEXT, lambda params: _context(app, params))
@@ -217,14 +224,17 @@ def _agent_event(app: App, event: conversations.AgentEventParams) -> conversatio
     if errors:
         event.kind = "tool_failed"  # whatever the status that a pipe ended with
     error_lines = "\n".join(error.excerpt for error in errors)
-    _unless_it_fails(lambda: app.conversations.log(event, error_lines))
+    turn = _unless_it_fails(lambda: app.conversations.log(event, error_lines))
     known = offered(_unless_it_fails(lambda: app.observer.see_event(event, errors)) or [])
     nudge = _unless_it_fails(lambda: app.teachings.see_event(event))
     invitation = _unless_it_fails(lambda: app.invitations.for_agent(event)) if is_start else None
     # Last, since it notes whether the agent is still waiting.
     messages = [each.message for each in errors if not each.vague]
-    briefing = app.briefing.text_for(event, messages, known.ids)
-    return {"text": "\n\n".join(filter(None, (briefing, known.text, nudge, invitation)))}
+    text, given = app.briefing.brief(event, messages, known.ids)
+    if given:
+        _unless_it_fails(lambda: app.conversations.log_given(event, turn, given))
+        _unless_it_fails(lambda: app.given_counts.add(each["id"] for each in given))
+    return {"text": "\n\n".join(filter(None, (text, known.text, nudge, invitation)))}
 
 
 def _unless_it_fails(step: Callable[[], _T]) -> _T | None:

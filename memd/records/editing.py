@@ -5,7 +5,7 @@ import unicodedata
 
 from memd.errors import InvalidInput, TooLarge
 from memd.records import header
-from memd.records.encoding import Decoded, decode, ended, newline_of, with_newlines
+from memd.records.encoding import Decoded, decode, ended, lines_of, newline_of, with_newlines
 from memd.records.files import is_markdown
 from memd.records.privacy import marked_like
 from memd.records.record import WRITER_KEY, parse, parse_priority, parse_tags, seal_of
@@ -14,6 +14,7 @@ from memd.records.times import format_time, parse_expiry
 
 MAX_NAME_BYTES = 200
 _NAME = re.compile(r"[\w-][\w .-]*")
+_SIGNED = re.compile(rf"""^{WRITER_KEY}: *["']?person""", re.MULTILINE)
 
 
 def valid_name(name: str) -> str:
@@ -110,11 +111,28 @@ def appended(old: bytes, addition: str) -> bytes:
     return source.encode(ended(text, newline))
 
 
+def retyped(old: bytes | None, text: str) -> bytes:
+    """The text in the old file's encoding. Each line that is still there keeps its ending."""
+    source = _intact(old or b"")
+    endings: dict[str, str] = {}
+    for line in lines_of(source.text):
+        words = line.rstrip("\r\n")
+        endings.setdefault(words, line[len(words) :])
+    newline = newline_of(source.text)
+    *lines, last = with_newlines(text).split("\n")
+    return source.encode("".join(line + (endings.get(line) or newline) for line in lines) + last)
+
+
 def sealed(data: bytes) -> bytes:
     """As a person's, for as long as its words stay these."""
     record = parse("", data)
     seal = seal_of(record.header.description, record.body)
     return with_fields(data, {WRITER_KEY: f"person {seal}"})
+
+
+def is_signed(data: bytes) -> bool:
+    """Whether its header, as it stands, claims to be a person's. The seal may be broken."""
+    return bool(_SIGNED.search(header.split(with_newlines(decode(data).text)).header))
 
 
 def with_fields(data: bytes, fields: dict[str, object]) -> bytes:

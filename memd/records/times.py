@@ -1,12 +1,14 @@
-"""Dates as people spell them, and times as memd prints them. All times are UTC."""
+"""Dates as people spell them, and times as memd prints them. Those are UTC."""
 
 import re
 import time
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 
 DAY = 86400
 _NO_EXPIRY = {"", "never", "none", "null", "~", "no", "false", "n/a", "-"}
 _ZONES = {"UTC": 0, "GMT": 0, "Z": 0}
+_SPAN = re.compile(r"(\d{1,6}) ?(mo|[mhdwy])(?:in|inute|our|r|ay|eek|k|nth|ear)?s?(?: ago)?")
+_SPAN_SECONDS = {"m": 60, "h": 3600, "d": DAY, "w": 7 * DAY, "mo": 30 * DAY, "y": 365 * DAY}
 
 
 def parse_expiry(text: str) -> float | None:
@@ -26,6 +28,20 @@ def parse_time(text: str) -> float:
         return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).timestamp()
     except OverflowError:
         raise ValueError(f"{text[:60]!r} is out of range") from None
+
+
+def parse_since(text: str, now: float) -> float:
+    """A time in the past: also `today` and `yesterday` by the local clock, or a span as `7d`."""
+    word = " ".join(text.lower().split())
+    if word in ("today", "yesterday"):
+        return start_of_day(date.fromtimestamp(now) - timedelta(word == "yesterday"))
+    if span := _SPAN.fullmatch(word):
+        return now - int(span[1]) * _SPAN_SECONDS[span[2]]
+    return parse_time(text)
+
+
+def start_of_day(day: date) -> float:
+    return time.mktime(day.timetuple())
 
 
 def format_time(seconds: float) -> str:

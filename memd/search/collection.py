@@ -109,6 +109,7 @@ class Collection(Generic[M]):
                 old.stamp, old.modified = stamp, modified
                 touched.append(old)
             yield_to_queries()
+        self._touched(touched)
         encode = msgspec.msgpack.encode
         if added or gone:
             self._index(added, gone)
@@ -180,6 +181,9 @@ class Collection(Generic[M]):
 
     def _swapped(self, added: Sequence[Document[M]], gone: Sequence[Document[M]]) -> None:
         """For subclasses: some documents were replaced. The lock is held."""
+
+    def _touched(self, documents: Sequence[Document[M]]) -> None:
+        """For subclasses: these documents have another time."""
 
     def _checkpoint(self) -> str:
         return f"{self._format} {self.whole_words.generation} {self.passage_words.generation}"

@@ -25,6 +25,7 @@ class Filter:
     patterns: bool = True  # whether fix patterns pass
     as_fact: bool = False  # leaves out what is marked wrong, or lacks the word of a person
     succession: Succession | None = None  # without one, that within each record's own store
+    author: str | None = None
 
     def __call__(self, collection: Collection[Header], record: IndexedRecord) -> bool:
         index, header = cast(RecordIndex, collection), record.meta
@@ -42,6 +43,8 @@ class Filter:
         if header.paths and self.folder is not None and not reaches_into(header.paths, self.folder):
             return False
         if not self.patterns and pattern_kind(record.file, header):
+            return False
+        if self.author is not None and index.author(record) != self.author:
             return False
         if self.tags and not all(tag in header.tags for tag in self.tags):
             return False

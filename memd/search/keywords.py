@@ -115,6 +115,11 @@ class KeywordIndex:
             rows = sorted(rows + self._search_previewed(weights), key=lambda row: -row[1])
         return rows
 
+    @reports_damage
+    def starting_with(self, prefix: str, limit: int) -> list[tuple[str, int]]:
+        """The commonest terms that start so, each with its frequency."""
+        return self._searcher.terms_with_prefix("terms", prefix, limit=limit)
+
     def search_near(self, term: str, limit: int) -> list[tuple[int, float]]:
         """Rows with a term that is one edit away."""
         return self._top(Query.fuzzy_term_query(_SCHEMA, "terms", term), limit)

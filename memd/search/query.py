@@ -15,6 +15,9 @@ MAX_TERMS = 48
 _TYPO_WEIGHT = 0.7
 _MIN_TYPO_LENGTH = 5
 _MAX_TYPOS = 2
+_COMPLETION_WEIGHT = 0.7
+_MAX_COMPLETIONS = 4
+_MIN_STEM_LENGTH = 4
 
 
 @dataclass
@@ -38,16 +41,28 @@ def shortened(text: str) -> str:
 
 
 def prepare(
-    text: str, vector: bytes | None, collections: Sequence[Collection[Any]], mend_typos: bool = True
+    text: str,
+    vector: bytes | None,
+    collections: Sequence[Collection[Any]],
+    mend_typos: bool = True,
+    is_being_typed: bool = False,
 ) -> Query:
     """Any text is a valid query: nothing in it is syntax."""
     query = Query(text, vector, telling_terms(shortened(text)))
     collections = [collection for collection in collections if collection.by_id]
     indexes = [collection.passage_words for collection in collections]
     wholes = [collection.whole_words for collection in collections]
+    completions: list[str] = []
+    if is_being_typed and (completions := _completions(text, wholes)):
+        # The word's start, if it is no word itself, would only count against each record.
+        start = terms_of(text)[-1]
+        if start not in completions and start in query.terms:
+            query.terms.remove(start)
+        completions = [term for term in completions if term not in query.terms]
+        query.terms += completions
     total = sum(index.rows for index in indexes)
     frequencies = {t: sum(index.frequency(t) for index in indexes) for t in set(query.terms)}
-    weights = dict.fromkeys(query.terms, 1.0)
+    weights = dict.fromkeys(query.terms, 1.0) | dict.fromkeys(completions, _COMPLETION_WEIGHT)
     unknown = [t for t in weights if mend_typos and not frequencies[t] and _may_be_typo(t)]
     for typo in unknown[:_MAX_TYPOS]:
         if not any(index.frequency(typo) for index in wholes) and (
@@ -82,6 +97,23 @@ def boosts(weights: Mapping[str, float], indexes: Sequence[KeywordIndex]) -> lis
             if frequency:
                 own[term] = shared / idf(frequency, index.rows)
     return result
+
+
+def _completions(text: str, indexes: Sequence[KeywordIndex]) -> list[str]:
+    """The indexed terms that the text's last word may be on its way to."""
+    if not text[-1:].isalnum() or not (terms := terms_of(text)):
+        return []
+    start = terms[-1]
+    found: Counter[str] = Counter()
+    for index in indexes:
+        found.update(dict(index.starting_with(start, _MAX_COMPLETIONS)))
+    commonest = [term for term, _ in found.most_common(_MAX_COMPLETIONS) if term not in STOP_TERMS]
+    # "deploym" is past the stem of "deployment", and no term starts with it.
+    shortest = len(start) if commonest else min(len(start), _MIN_STEM_LENGTH)
+    for length in range(len(start), shortest - 1, -1):
+        if any(index.frequency(start[:length]) for index in indexes):
+            return [*dict.fromkeys((start[:length], *commonest))]
+    return commonest
 
 
 def _may_be_typo(term: str) -> bool:

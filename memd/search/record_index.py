@@ -9,13 +9,14 @@ from memd.errors import TooLarge
 from memd.records.anchors import anchors_in
 from memd.records.files import read_file, revision_of
 from memd.records.names import original_of
-from memd.records.record import BRANCH_KEY, Header, Record, parse, stem_of, strings_in
+from memd.records.record import BRANCH_KEY, Header, Record, parse, pattern_kind, stem_of, strings_in
 from memd.records.scan import UNSURE, FileState
 from memd.records.scopes import bases_of
 from memd.records.times import format_time
 from memd.records.verdicts import Verdict
 from memd.search.collection import Collection, Update
 from memd.search.graph import Graph, IndexedRecord, claimed_by, superseded_by
+from memd.search.newest import NewestFirst, Row
 from memd.search.passages import Analysed, analysed, prose_passages
 from memd.search.terms import analyse, anchor_term, scope_term, tag_term
 from memd.search.verdicts import Verdicts
@@ -33,6 +34,7 @@ class RecordIndex(Collection[Header]):
         self.name = name
         self.root = root
         # Who last edited a file and when, where sync knows better than the file's own time.
+        # Whoever changes it in place marks those files in `newest`.
         self.authorship: Authorship = {}
         self.withheld: frozenset[str] = frozenset()  # files in a version that the team has purged
         self.verdicts = Verdicts(root)
@@ -40,6 +42,9 @@ class RecordIndex(Collection[Header]):
         self._graph: Graph | None = None
         self._retired: dict[int, IndexedRecord] | None = None
         self._claims: dict[str, IndexedRecord] | None = None
+        self._sought: set[str] = set()  # the verdicts' subjects that `_suspects` was gathered for
+        self._suspects: set[str] = set()
+        self.newest = NewestFirst(lambda: self.by_file, self._row)
         super().__init__(cache_folder, Header, FORMAT)
 
     @property
@@ -64,6 +69,25 @@ class RecordIndex(Collection[Header]):
         original = original_of(record.file) or record.file
         files = (original, *sorted(self._copies.get(original, ())))
         return [*filter(None, map(self.by_file.get, files))] or (record,)
+
+    def copies(self) -> dict[str, str]:
+        """The original of each conflict copy."""
+        pairs = self._copies.copy().items()
+        return dict(sorted((copy, original) for original, copies in pairs for copy in copies))
+
+    def marked_wrong(self) -> list[IndexedRecord]:
+        if not (subjects := self.verdicts.objected_to()):
+            return []
+        with self.lock:
+            if not subjects <= self._sought:
+                self._sought, self._suspects = subjects, set()
+                self._note_suspects(self.by_file.values())
+            suspects = [*filter(None, map(self.by_file.get, sorted(self._suspects)))]
+        return [record for record in suspects if self.verdicts.objection(record)]
+
+    def set_authorship(self, authorship: Authorship) -> None:
+        old, self.authorship = self.authorship, authorship
+        self.newest.mark({file for file, _ in old.items() ^ authorship.items()})
 
     def is_vouched_for(self, record: IndexedRecord) -> bool:
         """Whether a person wrote or confirmed it."""
@@ -161,7 +185,18 @@ class RecordIndex(Collection[Header]):
                 parsed = parsed or parse(file, data)
                 yield Update(file, state, revision, parsed.header, _analyse(file, parsed))
 
+    def _row(self, file: str) -> Row | None:
+        if (record := self.by_file.get(file)) is None:
+            return None
+        author, edited = self.authorship.get(file) or (None, record.modified)
+        return Row(-edited, file, author, record.meta.tags)
+
+    def _touched(self, documents: Sequence[IndexedRecord]) -> None:
+        self.newest.mark([record.file for record in documents])
+
     def _loaded(self) -> None:
+        self.newest.mark()
+        self._sought, self._suspects = set(), set()
         self._graph = self._retired = self._claims = None
         self._copies: dict[str, frozenset[str]] = {}  # of each record in an open conflict
         self._note_copies(self.by_file.values(), ())
@@ -179,11 +214,20 @@ class RecordIndex(Collection[Header]):
         self._superseding.update((record.id, record) for record in added if superseded_by(record))
         self._retired = self._claims = None
         self._note_copies(added, gone)
+        self._note_suspects(added)
+        self._touched([*added, *gone])
         if self._graph is not None:
             for record in gone:
                 self._graph.remove(record)
             for record in added:
                 self._graph.add(record)
+
+    def _note_suspects(self, records: Iterable[IndexedRecord]) -> None:
+        """Keeps the files that may be marked wrong. A verdict does not say where they are now."""
+        if self._sought:
+            for record in records:
+                if record.revision in self._sought or pattern_kind(record.file, record.meta):
+                    self._suspects.add(record.file)
 
     def _note_copies(self, added: Iterable[IndexedRecord], gone: Iterable[IndexedRecord]) -> None:
         for record in gone:

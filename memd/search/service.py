@@ -61,6 +61,7 @@ def _search(reader: Reader, params: SearchParams, embedder: Embedder) -> SearchR
         _ids(params.exclude),
         None if params.include_expired else now,
         succession=reader.succession,
+        author=params.author,
     )
     mode, vector = params.mode, None
     if mode in ("hybrid", "semantic"):
@@ -70,7 +71,7 @@ def _search(reader: Reader, params: SearchParams, embedder: Embedder) -> SearchR
 
     def run(hint_tags: tuple[str, ...]) -> tuple[Query, list[Ranked]]:
         with reading(indexes):
-            query = prepare(params.query, vector, indexes)
+            query = prepare(params.query, vector, indexes, is_being_typed=params.typing)
             if mode == "structural":
                 text = shortened(params.query)
                 return query, structural.rank(indexes, text, hint_tags, params.limit, accept)

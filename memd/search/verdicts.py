@@ -48,6 +48,10 @@ class Verdicts:
     def about(self, subject: str) -> Mapping[str, Verdict]:
         return self._table().get(subject, _NONE)
 
+    def objected_to(self) -> set[str]:
+        """The revisions and solutions that are marked wrong."""
+        return {subject for subject, each in self._table().items() if latest_objection(each)}
+
     def on(self, record: IndexedRecord) -> Mapping[str, Verdict]:
         """By their files, the oldest first."""
         if not self:

@@ -37,14 +37,26 @@ def run_checks(paths: Paths, cwd: str | None = None) -> Iterator[Check]:
         yield Check("socket", "failure", str(error), "Run `memd doctor` in a terminal of your own.")
     except MemdError as error:
         yield Check("socket", "failure", str(error), _revival(paths))
+    yield from _beyond_socket(paths, status)
+    if status is not None:
+        yield from _waiting(status)
+        yield from check_remotes(status, Client())  # each attempt has its store's own time-out
+
+
+def local_checks(paths: Paths, status: Status) -> Iterator[Check]:
+    """Those that start nothing, change nothing and call no remote."""
+    yield _config(paths)
+    yield _socket(paths, status)
+    yield from _beyond_socket(paths, status)
+
+
+def _beyond_socket(paths: Paths, status: Status | None) -> Iterator[Check]:
     yield _service(paths)
     yield from check_agents(paths)
     if status is not None:
         yield _watches(status)
         yield _model(status["model"])
         yield from _records(status, paths)
-        yield from _waiting(status)
-        yield from _remotes(status)
 
 
 def _config(paths: Paths) -> Check:
@@ -166,8 +178,7 @@ def _waiting(status: Status) -> Iterator[Check]:
         )
 
 
-def _remotes(status: Status) -> Iterator[Check]:
-    client = Client()  # each attempt has its store's own time-out
+def check_remotes(status: Status, client: Client) -> Iterator[Check]:
     try:
         agent = client.ssh_agent()
         remotes = client.sync_check()["remotes"]

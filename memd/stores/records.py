@@ -1,12 +1,13 @@
 """Reading, listing and changing single records."""
 
-import heapq
 import time
 from collections.abc import Callable
+from typing import cast
 
-from memd.api.base import IdParams, PlaceParams, ScopeParams
+from memd.api.base import PlaceParams, ScopeParams
 from memd.api.records import (
     AppendParams,
+    GetParams,
     Link,
     Listing,
     ListParams,
@@ -14,22 +15,26 @@ from memd.api.records import (
     NameParams,
     Record,
     TargetParams,
+    TextParams,
     Trashed,
     TrashListing,
+    Use,
     WriteParams,
     Written,
 )
 from memd.errors import AlreadyExists, InvalidInput, NotFound, StaleRevision
 from memd.records import editing
+from memd.records.encoding import decode, with_newlines
 from memd.records.files import is_verdict, revision_of
 from memd.records.names import fold, original_of
-from memd.records.record import BRANCH_KEY, body_of, parse, parse_tags, strings_in
+from memd.records.privacy import marked_like
+from memd.records.record import BRANCH_KEY, body_of, parse, strings_in
 from memd.records.times import age, format_time, staleness
 from memd.search.doubts import doubts_about, marked_wrong, superseded
-from memd.search.filters import Filter
 from memd.search.graph import IndexedRecord
 from memd.search.model import Model
 from memd.search.succession import Succession
+from memd.stores.listing import listing
 from memd.stores.near import add_near_records
 from memd.stores.open_stores import OpenStores
 from memd.stores.store import Store
@@ -42,22 +47,17 @@ class Records:
         stores: OpenStores,
         model: Model,
         branch_fields: Callable[[PlaceParams, Store], dict[str, object]] = lambda *_: {},
+        use_of: Callable[[str], Use] = lambda _: {"count": 0, "last": None},
     ) -> None:
         self._stores, self._model, self._branch_fields = stores, model, branch_fields
+        self._use_of = use_of
 
     def list_entries(self, params: ListParams) -> Listing:
-        accept = Filter(parse_tags(params.tags or ""), params.where or {})
-        indexes = [store.index for store in self._stores.scope(params)]
-        rows = [(s, record) for s in indexes for record in s.documents() if accept(s, record)]
-        newest = heapq.nsmallest(
-            params.offset + params.limit, rows, key=lambda r: (-r[0].edited(r[1]), r[1].file)
-        )
-        entries = [index.entry(record) for index, record in newest[params.offset :]]
-        return {"entries": entries, "total": len(rows)}
+        return listing([store.index for store in self._stores.scope(params)], params)
 
-    def get(self, params: IdParams) -> Record:
+    def get(self, params: GetParams) -> Record:
         store, file = self._stores.locate(params.id)
-        _, parsed, record = store.load(file)
+        data, parsed, record = store.load(file)
         index, now = store.index, time.time()
         with index.lock:
             targets = {link: index.graph.resolve(link, file) for link in record.meta.links}
@@ -68,8 +68,8 @@ class Records:
             for link, target in targets.items()
         ]
         succession = Succession(each.index for each in self._stores.all())
-        return {
-            **index.entry(record),
+        result: Record = {
+            **cast(Record, index.entry(record)),
             "body": parsed.body,
             "revision": record.revision,
             "age": age(index.edited(record), now),
@@ -79,7 +79,11 @@ class Records:
             "withheld": file in index.withheld,
             "doubts": doubts_about(index, indexed or record, succession),
             "paths": list(record.meta.paths),
+            "given": self._use_of(index.id_of(file)),
         }
+        if params.text:
+            result["text"] = with_newlines(decode(data).text)
+        return result
 
     def lookup(self, params: NameParams) -> Location:
         if self._stores.is_id(params.name):
@@ -155,6 +159,24 @@ class Records:
         if params.store is None and not store.spec.is_shared:
             self._note_doubt(entry, params)
         return entry
+
+    def edit(self, params: TextParams) -> Written:
+        store, file = self._stores.locate(params.id)
+
+        def change(old: bytes | None) -> bytes:
+            if params.if_revision != ("" if old is None else revision_of(old)):
+                raise StaleRevision(f"{params.id} has changed or gone. Read it again first.")
+            new = editing.retyped(old, params.text)
+            if new == old:
+                return new
+            if params.by_person:
+                was_theirs = parse(file, old or b"").header.written_by == "person"
+                return editing.sealed(new) if was_theirs and editing.is_signed(new) else new
+            if parse(file, new).header.written_by == "person":
+                new = editing.with_fields(new, editing.signature(by_person=False))
+            return marked_like(new, old)  # only a person lifts `private`
+
+        return store.edit(file, change, params.by_person)
 
     def append(self, params: AppendParams) -> Written:
         store, file = self._stores.locate(params.id)

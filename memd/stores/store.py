@@ -50,6 +50,13 @@ class Edit(NamedTuple):
     new: bytes | None
 
 
+class Swap(NamedTuple):
+    """A record as the index had it, and as it has it now."""
+
+    old: IndexedRecord | None
+    new: IndexedRecord | None
+
+
 @dataclass
 class StoreListeners:
     """Whom the stores tell and ask. Their owner fills it in before they open."""
@@ -60,6 +67,8 @@ class StoreListeners:
     closing: list[Callable[["Store"], None]] = field(default_factory=list)
     # Files changed and went, not only records. Indexing waits for these, so do no work here.
     indexed: list[Callable[["Store", list[str], list[str]], None]] = field(default_factory=list)
+    # The same for records alone, with their versions.
+    swapped: Callable[["Store", list[Swap]], None] = lambda store, swaps: None
     # May put an agent's edit up for review instead of letting it happen, and then gives its id.
     ask_review: Callable[[Edit], str | None] = lambda edit: None
     # An edit that was asked for has been made. Says why sync will not send it, if it will not.
@@ -265,7 +274,7 @@ class Store(IndexFeed[Header]):
 
     def update(self, changed: Mapping[str, FileState], removed: Collection[str]) -> None:
         records = {file: state for file, state in changed.items() if is_record(file)}
-        before = {file: self.index.by_file.get(file) for file in records}
+        before = {file: self.index.by_file.get(file) for file in (*removed, *records)}
         if records or removed:
             super().update(records, removed)
         others = {file: state.stamp for file, state in changed.items() if file not in records}
@@ -276,7 +285,10 @@ class Store(IndexFeed[Header]):
             kept = {file: s for file, s in self._verdict_stamps.items() if file not in removed}
             self._verdict_stamps = kept | {f: others[f] for f in verdicts if f in others}
             self.index.verdicts.note_change(verdicts)
-        edited = [file for file, old in before.items() if self.index.by_file.get(file) is not old]
+        swaps = [Swap(old, self.index.by_file.get(file)) for file, old in before.items()]
+        if swaps := [swap for swap in swaps if swap.old is not swap.new]:
+            self._listeners.swapped(self, swaps)
+        edited = [swap.new.file for swap in swaps if swap.new]
         if edited or others or removed:
             for listener in self._listeners.indexed:
                 listener(self, [*edited, *others], list(removed))

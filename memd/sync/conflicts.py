@@ -2,9 +2,9 @@
 
 from memd.api.base import IdParams, StoreParams
 from memd.api.sync import Conflicts, Diff, Resolved, ResolveParams
-from memd.errors import InvalidInput, NotFound
+from memd.errors import InvalidInput, NotFound, StaleRevision
 from memd.records.diffs import diff
-from memd.records.names import original_of
+from memd.records.files import revision_of
 from memd.records.writer import replacing
 from memd.stores.open_stores import OpenStores
 from memd.stores.store import Store
@@ -24,7 +24,7 @@ class ConflictCopies:
         }
 
     def count(self) -> int:
-        return sum(len(_indexed_originals(store)) for store in self._stores.all())
+        return sum(len(store.index.copies()) for store in self._stores.all())
 
     def compare(self, params: IdParams) -> Diff:
         store, original, copy = self._clash(params.id)
@@ -34,6 +34,9 @@ class ConflictCopies:
     def resolve(self, params: ResolveParams) -> Resolved:
         store, original, copy = self._clash(params.id)
         current, other = store.bytes_of(original), store.bytes_of(copy)
+        revisions = ["" if data is None else revision_of(data) for data in (current, other)]
+        if params.if_revisions not in (None, revisions):
+            raise StaleRevision("One of the versions has changed meanwhile. Look at them again.")
         changes = {}
         if params.keep == "copy":
             changes[original] = replacing(current, other, original)
@@ -63,11 +66,4 @@ class ConflictCopies:
 def _originals(store: Store) -> dict[str, str]:
     """The original of each conflict copy."""
     store.indexer.await_fill()
-    return _indexed_originals(store)
-
-
-def _indexed_originals(store: Store) -> dict[str, str]:
-    found = {
-        file: original for file in list(store.index.by_file) if (original := original_of(file))
-    }
-    return dict(sorted(found.items()))
+    return store.index.copies()

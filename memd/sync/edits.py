@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 
 from memd.errors import TooLarge
@@ -19,10 +19,13 @@ _MAX_INSPECTED = 50
 class Edits:
     """Tells the user's edits from the echoes of sync's own work, by content."""
 
-    def __init__(self, writer: StoreWriter) -> None:
+    def __init__(
+        self, writer: StoreWriter, on_authors: Callable[[Collection[str]], None] = lambda _: None
+    ) -> None:
+        """`on_authors` is told of the files whose `authorship` may have changed."""
         self.authorship: dict[str, tuple[str, int]] = {}
         self.share_personal = False
-        self._writer = writer
+        self._writer, self._on_authors = writer, on_authors
         self._known: dict[str, int] = {}  # the hash of each id, which takes less room
         self._edited: dict[str, bool] = {}  # with whether it looks fit to go out
         self._requested: dict[str, Id] = {}  # what memd was asked to write, until the team has it
@@ -79,6 +82,7 @@ class Edits:
                     self.authorship[file] = shared.setdefault(state.edit, state.edit)
                 else:
                     self.authorship.pop(file, None)
+            self._on_authors(seen.keys())
             self._check(list(self._edited))
 
     def _know(self, file: str, id: Id | None) -> None:
@@ -96,6 +100,7 @@ class Edits:
             else:
                 self._edited[file] = is_fit
                 self.authorship.pop(file, None)
+        self._on_authors(files)
         return any(is_fit is not None for is_fit in verdicts.values())
 
     def _verdict(self, file: str, closely: bool) -> bool | None:

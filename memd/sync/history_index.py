@@ -4,12 +4,14 @@ It holds exactly the ancestors of the last tip, each with all its objects in the
 So it also answers whether a commit has landed, and whether the remote was rewound.
 """
 
+import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from memd.errors import NotFound
+from memd.records.files import INDEX_CATALOG, MEMORY_CATALOG, VERDICTS_FOLDER
 from memd.sync.ledger import FORMAT, Id, check_format
 from memd.sync.trailers import acceptance
 
@@ -26,6 +28,31 @@ CREATE TABLE accepted (token TEXT PRIMARY KEY, seq INTEGER) WITHOUT ROWID;
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+# They are no part of the format: any release keeps them up, and one that needs them makes them.
+_INDEXES = """
+CREATE INDEX IF NOT EXISTS by_time ON changes (time, seq);
+CREATE INDEX IF NOT EXISTS by_source ON changes (source, seq) WHERE source IS NOT NULL;
+CREATE INDEX IF NOT EXISTS by_author ON commits (author);
+"""
+# Changes to records, of which a rename is one and not two.
+_OF_RECORDS = f"""
+FROM changes AS this INDEXED BY by_time CROSS JOIN commits USING (seq)
+WHERE time >= :since AND time < :until
+AND (:authors IS NULL OR author IN (SELECT value FROM json_each(:authors)))
+AND file NOT GLOB '{VERDICTS_FOLDER}*.json'
+AND '/' || file NOT GLOB '*/{INDEX_CATALOG}' AND '/' || file NOT GLOB '*/{MEMORY_CATALOG}'
+AND (blob IS NOT NULL
+    OR NOT EXISTS (SELECT 1 FROM changes WHERE source = this.file AND seq = this.seq))
+"""
+_NEWEST = f"""
+SELECT seq, id, author, subject, file, blob, time, source {_OF_RECORDS}
+ORDER BY time DESC, seq DESC LIMIT :limit
+"""
+_COUNT = f"SELECT count(*) FROM (SELECT 1 {_OF_RECORDS} LIMIT :limit)"
+_LAST_CHANGE = """
+SELECT file, blob, time, source FROM changes WHERE file = ? AND seq < ? ORDER BY seq DESC LIMIT 1
+"""
+_END = 2**62
 _VERSIONS = """
 SELECT seq, id, author, subject, file, blob, time, source FROM changes JOIN commits USING (seq)
 WHERE file = ? AND seq < ? ORDER BY seq DESC
@@ -68,6 +95,7 @@ class HistoryIndex:
             check_format(path, found)
             if not found:
                 self._db.executescript(_SCHEMA)
+            self._db.executescript(_INDEXES)
         except BaseException:
             self._db.close()
             raise
@@ -153,7 +181,7 @@ class HistoryIndex:
     def versions(self, file: str) -> Iterable[Version]:
         """A file's changes, newest first, back through its renames."""
         name: str | None = file
-        before = 2**62
+        before = _END
         while name is not None:
             rows, name = self._db.execute(_VERSIONS, (name, before)).fetchall(), None
             for seq, commit, author, subject, *change in rows:
@@ -162,6 +190,28 @@ class HistoryIndex:
                 if version.change.source is not None:
                     name, before = version.change.source, seq
                     break
+
+    def newest(self, since: float, authors: Sequence[str] | None, limit: int) -> list[Version]:
+        """The latest changes to any record."""
+        rows = self._db.execute(_NEWEST, _values(since, _END, authors, limit))
+        return [
+            Version(seq, id, who, subject, CommittedChange(*c))
+            for seq, id, who, subject, *c in rows
+        ]
+
+    def count(self, since: float, until: float, authors: Sequence[str] | None, limit: int) -> int:
+        return int(self._db.execute(_COUNT, _values(since, until, authors, limit)).fetchone()[0])
+
+    def authors(self) -> set[str]:
+        return {name for (name,) in self._db.execute("SELECT DISTINCT author FROM commits")}
+
+    def last_change(self, file: str, before: int = _END) -> CommittedChange | None:
+        row = self._db.execute(_LAST_CHANGE, (file, before)).fetchone()
+        return CommittedChange(*row) if row else None
+
+    def blob_before(self, version: Version) -> Id | None:
+        last = self.last_change(version.change.source or version.change.file, version.number)
+        return last.blob if last else None
 
     def _number_of(self, revision: str) -> int:
         start = revision.strip().lower().encode(errors="replace")
@@ -173,3 +223,10 @@ class HistoryIndex:
 
     def _exists(self, where: str, *values: object) -> bool:
         return self._db.execute(f"SELECT 1 FROM {where}", values).fetchone() is not None
+
+
+def _values(
+    since: float, until: float, authors: Sequence[str] | None, limit: int
+) -> dict[str, object]:
+    names = None if authors is None else json.dumps(authors)
+    return {"since": int(since), "until": int(until), "authors": names, "limit": limit}

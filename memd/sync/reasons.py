@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from memd.api.sync import Hold
+
 DELETED_HERE = "It is gone from the folder, with most or all of the store."
 DELETED_THERE = "The remote deleted it, with most or all of the store."
 WENT_BACK_HERE = "It is gone, emptied or older than the team's version, as if from a backup."
@@ -52,6 +54,16 @@ TOO_LARGE = "The team's version is over the limit of 4 MiB. Split it with git."
 
 def awaits_decision(reason: str) -> bool:
     return reason in _HOLDS
+
+
+def can_be_allowed(reason: str) -> bool:
+    """Ledgers keep a reason as its text alone."""
+    return "`memd sync --allow ID`" in reason
+
+
+def choice(reason: str, files: int) -> Hold:
+    _, accepting, restoring = _HOLDS[reason]
+    return {"reason": reason, "files": files, "accept": accepting, "restore": restoring}
 
 
 def hold(reason: str, files: Collection[str]) -> str:

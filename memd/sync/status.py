@@ -20,6 +20,8 @@ def state_of(summary: Summary, target: Target, unpushed: int, has_run: bool) -> 
         {"file": file, "reason": reason, "undecided": reasons.awaits_decision(reason)}
         for file, reason in summary.held.items()
     ]
+    for each in held:
+        each["allowable"] = reasons.can_be_allowed(each["reason"])
     held.sort(key=lambda each: each["undecided"])  # a warning counts those that do not fit
     state: SyncState = {
         "state": "synced",
@@ -32,7 +34,13 @@ def state_of(summary: Summary, target: Target, unpushed: int, has_run: bool) -> 
         state["state"] = "held"
     elif (unpushed and target.config.push) or summary.open or not has_run:
         state["state"] = "pending"
-    if warnings := list(_warnings(summary, target, unpushed)):
+    holds: dict[str, list[str]] = {}
+    for file, reason in summary.held.items():
+        if reasons.awaits_decision(reason):
+            holds.setdefault(reason, []).append(file)
+    if holds:
+        state["holds"] = [reasons.choice(reason, len(files)) for reason, files in holds.items()]
+    if warnings := list(_warnings(summary, holds, target, unpushed)):
         state["warnings"] = warnings
     return state
 
@@ -67,11 +75,9 @@ def _known_secrets(file: str, target: Target) -> set[str]:
     return set()
 
 
-def _warnings(summary: Summary, target: Target, unpushed: int) -> Iterator[str]:
-    holds: dict[str, list[str]] = {}
-    for file, reason in summary.held.items():
-        if reasons.awaits_decision(reason):
-            holds.setdefault(reason, []).append(file)
+def _warnings(
+    summary: Summary, holds: dict[str, list[str]], target: Target, unpushed: int
+) -> Iterator[str]:
     for reason, files in holds.items():
         yield reasons.hold(reason, files)
     if summary.stopped and not holds:

@@ -12,6 +12,7 @@ from msgspec import Struct, field
 
 from memd.api.sync import SyncState
 from memd.errors import MemdError, Unavailable
+from memd.records.files import is_record
 from memd.records.open_files import is_being_written
 from memd.stores.store import Store
 from memd.sync import ledger, status
@@ -59,8 +60,8 @@ class SyncedStore:
     def __init__(self, store: Store, target: Target, pool: Pool, timers: Timers) -> None:
         self.store, self.target = store, target
         self._pool, self._timers = pool, timers
-        self._edits = Edits(store.writer)
-        store.index.authorship = self._edits.authorship
+        self._edits = Edits(store.writer, store.index.newest.mark)
+        store.index.set_authorship(self._edits.authorship)
         self._settings: object = None
         self._schedule = Schedule(target.config)
         self._summary = Summary()
@@ -95,7 +96,7 @@ class SyncedStore:
         with self._ended:
             self._closed = True
             self._ended.notify_all()
-        self.store.index.authorship = {}
+        self.store.index.set_authorship({})
         self.store.index.withheld = frozenset()
 
     def note_change(self, files: Collection[str]) -> None:
@@ -159,6 +160,11 @@ class SyncedStore:
         return bool(self._summary.undecided)
 
     @property
+    def lacks_history(self) -> bool:
+        """The team's records are here or on their way, and who wrote them is not known yet."""
+        return self._health.history_follows
+
+    @property
     def held(self) -> Collection[str]:
         return self._summary.held.keys()
 
@@ -173,6 +179,9 @@ class SyncedStore:
         unsent, health = len(self.unsent()), self._health
         state = status.state_of(self._summary, self.target, unsent, health.is_whole)
         health.add_to(state)
+        for held in state["held"]:
+            if is_record(held["file"]):
+                held["id"] = self.store.index.id_of(held["file"])
         return state
 
     def note_request(self, file: str, data: bytes) -> str | None:

@@ -19,7 +19,8 @@ from memd.api.base import AbsolutePath, EditParams, Method, PlaceParams
 
 PROJECT = Path(__file__).parents[2]
 TOPICS = (
-    "records search checkout stores sync fixes conversations policy rubrics transfer code daemon"
+    "records search checkout stores sync activity fixes conversations policy rubrics transfer "
+    "code daemon"
 )
 REQUIRED = object()
 

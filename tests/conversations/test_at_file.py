@@ -36,7 +36,7 @@ def read(local, app):
     def read(*files, **fields):
         fields = {"conversation": "c", "cwd": str(app)} | fields
         files = [str(app / file) for file in files]
-        return briefing.text_for(AgentEventParams(kind="tool_succeeded", files=files, **fields))
+        return briefing.brief(AgentEventParams(kind="tool_succeeded", files=files, **fields)).text
 
     return read
 

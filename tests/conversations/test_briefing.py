@@ -15,7 +15,7 @@ def briefing_of(local):
 
 def tell(briefing, kind="prompt", errors=(), **event):
     event = {"conversation": "c", "text": PROMPT} | event
-    return briefing.text_for(AgentEventParams(kind=kind, **event), errors)
+    return briefing.brief(AgentEventParams(kind=kind, **event), errors).text
 
 
 def fill_start(local):

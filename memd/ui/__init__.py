@@ -1,0 +1,1 @@
+"""`memd ui`: a page in the browser, and one more client of the socket."""

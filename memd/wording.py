@@ -1,16 +1,44 @@
 """Sentences that several clients print."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 
 from memd.api.daemon import Status
 from memd.api.records import GivenVerdict
 from memd.api.sync import SyncState, Unsent
 
 _NAMED_FILES = 5
+_DAY = 86400
+_UNITS = (
+    ("year", 365 * _DAY),
+    ("month", 365 * _DAY / 12),
+    ("day", _DAY),
+    ("hour", 3600),
+    ("minute", 60),
+)
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def ago(time: str, now: float | None = None) -> str:
+    """An ISO time as "5 minutes ago" or "in 3 days". Any other text comes back as it is."""
+    try:
+        moment = datetime.fromisoformat(time)
+    except ValueError:
+        return time
+    if now is None:
+        now = datetime.now(UTC).timestamp()
+    seconds = now - moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    for unit, length in _UNITS:
+        number = int(abs(seconds) // length)
+        if number == 1 and unit == "day":
+            return "yesterday" if seconds > 0 else "tomorrow"
+        if number:
+            span = counted(number, unit)
+            return f"{span} ago" if seconds > 0 else f"in {span}"
+    return "just now"
 
 
 def verdict_line(verdict: GivenVerdict) -> str:

@@ -15,55 +15,77 @@ from collections.abc import Sequence
 
 from memd.api import VERSION
 from memd.cli.output import warn
+from memd.cli.usage import Parser
 from memd.errors import MemdError
 
-# name: module, summary, example
-COMMANDS = {
-    "remember": ("records", "Save a record", "'Deploy only from main' --tags ops --priority 4"),
-    "search": ("search", "Find records", "how do we deploy"),
-    "context": ("search", "Print the records that matter, for a prompt", "'fix the flaky test'"),
-    "show": ("records", "Print a record with its links", "team:deploy"),
-    "list": ("records", "List records, newest first", "--tags ops"),
-    "edit": ("records", "Open a record in your editor", "team:deploy"),
-    "forget": ("records", "Move a record to the trash", "team:deploy"),
-    "restore": ("restore", "Bring records back, or undo a whole change", "team:deploy"),
-    "feedback": ("feedback", "Mark a record or fix as helpful or wrong", "port wrong 'It is 8080'"),
-    "watch": ("records", "Print changes as they happen", "--store team"),
-    "tidy": ("tidy", "Report duplicate, outdated and disputed records", "--all"),
-    "check": ("checkout", "Find records that the code has outgrown", "--since origin/main"),
-    "store": ("stores", "Add, list or remove folders of records", "add ~/notes"),
-    "adopt": ("adopt", "Register the memory folders of other tools", "--dry-run"),
-    "ingest": ("ingest", "Save a web page or a document as a record", "guide.html"),
-    "export": ("transfer", "Pack your memory and settings for another machine", "memd.tar.gz"),
-    "import": ("transfer", "Unpack an export, or convert another tool's data", "memd.tar.gz"),
-    "share": ("sharing", "Share this project's memory, or join the team's", "--yes"),
-    "unshare": ("sharing", "Stop syncing a store; the files stay on both sides", "--store team"),
-    "sync": ("sync", "Sync now", "--store team"),
-    "conflicts": ("sync", "Show clashing edits", "--store team"),
-    "resolve": ("sync", "Settle a clash for the whole team", "team:deploy"),
-    "history": ("sync", "Show who changed a record, and when", "team:deploy"),
-    "review": ("policy", "Approve or reject changes that are waiting", "--json"),
-    "connect": ("agents", "Wire coding agents to memd", "claude-code"),
-    "disconnect": ("agents", "Undo `connect`", "cursor"),
-    "mcp": ("agents", "Serve MCP on standard input and output", ""),
-    "hook": ("agents", "Answer an agent's hook event from standard input", "< event.json"),
-    "learn": ("fixes", "Record the fix for an error, or mine transcripts", "--from ~/.codex"),
-    "fix": ("fixes", "Look up the fix for an error", "\"No module named 'yaml'\""),
-    "run": ("fixes", "Run a command, and offer a known fix if it fails", "-- make test"),
-    "conversations": ("conversations", "List, resume or save conversations", "list"),
-    "evaluate": ("rubrics", "Score this checkout against a rubric", "release"),
-    "quality": ("rubrics", "Draw the trend of scores", "--json"),
-    "policy": ("policy", "Show or set what agents may write", "check notes/plan.md"),
-    "code": ("code", "Index and search source code", "search 'where are retries handled'"),
-    "status": ("daemon", "Show the daemon, its stores and their problems", "--json"),
-    "doctor": ("doctor", "Check the whole set-up, and say how to mend it", ""),
-    "service": ("service", "Run the daemon as a user service", "install"),
-    "serve": ("daemon", "Run the daemon in the foreground", ""),
-    "stop": ("daemon", "Stop the daemon", ""),
-    "logs": ("daemon", "Print the daemon's log", "--follow"),
-    "reindex": ("stores", "Rebuild the index from the files", "--store team"),
-    "completion": ("completion", "Print a completion script for your shell", "bash"),
+# title: {name: (module, summary, example)}, in the order of `memd --help`
+GROUPS = {
+    "Save and find": {
+        "remember": ("records", "Save a record", "'Deploy only from main' --tags ops -p 4"),
+        "search": ("search", "Find records", "how do we deploy"),
+        "show": ("records", "Print a record with its links", "team:deploy"),
+        "list": ("records", "List records, newest first", "--tags ops"),
+        "edit": ("records", "Open a record in your editor", "team:deploy"),
+        "forget": ("records", "Move a record to the trash", "team:deploy"),
+        "restore": ("restore", "Bring records back, or undo a whole change", "team:deploy"),
+        "context": ("search", "Print the records that matter, for a prompt", "'fix the build'"),
+        "code": ("code", "Index and search source code", "search 'where are retries handled'"),
+    },
+    "Set up": {
+        "connect": ("agents", "Wire coding agents to memd", "claude-code"),
+        "disconnect": ("agents", "Undo `connect`", "cursor"),
+        "service": ("service", "Run the daemon as a user service", "install"),
+        "store": ("stores", "Add, list or remove folders of records", "add ~/notes"),
+        "adopt": ("adopt", "Register the memory folders of other tools", "--dry-run"),
+        "completion": ("completion", "Print a completion script for your shell", "bash"),
+    },
+    "Share with a team": {
+        "share": ("sharing", "Share this project's memory, or join the team's", "--yes"),
+        "unshare": ("sharing", "Stop syncing a store; both sides keep the files", "--store team"),
+        "sync": ("sync", "Sync now", "--store team"),
+        "conflicts": ("sync", "Show clashing edits", "--store team"),
+        "resolve": ("sync", "Settle a clash for the whole team", "team:deploy"),
+    },
+    "See what happens": {
+        "status": ("daemon", "Show the daemon, its stores and their problems", "--json"),
+        "history": ("sync", "Show who changed a record, and when", "team:deploy"),
+        "conversations": ("conversations", "List, resume or save conversations", "list"),
+        "watch": ("records", "Print changes as they happen", "--store team"),
+    },
+    "Keep records right": {
+        "review": ("policy", "Approve or reject changes that are waiting", "--json"),
+        "feedback": ("feedback", "Mark a record or fix helpful or wrong", "port wrong 'It is 80'"),
+        "tidy": ("tidy", "Report duplicate, outdated and disputed records", "--all"),
+        "check": ("checkout", "Find records that the code has outgrown", "--since origin/main"),
+        "policy": ("policy", "Show or set what agents may write", "check notes/plan.md"),
+    },
+    "Fix errors": {
+        "fix": ("fixes", "Look up the fix for an error", "\"No module named 'yaml'\""),
+        "learn": ("fixes", "Record the fix for an error, or mine transcripts", "--from ~/.codex"),
+        "run": ("fixes", "Run a command, and offer a known fix if it fails", "-- make test"),
+    },
+    "Score a checkout": {
+        "evaluate": ("rubrics", "Score this checkout against a rubric", "release"),
+        "quality": ("rubrics", "Draw the trend of scores", "--json"),
+    },
+    "Bring in and take out": {
+        "ingest": ("ingest", "Save a web page or a document as a record", "guide.html"),
+        "import": ("transfer", "Unpack an export, or convert another tool's data", "memd.tar.gz"),
+        "export": ("transfer", "Pack your memory and settings for another machine", "memd.tar.gz"),
+    },
+    "Look after the daemon": {
+        "doctor": ("doctor", "Check the whole set-up, and say how to mend it", ""),
+        "logs": ("daemon", "Print the daemon's log", "--follow"),
+        "reindex": ("stores", "Rebuild the index from the files", "--store team"),
+        "stop": ("daemon", "Stop the daemon", ""),
+        "serve": ("daemon", "Run the daemon in the foreground", ""),
+    },
+    "Run by agents": {
+        "mcp": ("agents", "Serve MCP on standard input and output", ""),
+        "hook": ("agents", "Answer an agent's hook event from standard input", "< event.json"),
+    },
 }
+COMMANDS = {name: row for group in GROUPS.values() for name, row in group.items()}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -76,7 +98,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         return run_hook()
     if words and words[0] in COMMANDS:
-        parser = argparse.ArgumentParser(f"memd {words[0]}", formatter_class=_formatter)
+        parser = Parser(f"memd {words[0]}")
         _define(words[0], parser)
         arguments = _parse(parser, words[1:])
     else:
@@ -88,8 +110,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def whole_parser(shallow: bool = False) -> argparse.ArgumentParser:
     """The parser of all commands; if `shallow`, without their arguments."""
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         "memd",
+        GROUPS,
         description="Hands-off shared memory for teams that work with coding agents.",
         epilog="`memd COMMAND --help` shows a command's options and an example.",
     )
@@ -100,12 +123,6 @@ def whole_parser(shallow: bool = False) -> argparse.ArgumentParser:
         if not shallow:
             _define(name, command)
     return parser
-
-
-def _formatter(prog: str) -> argparse.HelpFormatter:
-    """Given no width, argparse imports shutil for each command, to measure the terminal."""
-    columns = os.get_terminal_size().columns if os.isatty(1) else 0
-    return argparse.HelpFormatter(prog, width=(columns or 100) - 2)
 
 
 def _define(name: str, parser: argparse.ArgumentParser) -> None:

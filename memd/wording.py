@@ -41,11 +41,11 @@ def ago(time: str, now: float | None = None) -> str:
     return "just now"
 
 
-def verdict_line(verdict: GivenVerdict) -> str:
+def verdict_line(verdict: GivenVerdict, when: str) -> str:
     who = verdict["author"]
     if verdict["by"] == "agent":
         who += "'s agent"
-    return ": ".join(filter(None, (f"{who}, {verdict['time'][:10]}", verdict["why"])))
+    return ": ".join(filter(None, (f"{who}, {when}", verdict["why"])))
 
 
 def sync_notes(state: SyncState) -> Iterator[str]:

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from memd.api.stores import FoundFolder
 from memd.cli import options
 from memd.cli.output import emit, say, warn
+from memd.cli.wrapping import whole
 from memd.client import Client
 from memd.records import infer
 from memd.wording import counted
@@ -42,11 +43,11 @@ def _show(folders: list[FoundFolder], dry_run: bool) -> None:
         if folder["records"] is not None:
             facts.append(counted(folder["records"], "record"))
         if folder["project"]:
-            facts.append(f"for {folder['project']}")
+            facts.append(f"for {whole(folder['project'])}")
         details = f" ({', '.join(facts)})" if facts else ""
-        say(f"{verbs[folder['action']]} {folder['path']}{details}")
+        say(f"{verbs[folder['action']]} {whole(folder['path'])}{details}", hang=2)
         tell = warn if folder["action"] == "failed" else say
         for note in folder["notes"]:
             tell(f"  {note}")
     if not folders:
-        say("No memory of another tool was found. `memd store add` takes any folder.")
+        warn("No memory of another tool was found. `memd store add` takes any folder.")

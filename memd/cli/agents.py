@@ -9,6 +9,7 @@ from memd.agents.known_agents import AGENTS
 from memd.api import Json
 from memd.cli import options
 from memd.cli.output import emit, say, show_diff, warn
+from memd.cli.wrapping import whole
 from memd.environment import full_path
 from memd.errors import MemdError, NotFound
 from memd.paths import Paths
@@ -32,7 +33,8 @@ def define_mcp(parser: ArgumentParser) -> None:
 
 
 def define_hook(parser: ArgumentParser) -> None:
-    parser.add_argument("agent", nargs="?", choices=AGENTS, help="claude-code, unless given")
+    help = f"{', '.join(AGENTS)}; claude-code, unless given"
+    parser.add_argument("agent", nargs="?", choices=AGENTS, metavar="AGENT", help=help)
     options.runs(parser, lambda _: run_hook(), json=False)
 
 
@@ -104,7 +106,8 @@ def _show(report: Json, changes: list[wiring.SettingsChange], connect: bool, dry
     else:
         say(f"{report['agent']}: {done}")
         for file in report["files"]:
-            say(f"  {file['path']}" + (f" (backup: {file['backup']})" if file["backup"] else ""))
+            backup = f" (backup: {whole(file['backup'])})" if file["backup"] else ""
+            say(f"  {whole(file['path'])}{backup}")
 
 
 def _mcp(arguments: Namespace) -> None:

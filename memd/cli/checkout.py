@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from memd.api.checkout import Checked, Finding
 from memd.cli import options
-from memd.cli.output import at_terminal, emit, table, warn
+from memd.cli.output import emit, table, warn
+from memd.cli.wrapping import whole
 from memd.client import Client
 
 _SECONDS = 600.0  # the first check of a long history
@@ -20,8 +21,8 @@ def define_check(parser: ArgumentParser) -> None:
 
 def detail_of(finding: Finding) -> str:
     if "to" in finding:
-        return f"{finding['anchor']} has moved to {finding['to']}"
-    return f"{finding['anchor']} is gone"
+        return f"{whole(finding['anchor'])} has moved to {whole(finding['to'])}"
+    return f"{whole(finding['anchor'])} is gone"
 
 
 def _check(arguments: Namespace) -> int:
@@ -32,6 +33,6 @@ def _check(arguments: Namespace) -> int:
 
 def _show_findings(result: Checked) -> None:
     table(("record", "finding"), ((each["id"], detail_of(each)) for each in result["findings"]))
-    if not result["findings"] and at_terminal():
+    if not result["findings"]:
         warn("No record names a path or symbol that has gone.")
     warn(*result.get("notes", ()))

@@ -6,7 +6,8 @@ from argparse import ArgumentParser, Namespace
 
 from memd.api.code import CodeHit, CodeResult, CodeRootStatus
 from memd.cli import options
-from memd.cli.output import at_terminal, clean, emit, one_line, say, styled, warn
+from memd.cli.output import clean, emit, fitted, one_line, say, styled, verbatim, warn
+from memd.cli.wrapping import whole
 from memd.client import Client
 from memd.wording import counted
 
@@ -43,7 +44,7 @@ def _reload(arguments: Namespace) -> int:
 
 def _report(arguments: Namespace, root: CodeRootStatus) -> int:
     files = counted(root["files"], "file")
-    emit(arguments, root, lambda _: say(f"Indexed {files} in {root['root']}"))
+    emit(arguments, root, lambda _: say(f"Indexed {files} in {whole(root['root'])}"))
     warn(*root["problems"])
     return 1 if root["problems"] and not root["files"] else 0
 
@@ -67,15 +68,17 @@ def _show_result(result: CodeResult) -> None:
         return clean(os.path.relpath(path, here) if inside else path).replace("\n", "�")
 
     for hit in result["hits"]:
-        place = styled(f"{shown(hit['file'])}:{hit['start_line']}-{hit['end_line']}", "bold")
-        print(f"{place}  {styled(one_line(hit['symbol']), 'cyan')}" if hit["symbol"] else place)
-        say(_preview(hit))
+        place = whole(f"{shown(hit['file'])}:{hit['start_line']}-{hit['end_line']}")
+        symbol = f"  {styled(one_line(hit['symbol']), 'cyan')}" if hit["symbol"] else ""
+        print(fitted(styled(place, "bold") + symbol, hang=2))
+        verbatim(_preview(hit))
     if related := result.get("related"):
         print(styled("Related files", "bold"))
         for each in related:
-            print(f"    {shown(each['file'])}", styled(one_line(each["reason"]), "dim"), sep="  ")
-    if not result["hits"] and at_terminal():
-        warn(f"Nothing found in {result['root']}.")
+            reason = styled(one_line(each["reason"]), "dim")
+            print(fitted(f"    {whole(shown(each['file']))}  {reason}", hang=2))
+    if not result["hits"]:
+        warn(f"Nothing found in {whole(result['root'])}. Try other words, or --root.")
     warn(*result.get("notes", ()))
 
 

@@ -5,8 +5,20 @@ from argparse import ArgumentParser, Namespace
 
 from memd.api.conversations import ConversationListing, LoggedConversation
 from memd.cli import options
-from memd.cli.output import at_terminal, emit, one_line, say, styled, table, warn
+from memd.cli.output import (
+    at_terminal,
+    emit,
+    fitted,
+    one_line,
+    say,
+    styled,
+    table,
+    verbatim,
+    warn,
+    when,
+)
 from memd.cli.records import report_written
+from memd.cli.wrapping import whole
 from memd.client import Client
 
 _LABELS = {"prompt": "user", "reply": "agent", "tool_succeeded": "ok", "tool_failed": "failed"}
@@ -32,8 +44,8 @@ def define_conversations(parser: ArgumentParser) -> None:
 def _list(arguments: Namespace) -> None:
     def show(result: ConversationListing) -> None:
         found = result["conversations"]
-        columns = "id", "updated", "agent", "turns", "title"
-        table(columns, ([each.get(column) for column in columns] for each in found))
+        rows = ((c["id"], when(c["updated"]), c["agent"], c["turns"], c["title"]) for c in found)
+        table(("id", "updated", "agent", "turns", "title"), rows)
         if not result["total"]:
             warn("No conversation is logged here. See --all, and `memd connect`.")
         elif len(found) < result["total"]:
@@ -48,19 +60,20 @@ def _list(arguments: Namespace) -> None:
 def _show(arguments: Namespace) -> None:
     def show(conversation: LoggedConversation) -> None:
         about = conversation["id"], conversation["agent"], conversation["cwd"]
-        print(styled(one_line(" ".join(filter(None, about))), "bold"))
+        say(" ".join(whole(one_line(each)) for each in about if each), "bold", hang=2)
         for event in conversation["events"]:
             subject = one_line(event["command"] or f"{event['tool']} {event['file'] or ''}")
-            print(styled(f"{event['time']} {_LABELS[event['kind']]}", "dim"), subject)
+            label = styled(f"{when(event['time'])} {_LABELS[event['kind']]}", "dim")
+            print(fitted(f"{label} {whole(subject)}", hang=2))
             if event["text"]:
-                say(textwrap.indent(event["text"], "    "))
+                verbatim(textwrap.indent(event["text"], "    "))
 
     emit(arguments, Client().conversations_show(id=arguments.id, cwd=options.here()), show)
 
 
 def _resume(arguments: Namespace) -> None:
     result = Client().conversations_resume(id=arguments.id, cwd=options.here())
-    emit(arguments, result, lambda result: say(result["digest"].rstrip()))
+    emit(arguments, result, lambda result: verbatim(result["digest"].rstrip()))
 
 
 def _save(arguments: Namespace) -> None:

@@ -15,8 +15,9 @@ from memd.api.stores import StoreStatus
 from memd.api.sync import Unsent
 from memd.autostart import is_running, wait_for_exit
 from memd.cli import options
-from memd.cli.output import emit, one_line, say, styled, warn
+from memd.cli.output import emit, one_line, say, warn, when
 from memd.cli.stores import show_stores
+from memd.cli.wrapping import whole
 from memd.client import Client
 from memd.errors import Unavailable
 from memd.paths import Paths
@@ -65,23 +66,23 @@ def _show_status(status: Status) -> None:
     model = status["model"]
     waiting = f"{counted(model['pending'], 'file')} to embed" if model["pending"] else None
     say(f"memd {status['version']}, process {status['pid']}")
-    say("Model: " + ", ".join(filter(None, (model["state"], model["detail"], waiting))))
+    say("Model: " + ", ".join(filter(None, (model["state"], model["detail"], waiting))), hang=2)
     show_stores(status["stores"])
     problems = list(status["problems"])
     if status["version"] != VERSION:
         problems.append(f"This command is memd {VERSION}. `memd stop` ends the other version.")
     for store in status["stores"]:
         if last := store["sync"]["last_success"]:
-            say(f"{store['name']}: last synced {last}")
+            say(f"{store['name']}: last synced {when(last)}")
         problems += [f"{store['name']}: {line}" for line in _concerns(store)]
     for root in status.get("code", ()):
-        say(f"Code: {counted(root['files'], 'file')} in {root['root']}")
-        problems += [f"{root['root']}: {problem}" for problem in root["problems"]]
+        say(f"Code: {counted(root['files'], 'file')} in {whole(root['root'])}", hang=2)
+        problems += [f"{whole(root['root'])}: {problem}" for problem in root["problems"]]
     problems += [f"{what}: see `{command}`." for what, command in waiting_notes(status)]
     if "invitation" in status:
         problems.append(status["invitation"])
     for problem in problems:
-        print(styled(one_line(problem), "yellow"))
+        say(one_line(problem), "yellow", hang=2)
 
 
 def _concerns(store: StoreStatus) -> Iterator[str]:
@@ -119,6 +120,8 @@ def _logs(arguments: Namespace) -> None:
     path = Paths.from_environment().log
     older, current = _read(Path(f"{path}.1")), _read(path)
     lines = (older + current).splitlines()
+    if not lines and not arguments.json:
+        warn("The log is empty. Any command that needs the daemon starts it.")
     _print_log(lines[max(0, len(lines) - arguments.lines) :], arguments.json)
     while arguments.follow:
         time.sleep(0.25)
@@ -145,5 +148,5 @@ def _print_log(lines: list[bytes], as_json: bool) -> None:
             print(json.dumps(event))
         else:
             head = " ".join(str(event.pop(key, "")) for key in ("time", "level", "event"))
-            print(one_line(" ".join([head, *(f"{k}={v}" for k, v in event.items())])))
+            say(one_line(" ".join([head, *(f"{k}={v}" for k, v in event.items())])), hang=2)
     sys.stdout.flush()

@@ -1,10 +1,11 @@
 """doctor."""
 
 import json
+import sys
 from argparse import ArgumentParser, Namespace
 
 from memd.cli import options
-from memd.cli.output import clean, say, styled
+from memd.cli.output import clean, fitted, say, styled
 from memd.paths import Paths
 from memd.service.check import Check
 from memd.service.doctor_checks import run_checks
@@ -30,7 +31,10 @@ def _doctor(arguments: Namespace) -> int:
 
 
 def _show(check: Check) -> None:
-    text = clean(f"{check.name}: {check.detail}").replace("\n", "\n" + " " * _MARGIN)
-    print(styled(check.status.ljust(_MARGIN), _STYLES[check.status]) + text, flush=True)
+    first, *rest = clean(f"{check.name}: {check.detail}").split("\n")
+    print(fitted(styled(check.status.ljust(_MARGIN), _STYLES[check.status]) + first, _MARGIN))
     if check.remedy:
-        say(f"{'':{_MARGIN}}Remedy: {check.remedy}")
+        rest.append(f"Remedy: {check.remedy}")
+    for line in rest:
+        say(" " * _MARGIN + line)
+    sys.stdout.flush()

@@ -12,8 +12,9 @@ from typing import get_args
 
 from memd.api.fixes import Match, Matches, Mined, PatternKind
 from memd.cli import options
-from memd.cli.output import at_terminal, clean, emit, one_line, say, warn
+from memd.cli.output import at_terminal, emit, one_line, say, warn
 from memd.cli.records import report_written
+from memd.cli.wrapping import whole
 from memd.client import Client
 from memd.errors import MemdError
 from memd.wording import counted
@@ -77,7 +78,7 @@ def _learn(arguments: Namespace) -> None:
 
 def _show_mined(result: Mined) -> None:
     for each in result["learned"]:
-        say(f"Learned {each}")
+        say(f"Learned {whole(each)}")
     say(
         f"{counted(result['transcripts'], 'transcript')} read, "
         f"{counted(len(result['learned']), 'pattern')} learned, {result['known']} known already, "
@@ -113,18 +114,21 @@ def _show_matches(result: Matches) -> None:
     sure = [match for match in result["matches"] if match["confident"]]
     if sure:
         say(_offer(sure))
-    else:
+    elif result["matches"]:
         say(f"No fix is known for: {result['error']}")
-        if result["matches"]:
-            say("\nThese are near, but may not apply:")
+        say("\nThese are near, but may not apply:")
         for match in result["matches"]:
             say(f"\n{_described(match)}")
+    else:
+        warn(f"No fix is known for: {result['error']}")
+        warn("Once it is solved, `memd learn` records how.")
     warn(*result.get("notes", ()))
 
 
 def _offer(matches: list[Match]) -> str:
     described = "\n\n".join(f"Known fix for: {_described(match)}" for match in matches)
-    return f"{described}\n\nSay how it went: memd fix --worked|--failed {matches[0]['id']}"
+    command = whole(f"memd fix --worked|--failed {matches[0]['id']}")
+    return f"{described}\n\nSay how it went: {command}"
 
 
 def _described(match: Match) -> str:
@@ -133,10 +137,10 @@ def _described(match: Match) -> str:
         if solution is not match:
             lines.append(f"  or (--solution {solution['key']}):")
         author = f", by {one_line(solution['author'])}" if solution["author"] else ""
-        lines.append(textwrap.indent(solution["solution"], "    "))
+        lines.append(whole(textwrap.indent(solution["solution"], "    ")))
         lines.append(f"  confidence {solution['confidence']:.0%}{author}")
     state = "" if match["reviewed"] else ", not yet reviewed"
-    lines.append(f"  {match['id']}, {counted(match['occurrences'], 'occurrence')}{state}")
+    lines.append(f"  {whole(match['id'])}, {counted(match['occurrences'], 'occurrence')}{state}")
     return "\n".join(lines)
 
 
@@ -164,10 +168,11 @@ def _report_run(command: str, status: int, output: str, started: float) -> None:
     sent = _sendable(output) if status else output[-4000:]
     result = client.learn_ran(command, status, started, options.here(), output=sent)
     if result["matches"]:
-        print(clean(f"\nmemd: {_offer(result['matches'])}"), file=sys.stderr)
+        print(file=sys.stderr)
+        warn(_offer(result["matches"]))
     for each in result["learned"]:
         waits = ". It waits in `memd review`." if each in result["unreviewed"] else ""
-        warn(f"Learned {each}{waits}")
+        warn(f"Learned {whole(each)}{waits}")
 
 
 def _sendable(output: str) -> str:

@@ -4,9 +4,10 @@ import json
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import TextIO, TypeVar
 
+from memd.cli.wrapping import unmarked, wrap
 from memd.errors import Refused
 
 T = TypeVar("T")
@@ -14,6 +15,7 @@ T = TypeVar("T")
 _CONTROLS = [*range(9), *range(11, 32), *range(0x7F, 0xA0), *range(0x202A, 0x202F)]
 _VISIBLE = dict.fromkeys(_CONTROLS, "�")
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+_USUAL_COLUMNS = 80
 
 
 def clean(text: object) -> str:
@@ -30,13 +32,52 @@ def styled(text: object, style: str) -> str:
     return f"\x1b[{_STYLES[style]}m{clean(text)}\x1b[0m" if coloured else clean(text)
 
 
-def say(text: object = "") -> None:
+def columns_of(stream: TextIO) -> int | None:
+    """How wide the terminal is, or `None` if the stream leads to none."""
+    if not stream.isatty():
+        return None
+    stated = os.environ.get("COLUMNS", "")
+    if stated.isdecimal() and int(stated):
+        return int(stated)
+    return os.get_terminal_size(stream.fileno()).columns or _USUAL_COLUMNS
+
+
+def fitted(text: str, hang: int = 0, stream: TextIO | None = None) -> str:
+    """Prose that is `clean` or `styled` already, wrapped if it goes to a terminal."""
+    width = columns_of(stream or sys.stdout)
+    if width is None:
+        return unmarked(text)
+    return "\n".join(part for line in text.split("\n") for part in wrap(line, width, hang))
+
+
+def say(text: object = "", style: str | None = None, hang: int = 0) -> None:
+    """Prints prose. A terminal's lines end at spaces, but not in backticks or what is `whole`."""
+    lines = fitted(clean(text), hang)
+    print(styled(lines, style) if style else lines)
+
+
+def verbatim(text: object) -> None:
+    """Prints a record's body, code or anything else whose lines must stay as they are."""
     print(clean(text))
 
 
 def warn(*texts: object) -> None:
     for text in texts:
-        print(f"memd: {clean(text)}", file=sys.stderr)
+        print(fitted(f"memd: {clean(text)}", len("memd: "), sys.stderr), file=sys.stderr)
+
+
+def when(time: str) -> str:
+    """An age on a terminal; elsewhere, the ISO time."""
+    if not sys.stdout.isatty():
+        return time
+    from memd.wording import ago  # a search and a hook do without it
+
+    return ago(time)
+
+
+def day(time: str) -> str:
+    """An age on a terminal; elsewhere, the ISO date."""
+    return when(time) if sys.stdout.isatty() else time[:10]
 
 
 def emit(arguments: Namespace, result: T, show: Callable[[T], object]) -> None:
@@ -47,23 +88,30 @@ def emit(arguments: Namespace, result: T, show: Callable[[T], object]) -> None:
         show(result)
 
 
-def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A table on a terminal; elsewhere, a line of tab-separated cells for each row."""
-    cells = [[one_line(cell) for cell in row] for row in rows]
-    if not sys.stdout.isatty():
-        for row in cells:
-            print("\t".join(row))
-    elif cells:
-        from rich.console import Console
-        from rich.table import Table
-        from rich.text import Text
+def table(
+    columns: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    prose: Collection[str] | None = None,
+    heading: str | None = None,
+) -> None:
+    """A table on a terminal; elsewhere, a line of tab-separated cells for each row.
 
-        drawn = Table(box=None, pad_edge=False)
-        for column in columns:
-            drawn.add_column(column, overflow="fold")
+    Only the columns of `prose` wrap: the last, unless given. Where the columns do not fit side by
+    side, each row is a block under its cell of `heading`: the first, unless given.
+    """
+    cells = [[one_line(cell) for cell in row] for row in rows]
+    width = columns_of(sys.stdout)
+    if width is None:
         for row in cells:
-            drawn.add_row(*map(Text, row))
-        Console().print(drawn)
+            print(unmarked("\t".join(row)))
+    elif cells:
+        from memd.cli.tables import lines_of
+
+        if prose is None:
+            prose = columns[-1:]
+        named = [dict(zip(columns, row, strict=True)) for row in cells]
+        for line in lines_of(named, prose, heading or columns[0], width, styled):
+            print(line)
 
 
 def show_diff(diff: str) -> None:
@@ -79,7 +127,7 @@ def at_terminal() -> bool:
 
 def ask(prompt: str) -> str | None:
     """The answer in lower case, or `None` at the end of the input."""
-    print(clean(prompt), end=" ", file=sys.stderr, flush=True)
+    print(fitted(clean(prompt), stream=sys.stderr), end=" ", file=sys.stderr, flush=True)
     typed = sys.stdin.readline()
     return typed.strip().lower() if typed else None
 

@@ -18,7 +18,8 @@ from memd.api.policy import (
 )
 from memd.cli import options
 from memd.cli.editor import open_in_editor
-from memd.cli.output import ask, at_terminal, confirm, emit, one_line, say, show_diff, styled, warn
+from memd.cli.output import ask, at_terminal, confirm, emit, one_line, say, show_diff, warn
+from memd.cli.wrapping import whole
 from memd.client import Client
 from memd.errors import InvalidInput, MemdError, NotFound
 from memd.records.encoding import decode
@@ -92,10 +93,10 @@ def _set_policy(arguments: Namespace) -> None:
 
 
 def _print_policy(policy: PolicySettings) -> None:
-    say(f"level: {policy['level']} ({_LEVELS[policy['level']]})")
+    say(f"level: {policy['level']} ({_LEVELS[policy['level']]})", hang=2)
     for label, globs in (("block", policy["always_block"]), ("allow", policy["auto_approve"])):
         for glob in globs:
-            say(f"{label}: {one_line(glob)}")
+            say(f"{label}: {whole(one_line(glob))}")
     if policy["level"] == "disabled" and policy["always_block"]:
         warn("These globs block nothing until you run `memd policy set enabled`.")
 
@@ -112,7 +113,7 @@ def _list(arguments: Namespace) -> None:
         if result["items"]:
             warn("Decide with `memd review approve ID` or `memd review reject ID`.")
         else:
-            say("Nothing is waiting.")
+            warn("Nothing is waiting.")
 
     emit(arguments, Client().review_list(), show)
 
@@ -140,7 +141,10 @@ def _review(arguments: Namespace) -> int | None:
                 if result["failed"]:
                     status = 1
                 break
-    say("That was all." if seen else "Nothing is waiting.")
+    if seen:
+        say("That was all.")
+    else:
+        warn("Nothing is waiting.")
     return status
 
 
@@ -156,7 +160,7 @@ def _ask(item: ShownChange, left: int) -> str:
 
 def _ask_what_it_replaces(item: ShownChange) -> list[str] | None:
     rivals = item["suggestion"]["may_replace"] if "suggestion" in item else []
-    return [id for id in rivals if confirm(f"Does it replace {one_line(id)}?")] or None
+    return [id for id in rivals if confirm(f"Does it replace {whole(one_line(id))}?")] or None
 
 
 def _decide(arguments: Namespace) -> int:
@@ -171,7 +175,7 @@ def _decide(arguments: Namespace) -> int:
     emit(arguments, result, lambda result: _print_verdicts(arguments.verdict, result))
     if spared:
         warn(f"--all leaves {counted(len(spared), 'suggestion')}. Approve each by its id.")
-    elif not ids:
+    elif not ids and not arguments.json:
         warn("Nothing is waiting.")
     return 1 if result["failed"] else 0
 
@@ -216,7 +220,7 @@ def _approve_in_editor(client: Client, item: ShownChange, replaced: list[str] | 
         if is_saved or not draft.exists() or draft.read_bytes().strip() in (offered.strip(), b""):
             draft.unlink(missing_ok=True)
         else:
-            warn(f"Your words are kept in {draft}.")
+            warn(f"Your words are kept in {whole(draft)}.")
 
 
 def _send(client: Client, verdict: str, ids: list[str], replaced: list[str] | None) -> Reviewed:
@@ -228,11 +232,11 @@ def _send(client: Client, verdict: str, ids: list[str], replaced: list[str] | No
 def _print_item(item: ShownChange) -> None:
     origin = _ORIGINS.get(item["kind"], item["kind"])
     author = f" ({item['author']})" if item["author"] else ""
-    print(styled(one_line(f"{item['id']} {_change(item)}, from {origin}{author}"), "bold"))
+    say(one_line(f"{item['id']} {_change(item)}, from {origin}{author}"), "bold", hang=2)
     if suggestion := item.get("suggestion"):
         say(f"Said {counted(suggestion['count'], 'time')}. It is private until you approve it.")
         for id in suggestion["may_replace"]:
-            say(f"It may replace {one_line(id)}, which stays unless you supersede it.")
+            say(f"It may replace {whole(one_line(id))}, which stays unless you supersede it.")
     show_diff(_revealed(item["diff"]))
     print()
 
@@ -256,4 +260,5 @@ def _print_verdicts(verdict: str, result: Reviewed) -> None:
 
 
 def _change(item: WaitingChange) -> str:
-    return one_line(f"{item['action']} {item['store']}:{item['file']}")
+    place = whole(f"{item['store']}:{item['file']}")
+    return one_line(f"{item['action']} {place}")

@@ -9,11 +9,23 @@ from argparse import ArgumentParser, Namespace
 from memd.api.records import Listing, Record, Written
 from memd.cli import options
 from memd.cli.editor import open_in_editor
-from memd.cli.output import at_terminal, clean, emit, one_line, say, styled, table, warn
+from memd.cli.output import (
+    at_terminal,
+    clean,
+    day,
+    emit,
+    fitted,
+    one_line,
+    say,
+    styled,
+    table,
+    warn,
+)
+from memd.cli.wrapping import whole
 from memd.client import Client
 from memd.errors import AlreadyExists, InvalidInput
 from memd.records.encoding import decode
-from memd.wording import verdict_line
+from memd.wording import ago, verdict_line
 
 _HEADER = re.compile(r"\s*--- *\r?\n(?:#[^\n]*\n|\r?\n)*[\w-]+:.*?\n--- *(?:\r?\n|\Z)", re.DOTALL)
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")  # as Python hands on an argument that is not UTF-8
@@ -76,13 +88,13 @@ def define_watch(parser: ArgumentParser) -> None:
 
 def report_written(arguments: Namespace, entry: Written, verb: str) -> None:
     def show(entry: Written) -> None:
-        waits = "review" in entry
-        say(f"{entry['id']} waits in `memd review`." if waits else f"{verb} {entry['id']}")
+        id = whole(entry["id"])
+        say(f"{id} waits in `memd review`." if "review" in entry else f"{verb} {id}")
         if "held" in entry:
             warn(f"It is held back from the team: {entry['held']}")
         for other in entry.get("near", ()):
             relation = "nearly repeats" if other["id"] in entry.get("similar", ()) else "is near"
-            warn(f"This {relation} {other['id']}: {one_line(other['text'])}")
+            warn(f"This {relation} {whole(other['id'])}: {one_line(other['text'])}")
             warn(*other.get("doubts", ()))
         if "near" in entry:
             warn("To replace one, run the same command again with --supersedes ID.")
@@ -164,30 +176,39 @@ def _show(arguments: Namespace) -> None:
 
 def _show_record(record: Record) -> None:
     links = [link["id"] or f"{link['target']} (dead)" for link in record["links"]]
+    edited, expires = record["age"], record["expires_at"]
+    if sys.stdout.isatty():
+        edited = ago(record["modified"])
+        if expires:
+            expires = f"{ago(expires)} ({expires[:10]})"
     facts = {
         "name": record["name"],
         "description": record["description"],
         "tags": ", ".join(record["tags"]),
         "priority": record["priority"],
-        "edited": record["age"] + (f" by {record['author']}" if record["author"] else ""),
+        "edited": edited + (f" by {record['author']}" if record["author"] else ""),
         "written by": record.get("written_by"),
-        "expires": record["expires_at"],
-        "applies to": ", ".join(record.get("paths", ())),
-        "path": record["path"],
-        "links": ", ".join(links),
-        "backlinks": ", ".join(record["backlinks"]),
+        "expires": expires,
+        "applies to": ", ".join(map(whole, record.get("paths", ()))),
+        "path": whole(record["path"]),
+        "links": ", ".join(map(whole, links)),
+        "backlinks": ", ".join(map(whole, record["backlinks"])),
     }
     print(styled(one_line(record["id"]), "bold"))
     for label, value in facts.items():
         if value:
-            print(styled(f"{label}:", "dim"), one_line(value))
+            _show_fact(label, value)
     for verdict in record.get("verdicts", ()):
-        print(styled(f"{verdict['verdict']}:", "dim"), one_line(verdict_line(verdict)))
+        _show_fact(verdict["verdict"], verdict_line(verdict, day(verdict["time"])))
     for warning in filter(
         None, (record["staleness"], *record.get("doubts", ()), *record["problems"])
     ):
-        print(styled(one_line(warning), "yellow"))
+        say(one_line(warning), "yellow", hang=2)
     print(f"\n{clean(record['body']).strip(chr(10))}")
+
+
+def _show_fact(label: str, value: object) -> None:
+    print(fitted(f"{styled(f'{label}:', 'dim')} {one_line(value)}", hang=2))
 
 
 def _list(arguments: Namespace) -> None:
@@ -196,15 +217,25 @@ def _list(arguments: Namespace) -> None:
         table(
             ("id", "pri", "edited", "tags", "description"),
             (
-                (e["id"], e["priority"], e["modified"][:10], ", ".join(e["tags"]), e["description"])
+                (e["id"], e["priority"], day(e["modified"]), ", ".join(e["tags"]), e["description"])
                 for e in entries
             ),
+            prose=("tags", "description"),
         )
-        if len(entries) < listing["total"]:
+        if not listing["total"]:
+            warn(_why_none(arguments))
+        elif len(entries) < listing["total"]:
             warn(f"{len(entries)} of {listing['total']} shown. See --limit and --offset.")
 
     choice = options.filters(arguments) | options.scope(arguments)
     emit(arguments, Client().list(limit=arguments.limit, offset=arguments.offset, **choice), show)
+
+
+def _why_none(arguments: Namespace) -> str:
+    if arguments.tags or arguments.where:
+        return "No record matches. Try it without --tags and --where."
+    wider = "" if arguments.all or arguments.store else ", and --all lists other projects too"
+    return f"There are no records here. `memd remember` saves one{wider}."
 
 
 def _edit(arguments: Namespace) -> None:

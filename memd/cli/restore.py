@@ -5,8 +5,9 @@ from argparse import ArgumentParser, Namespace
 from memd.api.records import TrashListing, Written
 from memd.api.sync import Undone
 from memd.cli import options
-from memd.cli.output import at_terminal, emit, say, table, warn
+from memd.cli.output import at_terminal, emit, table, warn, when
 from memd.cli.records import report_written
+from memd.cli.wrapping import whole
 from memd.client import Client
 from memd.errors import InvalidInput, MemdError
 
@@ -73,13 +74,16 @@ def _report(arguments: Namespace, result: Undone) -> int:
             report_written(arguments, entry, "Restored")
         for entry in result["removed"]:
             report_written(arguments, entry, "Moved to the trash:")
-        warn(*(f"{failure['id']}: {failure['error']}" for failure in result["failed"]))
+        warn(*(f"{whole(failure['id'])}: {failure['error']}" for failure in result["failed"]))
         if not any(result.values()):
-            say("Nothing of that change is left to take back.")
+            warn("Nothing of that change is left to take back.")
 
     emit(arguments, result, show)
     return 1 if result["failed"] else 0
 
 
 def _show_trash(trash: TrashListing) -> None:
-    table(("id", "why", "when"), ((e["id"], e["reason"], e["time"]) for e in trash["entries"]))
+    rows = [(e["id"], e["reason"], when(e["time"])) for e in trash["entries"]]
+    table(("id", "why", "when"), rows, prose=())
+    if not rows:
+        warn("The trash holds nothing from here. `memd history ID` lists a record's versions.")

@@ -12,6 +12,7 @@ from memd.cli.output import (
     clean,
     confirm,
     emit,
+    fitted,
     one_line,
     say,
     styled,
@@ -19,6 +20,7 @@ from memd.cli.output import (
     warn,
 )
 from memd.cli.trend import show_trends
+from memd.cli.wrapping import whole
 from memd.client import Client
 from memd.errors import InvalidInput, Refused
 from memd.rubrics import evaluation
@@ -87,8 +89,8 @@ def _evaluate(arguments: Namespace) -> int:
         result = result or _ask(item["text"])
         outcomes.append({"text": item["text"], "result": result, "weight": item["weight"]})
         if not arguments.json:
-            print(styled(result, _COLOURS[result]), one_line(f"{number}. {item['text']}"))
-            sys.stdout.flush()
+            text = one_line(f"{number}. {item['text']}")
+            print(fitted(f"{styled(result, _COLOURS[result])} {text}", hang=5), flush=True)
         for line in output.splitlines()[-_TAIL_LINES:]:
             print(f"     {clean(line)}", file=sys.stderr)
     score = client.quality_add(
@@ -133,8 +135,9 @@ def _require_approval(
         return
     code = evaluation.approval_code(id, new)
     if given != code:
-        listed = "".join(f"\n  {number}. {command}" for number, command in new.items())
-        warn(f"{one_line(id)} has {counted(len(new), 'command')} that you never approved:{listed}")
+        listed = "".join("\n" + whole(f"  {number}. {command}") for number, command in new.items())
+        count = counted(len(new), "command")
+        warn(f"{whole(one_line(id))} has {count} that you never approved:{listed}")
         if not at_terminal():
             raise Refused(f"Nothing was run. To run exactly these, pass --approve {code}")
         if not confirm("Run them, now and whenever this rubric has the same text for them?"):

@@ -5,14 +5,17 @@ from typing import get_args
 
 from memd.api.search import Mode, SearchResult
 from memd.cli import options
-from memd.cli.output import at_terminal, emit, one_line, say, styled, warn
+from memd.cli.output import emit, fitted, one_line, say, styled, verbatim, warn
+from memd.cli.wrapping import whole
 from memd.client import Client
 
 
 def define_search(parser: ArgumentParser) -> None:
     options.add_text(parser, "query", "any text", required=True)
     parser.add_argument("-n", "--limit", type=options.count, default=5, help="at most so many")
-    parser.add_argument("--mode", choices=get_args(Mode), help="hybrid unless given")
+    modes = get_args(Mode)
+    help = f"{', '.join(modes)}; hybrid unless given"
+    parser.add_argument("--mode", choices=modes, metavar="MODE", help=help)
     parser.add_argument("--hint-tags", action="append", metavar="TAGS", help="favour these tags")
     parser.add_argument("--exclude", action="append", metavar="ID", help="leave this record out")
     parser.add_argument(
@@ -47,16 +50,16 @@ def _search(arguments: Namespace) -> None:
 
 def _show_hits(result: SearchResult) -> None:
     for hit in result["hits"]:
-        place = styled(one_line(f"{hit['path']}:{hit['line']}"), "dim")
+        place = styled(whole(one_line(f"{hit['path']}:{hit['line']}")), "dim")
         weak = [styled("(weak)", "yellow")] if hit.get("weak") else []
-        print(styled(one_line(hit["id"]), "bold"), place, *weak, sep="  ")
+        print(fitted("  ".join([styled(whole(one_line(hit["id"])), "bold"), place, *weak]), hang=4))
         repeated = hit["snippet"].startswith(hit["description"].rstrip("…"))
         for line in filter(None, ("" if repeated else hit["description"], hit["snippet"])):
-            print(f"    {one_line(line)}")
+            say(f"    {one_line(line)}", hang=2)
         for warning in filter(None, (hit["staleness"], *hit.get("doubts", ()))):
-            print("   ", styled(one_line(warning), "yellow"))
-    if not result["hits"] and at_terminal():
-        warn("Nothing found.")
+            say(f"    {one_line(warning)}", "yellow", hang=2)
+    if not result["hits"]:
+        warn("Nothing found. Try other words, or see what there is with `memd list`.")
     warn(*result.get("notes", ()))
 
 
@@ -67,5 +70,13 @@ def _context(arguments: Namespace) -> None:
         exclude=arguments.exclude,
         **options.scope(arguments),
     )
-    if result["text"] or arguments.json:
-        emit(arguments, result, lambda _: say(result["text"]))
+
+    def show(_: object) -> None:
+        if result["text"]:
+            verbatim(result["text"])
+        elif arguments.query:
+            warn("Nothing found for that prompt. `memd search` finds looser matches.")
+        else:
+            warn("No standing guidance was found. See what there is with `memd list`.")
+
+    emit(arguments, result, show)

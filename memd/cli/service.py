@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from memd.cli import options
 from memd.cli.output import emit, say, warn
+from memd.cli.wrapping import whole
 from memd.paths import Paths
 from memd.service import installer
 from memd.service.installer import ServiceStatus
@@ -36,10 +37,11 @@ def _status(arguments: Namespace) -> None:
 def _show(status: ServiceStatus) -> None:
     say(f"The {status['manager']} service: {status['state']}")
     for file in status["files"]:
-        say(f"  {file}")
+        say(f"  {whole(file)}")
     if status["problem"]:
         say(f"{status['problem']} Until it does, any command or agent starts the daemon.")
     if status["outdated"]:
         warn("Its settings are not those of this memd. Run `memd service install` again.")
     if status["socket"] not in (None, ours := str(Paths.from_environment().socket)):
-        warn(f"The service listens at {status['socket']}, but this shell's memd uses {ours}.")
+        theirs = whole(status["socket"])
+        warn(f"The service listens at {theirs}, but this shell's memd uses {whole(ours)}.")

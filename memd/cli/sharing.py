@@ -7,10 +7,13 @@ from collections.abc import Iterator
 
 from memd.api.sync import OtherStore, Shared, SharePlan, Unshared
 from memd.cli import options
-from memd.cli.output import confirm, emit, one_line, say, warn
+from memd.cli.output import confirm, emit, fitted, one_line, say, warn
 from memd.cli.sync import show_state
+from memd.cli.wrapping import whole
 from memd.client import Client
 from memd.wording import counted
+
+_MARGIN = 9
 
 
 def define_share(parser: ArgumentParser) -> None:
@@ -34,8 +37,9 @@ def _share(arguments: Namespace) -> int:
         remote = options.remote(remote)
     choice = {"store": arguments.store, "remote": remote, "branch": arguments.branch}
     plan = client.share_plan(cwd=options.here(), **choice)
-    notice = "\n".join(f"{label:9}{one_line(text)}" for label, text in _lines_of(plan))
-    print(notice, file=sys.stderr if arguments.json else sys.stdout, flush=True)
+    notice = "\n".join(f"{label:{_MARGIN}}{one_line(text)}" for label, text in _lines_of(plan))
+    stream = sys.stderr if arguments.json else sys.stdout
+    print(fitted(notice, _MARGIN, stream), file=stream, flush=True)
     question = "Join all of it?" if plan.get("others") else "Share it?"
     if not arguments.yes and not confirm(question):
         warn("Nothing was shared.")
@@ -50,8 +54,9 @@ def _lines_of(plan: SharePlan) -> Iterator[tuple[str, str]]:
     if plan["remote"]:
         personal = ", personal ones too" if plan["share_personal"] else ""
         kept = "private record" if personal else "private or personal record"
-        yield "Store:", f"{plan['store']} ({plan['path']})"
-        yield "Remote:", f"{plan['remote']}, branch {plan['branch']} (from {plan['chosen_by']})"
+        yield "Store:", f"{plan['store']} ({whole(plan['path'])})"
+        remote = whole(plan["remote"])
+        yield "Remote:", f"{remote}, branch {plan['branch']} (from {plan['chosen_by']})"
         yield "Readers:", plan["readers"]
         yield "Shared:", f"{counted(plan['records'], 'record')} now, and all later ones{personal}"
         yield "Kept:", f"{counted(plan['kept'], kept)}, and any that holds a credential"
@@ -63,11 +68,13 @@ def _lines_of(plan: SharePlan) -> Iterator[tuple[str, str]]:
 
 def _other(other: OtherStore) -> str:
     if other["remote"] is None:
-        return f"{other['store']}, the folder {other['path']}. It is indexed in place, not synced."
+        folder = whole(other["path"])
+        return f"{other['store']}, the folder {folder}. It is indexed in place, not synced."
     own = f"its {counted(other['records'], 'record')} and " if other["records"] else ""
     return (
-        f"{other['store']}, from {other['remote']}, branch {other['branch']}. Your agents read it "
-        f"here, and its readers get {own}whatever you save with --store {other['store']}."
+        f"{other['store']}, from {whole(other['remote'])}, branch {other['branch']}. "
+        f"Your agents read it here, and its readers get {own}whatever you save with "
+        f"--store {other['store']}."
     )
 
 
@@ -86,8 +93,9 @@ def _show_shared(shared: Shared) -> None:
 def _unshare(arguments: Namespace) -> None:
     def show(left: Unshared) -> None:
         again = ["--store", left["store"], "--remote", left["remote"], "--branch", left["branch"]]
-        say(f"{left['store']} no longer syncs. Its records stay in {left['path']}.")
-        say(f"What the team has stays there. To join again: memd share {shlex.join(again)}")
+        say(f"{left['store']} no longer syncs. Its records stay in {whole(left['path'])}.")
+        command = whole(f"memd share {shlex.join(again)}")
+        say(f"What the team has stays there. To join again: {command}")
         if left["unpushed"]:
             warn(f"{counted(left['unpushed'], 'edited file')} had not gone out, and will not.")
         if left["still_shared"]:

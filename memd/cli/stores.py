@@ -11,9 +11,12 @@ from memd import config
 from memd.api.stores import Reindexed, Removed, StoreStatus
 from memd.cli import options
 from memd.cli.output import emit, say, table, warn
+from memd.cli.wrapping import whole
 from memd.client import Client
 from memd.paths import Paths, absolute
 from memd.wording import counted
+
+_NO_STORES = "There are no stores. `memd store add FOLDER` adds one."
 
 
 def define_store(parser: ArgumentParser) -> None:
@@ -38,7 +41,9 @@ def define_reindex(parser: ArgumentParser) -> None:
 
 def show_stores(stores: list[StoreStatus]) -> None:
     rows = ((s["name"], s["records"], s["sync"]["state"], s["path"]) for s in stores)
-    table(("store", "records", "sync", "path"), rows)
+    table(("store", "records", "sync", "path"), rows, prose=())
+    if not stores:
+        warn(_NO_STORES)
 
 
 def _add(arguments: Namespace) -> None:
@@ -57,7 +62,8 @@ def _add(arguments: Namespace) -> None:
         )
 
     def show(store: StoreStatus) -> None:
-        say(f"Added {store['name']}: {counted(store['records'], 'record')} in {store['path']}")
+        records = counted(store["records"], "record")
+        say(f"Added {store['name']}: {records} in {whole(store['path'])}")
         warn(*store["problems"], *store["sync"].get("warnings", ()))
 
     emit(arguments, _with_progress(add, client, path) if sys.stderr.isatty() else add(), show)
@@ -90,7 +96,7 @@ def _remove(arguments: Namespace) -> None:
     entry = config.parse(config.read_text(paths.config), paths.config).stores.get(arguments.name)
 
     def show(removed: Removed) -> None:
-        say(f"Removed {removed['name']}. Its files stay in {removed['path']}")
+        say(f"Removed {removed['name']}. Its files stay in {whole(removed['path'])}")
         say(_way_back(removed, entry, paths))
 
     emit(arguments, Client().store_remove(name=arguments.name), show)
@@ -120,5 +126,7 @@ def _reindex(arguments: Namespace) -> None:
     def show(result: Reindexed) -> None:
         for store in result["stores"]:
             say(f"{store['name']}: {counted(store['records'], 'record')}")
+        if not result["stores"]:
+            warn(_NO_STORES)
 
     emit(arguments, Client().reindex(store=arguments.store), show)

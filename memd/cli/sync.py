@@ -5,7 +5,20 @@ from argparse import ArgumentParser, Namespace
 
 from memd.api.sync import Conflicts, History, Resolved, SyncResult, SyncState
 from memd.cli import options
-from memd.cli.output import at_terminal, clean, confirm, emit, say, show_diff, styled, table, warn
+from memd.cli.output import (
+    at_terminal,
+    clean,
+    confirm,
+    emit,
+    fitted,
+    say,
+    show_diff,
+    styled,
+    table,
+    warn,
+    when,
+)
+from memd.cli.wrapping import whole
 from memd.client import Client
 from memd.errors import InvalidInput, NotFound
 from memd.wording import counted, sync_notes
@@ -55,7 +68,7 @@ def _sync(arguments: Namespace) -> int:
         for store in synced:
             show_state(store["name"], store["sync"])
         if not synced:
-            say("There is nothing to sync. `memd share` sets that up.")
+            warn("There is nothing to sync. `memd share` sets that up.")
 
     client = Client()
     allowed = [
@@ -72,7 +85,7 @@ def show_state(name: str, state: SyncState, *facts: str) -> None:
     parts = [styled(state["state"], style), *facts]
     if state["unpushed"]:
         parts.append(f"{counted(state['unpushed'], 'file')} not pushed")
-    print(f"{clean(name)}: {', '.join(parts)}", flush=True)
+    print(fitted(f"{clean(name)}: {', '.join(parts)}", hang=2), flush=True)
     warn(*sync_notes(state))
 
 
@@ -82,9 +95,10 @@ def _conflicts(arguments: Namespace) -> None:
     def show(result: Conflicts) -> None:
         for conflict in result["conflicts"]:
             show_diff(client.conflicts_diff(id=conflict["copy"])["diff"])
-            say(f"Settle it with: memd resolve {shlex.quote(conflict['copy'])}\n")
+            command = whole(f"memd resolve {shlex.quote(conflict['copy'])}")
+            say(f"Settle it with: {command}\n")
         if not result["conflicts"]:
-            say("There are no conflicts.")
+            warn("There are no conflicts.")
 
     emit(arguments, client.conflicts(arguments.store), show)
 
@@ -106,9 +120,9 @@ def _resolve(arguments: Namespace) -> None:
 
     def show(result: Resolved) -> None:
         if "review" in result:
-            say(f"The change to {result['id']} waits in `memd review`.")
+            say(f"The change to {whole(result['id'])} waits in `memd review`.")
         else:
-            say(f"Resolved {result['id']}. The other version is in the trash.")
+            say(f"Resolved {whole(result['id'])}. The other version is in the trash.")
 
     emit(arguments, client.resolve(id=target, keep=keep, by_person=at_terminal()), show)
 
@@ -116,15 +130,15 @@ def _resolve(arguments: Namespace) -> None:
 def _history(arguments: Namespace) -> None:
     def show(result: History) -> None:
         versions = result["versions"]
-        rows = [(v["rev"], v["time"], v["author"], v["action"], v["file"]) for v in versions]
+        rows = [(v["rev"], when(v["time"]), v["author"], v["action"], v["file"]) for v in versions]
         if not versions:
-            warn(f"{result['id']} has not been synced yet.")
+            warn(f"{whole(result['id'])} has not been synced yet.")
         elif arguments.diff:
             for row, version in zip(rows, versions, strict=True):
-                print(styled("  ".join(row), "bold"))
+                say("  ".join(map(whole, row)), "bold", hang=2)
                 show_diff(version["diff"])
         else:
-            table(("rev", "time", "author", "action", "file"), rows)
+            table(("rev", "time", "author", "action", "file"), rows, prose=())
 
     client = Client()
     target = _present_or_deleted(client, arguments.id)

@@ -1,11 +1,13 @@
 """tidy."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 from memd.api.records import Findings
 from memd.cli import options
 from memd.cli.checkout import detail_of
-from memd.cli.output import emit, say, table
+from memd.cli.output import day, emit, table, warn
+from memd.cli.wrapping import whole
 from memd.client import Client
 from memd.wording import verdict_line
 
@@ -21,13 +23,20 @@ def _tidy(arguments: Namespace) -> None:
 
 def _show_findings(report: Findings) -> None:
     rows = [
-        *(("duplicate", one, f"nearly repeats {other}") for one, other in report["duplicates"]),
-        *(("expired", row["id"], f"since {row['expires_at'][:10]}") for row in report["expired"]),
-        *(("dead link", row["id"], f"to {row['target']}") for row in report["dead_links"]),
-        *(("conflict", row["id"], f"with {row['copy']}") for row in report["conflicts"]),
+        *(
+            ("duplicate", one, f"nearly repeats {whole(other)}")
+            for one, other in report["duplicates"]
+        ),
+        *(("expired", row["id"], _expired(row["expires_at"])) for row in report["expired"]),
+        *(("dead link", row["id"], f"to {whole(row['target'])}") for row in report["dead_links"]),
+        *(("conflict", row["id"], f"with {whole(row['copy'])}") for row in report["conflicts"]),
         *(("outdated", row["id"], detail_of(row)) for row in report.get("outdated", ())),
-        *(("wrong", row["id"], verdict_line(row)) for row in report.get("wrong", ())),
+        *(("wrong", v["id"], verdict_line(v, day(v["time"]))) for v in report.get("wrong", ())),
     ]
-    table(("finding", "record", "detail"), rows)
+    table(("finding", "record", "detail"), rows, heading="record")
     if not rows:
-        say("Nothing to tidy.")
+        warn("Nothing to tidy.")
+
+
+def _expired(time: str) -> str:
+    return day(time) if sys.stdout.isatty() else f"since {day(time)}"

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from memd.api.transfer import TransferPart, TransferReport
 from memd.cli import options
 from memd.cli.output import emit, one_line, say, warn
+from memd.cli.wrapping import whole
 from memd.client import Client
 from memd.errors import InvalidInput
 from memd.paths import absolute
@@ -42,7 +43,7 @@ def _export(arguments: Namespace) -> None:
         for part in report["parts"]:
             say(one_line(f"{_title(part)}: {part['added']} exported"))
         _print_remarks(report)
-        say(f"Wrote {path}. It holds your private records too, and is not encrypted.")
+        say(f"Wrote {whole(path)}. It holds your private records too, and is not encrypted.")
 
     emit(arguments, Client().export(path=path, overwrite=arguments.overwrite), show)
 
@@ -67,6 +68,8 @@ def _import(arguments: Namespace) -> None:
             counts = {"already here": part["present"], "different": part["differing"]}
             rest = "".join(f", {count} {what}" for what, count in counts.items() if count)
             say(one_line(f"{_title(part)}: {part['added']} added{rest}"))
+        if not report["parts"] and not report["settings"]:
+            warn("There is nothing to import.")
         for setting in report["settings"]:
             say(f"config: {one_line(setting)}")
         _print_remarks(report)
@@ -84,7 +87,7 @@ def _placement(text: str) -> tuple[str, str]:
 
 
 def _title(part: TransferPart) -> str:
-    return f"{part['name']} ({part['path']})" if part["path"] else part["name"]
+    return f"{part['name']} ({whole(part['path'])})" if part["path"] else part["name"]
 
 
 def _print_remarks(report: TransferReport) -> None:

@@ -1,13 +1,17 @@
 """Help and usage errors that fit the terminal."""
 
 import argparse
-import os
+import sys
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NoReturn
+
+from memd.cli.output import clean, columns_of, fitted
+from memd.cli.wrapping import whole, wrap
 
 Groups = Mapping[str, Mapping[str, tuple[str, str, str]]]
 
 _PIPE_WIDTH = 100
+_EXAMPLE = "example: "
 
 
 class Parser(argparse.ArgumentParser):
@@ -28,9 +32,21 @@ class Parser(argparse.ArgumentParser):
                 group.add_argument(name, help=summary)
         return listing.format_help()
 
+    def error(self, message: str) -> NoReturn:
+        self.print_usage(sys.stderr)
+        self.exit(2, fitted(clean(f"{self.prog}: error: {message}\n"), 2, sys.stderr))
+
 
 class _Formatter(argparse.HelpFormatter):
     def __init__(self, prog: str) -> None:
         # Given no width, argparse imports shutil for each command, to measure the terminal.
-        columns = os.get_terminal_size().columns if os.isatty(1) else 0
-        super().__init__(prog, width=(columns or _PIPE_WIDTH) - 2)
+        super().__init__(prog, width=(columns_of(sys.stdout) or _PIPE_WIDTH) - 2)
+
+    # argparse's own two would break a word at a hyphen, and an example anywhere.
+    def _split_lines(self, text: str, width: int) -> list[str]:
+        return wrap(text, width)
+
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        if text.startswith(_EXAMPLE):
+            text = _EXAMPLE + whole(text.removeprefix(_EXAMPLE))
+        return "\n".join(wrap(indent + text, width + 2))

@@ -1,28 +1,13 @@
 import json
 import os
-import pty
 import signal
 import subprocess
 import sys
-from contextlib import suppress
 
 from memd.cli import options
 from memd.cli.main import COMMANDS, main, whole_parser
+from tests.cli.terminal import type_into
 from tests.harness import MEMD, note, put, wait_until
-
-
-def on_terminal(memd, *arguments):
-    ours, theirs = pty.openpty()
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-    env = memd.env | {"TERM": "xterm", "COLUMNS": "150", "NO_COLOR": ""}
-    with subprocess.Popen([MEMD, *map(str, arguments)], env=env, **streams):
-        os.close(theirs)
-        screen = b""
-        with suppress(OSError):
-            while chunk := os.read(ours, 4096):
-                screen += chunk
-    os.close(ours)
-    return screen.decode()
 
 
 def test_a_records_life_from_the_shell(memd):
@@ -101,7 +86,7 @@ def test_exit_statuses(memd):
 def test_store_add_returns_when_the_folder_is_searchable(memd, root):
     for number in range(300):
         put(root / f"My Notes/n{number}.md", f"word{number}")
-    screen = on_terminal(memd, "store", "add", root / "My Notes")
+    _, screen = type_into(memd, "store", "add", root / "My Notes")
     assert "Indexing" in screen and "Added my-notes: 300 records" in screen
     assert memd.files("word299") == ["n299.md"]
     assert memd.json("store", "add", root / "My Notes")["name"] == "my-notes"
@@ -117,7 +102,7 @@ def test_users_text_stays_text_on_a_terminal(memd):
     put(memd.notes / "a.md", note("walrus \x1b]0;title\x07", description="[red]x[/red] \x1b[2J"))
     memd.settle()
     for command in (["list"], ["search", "walrus"], ["show", "notes:a"]):
-        screen = on_terminal(memd, *command)
+        _, screen = type_into(memd, *command)
         assert "[red]x[/red]" in screen and "\x1b[1m" in screen
         assert "\x1b[2J" not in screen and "\x1b]" not in screen
         assert "\x1b" not in memd.ok(*command)

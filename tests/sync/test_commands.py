@@ -80,7 +80,7 @@ def test_a_conflict_is_shown_settled_for_all_and_kept_in_history(team, daemon):
     assert "-owner: pat\n+owner: �[2Jana\n" in ana.ok("conflicts")
     assert "--keep" in ana.run("resolve", "notes:a").stderr
     ana.ok("resolve", "notes:a", "--keep", "copy"), ana.ok("sync"), pat.sync()
-    assert pat.files() == {"a.md": "owner: \x1b[2Jana\n"} and "no conflicts" in ana.ok("conflicts")
+    assert pat.files() == {"a.md": "owner: \x1b[2Jana\n"} and ana.ok("conflicts") == ""
 
     versions = ana.json("history", "notes:a")["versions"]
     assert [v["action"] for v in versions] == ["changed", "changed", "added"]

@@ -10,7 +10,7 @@ from memd.cli.wrapping import whole, wrap
 
 Groups = Mapping[str, Mapping[str, tuple[str, str, str]]]
 
-_PIPE_WIDTH = 100
+_PIPE_WIDTH = 80  # as for a pager
 _EXAMPLE = "example: "
 
 

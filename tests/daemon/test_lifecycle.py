@@ -63,7 +63,7 @@ def test_with_an_older_daemon_commands_say_so_plainly_and_hooks_and_stop_not_at_
         assert done.returncode == 0
         return done.stderr.splitlines()
 
-    [notice] = complaints("list")
+    [notice] = complaints("store", "list")
     assert notice.startswith("memd: The daemon is") and "memd stop" in notice
     assert complaints("hook", input='{"hook_event_name": "SessionEnd"}') == []
     assert complaints("stop") == []

@@ -49,7 +49,7 @@ def test_each_tools_folders_are_registered_in_place_and_bound_to_their_projects(
 
 
 def test_moved_folders_are_found_and_infers_own_sync_is_respected(memd):
-    assert "No memory" in memd.ok("adopt")
+    assert "No memory" in memd.run("adopt").stderr
     put(memd.root / "moved/one.md", note())
     put(memd.root / "claude/settings.json", json.dumps({"autoMemoryDirectory": "~/moved"}))
     put(memd.root / "hive/two.md", note())

@@ -25,7 +25,7 @@ def test_undoing_twice_changes_nothing_more(team, daemon):
     [pat], ana = team.start({"a.md": "walrus\n"}, size=1), daemon("ana")
     pat.rename("a.md", "b.md"), pat.sync(), ana.sync()
     ana.ok("restore", "--undo", team.tip()[:8])
-    assert "Nothing" in ana.ok("restore", "--undo", team.tip()[:8])
+    assert ana.ok("restore", "--undo", team.tip()[:8]) == ""
     assert ana.files("walrus") == ["a.md"]
 
 

@@ -493,8 +493,8 @@ class Calls:
     def conversations_show(
         self, id: str | None = None, *, cwd: Folder | None = None, store_dir: str | None = None
     ) -> LoggedConversation:
-        """Gives all that is logged of a conversation. A start, a call that is about to run and
-        the reading of a file are events only if records were `given` at them."""
+        """Gives all that is logged of a conversation. Records that were `given` at no turn, as
+        at the start or when a file was read, make an event of the tool `memd`."""
         return cast("LoggedConversation", self.call("conversations.show", **_given(locals())))
 
     def conversations_save(

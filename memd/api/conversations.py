@@ -89,7 +89,7 @@ RESUME = Method(
 
 
 Moment = Literal["start", "prompt", "file", "failure"]
-EventKind = Literal["start", TurnKind, "tool_started"]
+OWN_TOOL = "memd"
 
 
 class GivenRecord(TypedDict):
@@ -99,7 +99,7 @@ class GivenRecord(TypedDict):
 
 class LoggedEvent(TypedDict):
     time: str
-    kind: EventKind
+    kind: TurnKind
     text: str
     tool: str
     command: str | None
@@ -115,8 +115,8 @@ SHOW = Method(
     "conversations.show",
     ConversationParams,
     LoggedConversation,
-    "Gives all that is logged of a conversation. A start, a call that is about to run and the "
-    "reading of a file are events only if records were `given` at them.",
+    "Gives all that is logged of a conversation. Records that were `given` at no turn, as at the "
+    "start or when a file was read, make an event of the tool `memd`.",
     positional=("id",),
 )
 

@@ -67,6 +67,8 @@ def _show(arguments: Namespace) -> None:
             print(fitted(f"{label} {whole(subject)}", hang=2))
             if event["text"]:
                 verbatim(textwrap.indent(event["text"], "    "))
+            for given in event.get("given", ()):
+                say(f"    given ({given['why']}): {whole(one_line(given['id']))}", "cyan", hang=6)
 
     emit(arguments, Client().conversations_show(id=arguments.id, cwd=options.here()), show)
 

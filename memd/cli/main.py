@@ -47,6 +47,8 @@ GROUPS = {
         "resolve": ("sync", "Settle a clash for the whole team", "team:deploy"),
     },
     "See what happens": {
+        "ui": ("activity", "Open a page to look at and look after it all", "--no-open"),
+        "activity": ("activity", "Show who changed which records", "--since 7d"),
         "status": ("daemon", "Show the daemon, its stores and their problems", "--json"),
         "history": ("sync", "Show who changed a record, and when", "team:deploy"),
         "conversations": ("conversations", "List, resume or save conversations", "list"),

@@ -58,13 +58,14 @@ def add_filters(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--where", action="append", type=_pair, metavar="KEY=VALUE", help="filter on a header key"
     )
+    parser.add_argument("--author", metavar="NAME", help="only records that NAME edited last")
 
 
 def filters(arguments: Namespace) -> dict[str, Any]:
     where: dict[str, list[str]] = {}
     for key, value in arguments.where or ():
         where.setdefault(key, []).append(value)
-    return {"tags": arguments.tags, "where": where or None}
+    return {"tags": arguments.tags, "where": where or None, "author": arguments.author}
 
 
 def count(text: str) -> int:

@@ -1,9 +1,7 @@
 """policy and review."""
 
 import os
-import re
 import tempfile
-import unicodedata
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import cast
@@ -22,6 +20,7 @@ from memd.cli.output import ask, at_terminal, confirm, emit, one_line, say, show
 from memd.cli.wrapping import whole
 from memd.client import Client
 from memd.errors import InvalidInput, MemdError, NotFound
+from memd.records.diffs import revealed
 from memd.records.encoding import decode
 from memd.wording import counted
 
@@ -41,7 +40,6 @@ _ORIGINS = {
     "pattern": "a mined pattern",
     "suggestion": "your own words",
 }
-_TAGS_AND_SELECTORS = 0xE0000
 _ANSWERS = {"a": "approve", "y": "approve", "e": "edit", "r": "reject", "s": "skip", "q": "quit"}
 
 
@@ -237,19 +235,8 @@ def _print_item(item: ShownChange) -> None:
         say(f"Said {counted(suggestion['count'], 'time')}. It is private until you approve it.")
         for id in suggestion["may_replace"]:
             say(f"It may replace {whole(one_line(id))}, which stays unless you supersede it.")
-    show_diff(_revealed(item["diff"]))
+    show_diff(revealed(item["diff"]))
     print()
-
-
-def _revealed(text: str) -> str:
-    """Spells out what a terminal hides and a model reads, such as Unicode's tag characters."""
-
-    def spelled(found: re.Match[str]) -> str:
-        code = ord(found[0])
-        is_hidden = unicodedata.category(found[0]) == "Cf" or code >= _TAGS_AND_SELECTORS
-        return f"<U+{code:04X}>" if is_hidden else found[0]
-
-    return re.sub(r"[^\x00-\x7f]", spelled, text)
 
 
 def _print_verdicts(verdict: str, result: Reviewed) -> None:

@@ -25,7 +25,7 @@ from memd.cli.wrapping import whole
 from memd.client import Client
 from memd.errors import AlreadyExists, InvalidInput
 from memd.records.encoding import decode
-from memd.wording import ago, verdict_line
+from memd.wording import ago, counted, verdict_line
 
 _HEADER = re.compile(r"\s*--- *\r?\n(?:#[^\n]*\n|\r?\n)*[\w-]+:.*?\n--- *(?:\r?\n|\Z)", re.DOTALL)
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")  # as Python hands on an argument that is not UTF-8
@@ -194,6 +194,8 @@ def _show_record(record: Record) -> None:
         "links": ", ".join(map(whole, links)),
         "backlinks": ", ".join(map(whole, record["backlinks"])),
     }
+    if (use := record.get("given")) and use["last"]:
+        facts["given"] = f"{counted(use['count'], 'time')}, last {day(use['last'])}"
     print(styled(one_line(record["id"]), "bold"))
     for label, value in facts.items():
         if value:

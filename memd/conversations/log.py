@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from memd.api.conversations import EventKind, GivenRecord, TurnKind
+from memd.api.conversations import GivenRecord, TurnKind
 from memd.errors import InvalidInput, NotFound
 from memd.records.database import StateDatabase
 from memd.records.redaction import redacted_ends
@@ -50,7 +50,7 @@ class LoggedBrief(NamedTuple):
 
     turn: int | None  # the event's number, if it is logged as a turn
     time: float
-    kind: EventKind
+    kind: str  # of the agent's event
     tool: str
     command: str | None
     file: str | None

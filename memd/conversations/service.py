@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import cast
 
-from memd.api import Json
 from memd.api.conversations import (
+    OWN_TOOL,
     AgentEventParams,
     ConversationEntry,
     ConversationListing,
@@ -174,15 +174,23 @@ def _entry(conversation: Conversation) -> ConversationEntry:
 
 def _events(turns: dict[int, Turn], briefs: list[LoggedBrief]) -> list[LoggedEvent]:
     given = {brief.turn: brief.given for brief in briefs}
-    logged: list[Json] = [turn._asdict() | {"given": given.get(n, [])} for n, turn in turns.items()]
-    others: list[Json] = [
-        brief._asdict() | {"text": ""} for brief in briefs if brief.turn not in turns
+    logged = [(turn, given.get(number, [])) for number, turn in turns.items()]
+    others = [(_as_turn(brief), brief.given) for brief in briefs if brief.turn not in turns]
+    return [
+        cast(LoggedEvent, turn._asdict() | {"time": format_time(turn.time), "given": records})
+        for turn, records in heapq.merge(logged, others, key=lambda event: event[0].time)
     ]
-    events = []
-    for event in heapq.merge(logged, others, key=lambda event: event["time"]):
-        event.pop("turn", None)
-        events.append(cast(LoggedEvent, event | {"time": format_time(event["time"])}))
-    return events
+
+
+def _as_turn(brief: LoggedBrief) -> Turn:
+    """As a step of memd's own, since programs know the kinds of turn and no others."""
+    if brief.kind == "start":
+        occasion = f"At the start of the subagent {brief.tool}" if brief.tool else "At the start"
+    elif brief.kind == "prompt":
+        occasion = "At a notification"
+    else:
+        occasion = f"At {brief.command or brief.tool or 'a tool'}"
+    return Turn(brief.time, "tool_succeeded", occasion, OWN_TOOL, None, brief.file)
 
 
 def _name(conversation: Conversation) -> str:

@@ -22,9 +22,14 @@ def links_in(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, targets)))
 
 
+def wiki_target(inside: str) -> str:
+    """What stands between the brackets, without a heading or a label."""
+    return re.split(r"\\?\||#", inside)[0].strip()
+
+
 def _target(link: re.Match[str]) -> str:
     if link["wiki"]:
-        name = re.split(r"\\?\||#", link["wiki"])[0].strip()
+        name = wiki_target(link["wiki"])
         return "" if _ATTACHMENT.search(name) else name
     address = link["angled"] or re.sub(r"""\s+["'].*""", "", link["plain"])
     file = unquote(address.partition("#")[0].strip())

@@ -41,15 +41,17 @@ class Recorder:
         self._noting, self._writing = threading.Lock(), threading.Lock()
 
     def note(self, store: Store, swaps: Sequence[Swap]) -> None:
+        if not (swaps := self._team.without_arrivals(store, swaps)):
+            return
         is_live, now = store.indexer.caught_up.is_set(), time.time()
         with self._noting:
-            if not is_live and store not in self._seen and not any(old for old, _ in swaps):
+            if not is_live and store not in self._seen and not any(swap.old for swap in swaps):
                 self._surveyed.discard(store)  # an index is being filled, which may be no news
                 return
             if not self._seen:
                 self._timers.later(_DELAY_SECONDS, self.write_all, "activity")
             seen = self._seen.setdefault(store, deque(maxlen=2 * MAX_CHANGES))
-            seen.extend(_Sighting(old, new, now, is_live) for old, new in swaps)
+            seen.extend(_Sighting(old, new, now, is_live) for _, old, new in swaps)
 
     def write_all(self) -> None:
         with self._writing:
@@ -140,15 +142,19 @@ def _change(
 
 
 def _first_of(store: Store, record: IndexedRecord, now: float) -> PastChange:
-    author = None if store.spec.is_shared else THIS_USER
+    author = None if _is_tracked(store) else THIS_USER
     return PastChange(
         min(record.modified, now), record.file, "added", author, None, record.revision
     )
 
 
+def _is_tracked(store: Store) -> bool:
+    """In the user's own repository, a pull or a change of branch moves files too."""
+    return not store.spec.sync.is_on and (store.spec.is_shared or bool(store.index.authorship))
+
+
 def _who_moved(store: Store, record: IndexedRecord, now: float) -> str | None:
-    """In the user's own repository, a pull or a change of branch takes files away too."""
-    if store.spec.sync.is_on or not store.spec.is_shared:
+    if not _is_tracked(store):
         return THIS_USER
     trashed = store.trash.versions(record.file)
     return THIS_USER if trashed and now - trashed[0].time_ns / 1e9 < _FRESH_SECONDS else None

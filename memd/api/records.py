@@ -264,6 +264,7 @@ TIDY = Method(
 
 
 class Outgrown(Entry):
+    revision: str
     checkout: str
     cause: str
 

@@ -74,6 +74,9 @@ def prepare(
             query.terms = [meant if term == typo else term for term in query.terms]
     # An unknown word counts as the rarest known one: in a small store it would outweigh them all.
     query.rarity = {t: w * idf(frequencies[t] or 1, total) for t, w in weights.items()}
+    for other in completions[1:]:  # they stand for one word, and no record needs them all
+        del query.rarity[other]
+        query.terms.remove(other)
     if len(weights) > MAX_TERMS:
         rarest = sorted(weights, key=lambda t: (frequencies[t] or math.inf, t))[:MAX_TERMS]
         weights = {term: weights[term] for term in rarest}

@@ -9,7 +9,7 @@ from memd.errors import MemdError, StaleRevision
 from memd.records.files import is_record, is_verdict
 from memd.records.merge import merge
 from memd.records.writer import Transform
-from memd.stores.store import Store
+from memd.stores.store import Store, Swap
 
 
 class PastChange(NamedTuple):
@@ -51,6 +51,9 @@ class ChangeSource(Protocol):
 class TeamChanges(ChangeSource, Protocol):
     def accounted_for(self, store: Store, changes: Iterable[PastChange]) -> list[PastChange]:
         """Those of the changes to the folder that history tells of, too."""
+
+    def without_arrivals(self, store: Store, swaps: Sequence[Swap]) -> Sequence[Swap]:
+        """Leaves out those that sync itself has written."""
 
     def lacks_history(self, store: Store) -> bool: ...
 

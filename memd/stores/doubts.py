@@ -24,6 +24,11 @@ def doubts(stores: Sequence[Store], caveats: Iterable[Caveat]) -> Doubts:
         if index is None or record is None or record.revision != revision:
             continue
         if not (index.verdicts.confirmation(record) or index.verdicts.objection(record)):
-            entry: Outgrown = {**index.entry(record), "checkout": checkout, "cause": sentence}
+            entry: Outgrown = {
+                **index.entry(record),
+                "revision": revision,
+                "checkout": checkout,
+                "cause": sentence,
+            }
             outgrown.setdefault(id, entry)
     return {"wrong": wrong, "outgrown": list(outgrown.values())}

@@ -53,8 +53,13 @@ class Edit(NamedTuple):
 class Swap(NamedTuple):
     """A record as the index had it, and as it has it now."""
 
+    file: str
     old: IndexedRecord | None
     new: IndexedRecord | None
+
+    @property
+    def revision(self) -> str | None:
+        return self.new.revision if self.new else None
 
 
 @dataclass
@@ -285,10 +290,10 @@ class Store(IndexFeed[Header]):
             kept = {file: s for file, s in self._verdict_stamps.items() if file not in removed}
             self._verdict_stamps = kept | {f: others[f] for f in verdicts if f in others}
             self.index.verdicts.note_change(verdicts)
-        swaps = [Swap(old, self.index.by_file.get(file)) for file, old in before.items()]
+        swaps = [Swap(file, old, self.index.by_file.get(file)) for file, old in before.items()]
         if swaps := [swap for swap in swaps if swap.old is not swap.new]:
             self._listeners.swapped(self, swaps)
-        edited = [swap.new.file for swap in swaps if swap.new]
+        edited = [swap.file for swap in swaps if swap.new]
         if edited or others or removed:
             for listener in self._listeners.indexed:
                 listener(self, [*edited, *others], list(removed))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 
 from memd.errors import TooLarge
-from memd.records.files import read_file, read_if_present
+from memd.records.files import read_file, read_if_present, revision_of
 from memd.records.writer import StoreWriter
 from memd.sync.guards import inspect, is_confined, is_generated, is_safe
 from memd.sync.jobs import Write, WriteReport
@@ -29,6 +29,7 @@ class Edits:
         self._known: dict[str, int] = {}  # the hash of each id, which takes less room
         self._edited: dict[str, bool] = {}  # with whether it looks fit to go out
         self._requested: dict[str, Id] = {}  # what memd was asked to write, until the team has it
+        self._arriving: dict[str, str | None] = {}  # the revisions written, until they are indexed
         self._lock = threading.Lock()
 
     def __bool__(self) -> bool:
@@ -62,11 +63,19 @@ class Edits:
     def write(self, groups: list[list[Write]]) -> WriteReport:
         """Writes for a round. The watcher's report of it waits until the contents are known."""
         with self._lock:
-            report = write_groups(self._writer, groups)
             contents = {write.file: write.new for group in groups for write in group}
+            for file, data in contents.items():
+                self._arriving[file] = None if data is None else revision_of(data)
+            report = write_groups(self._writer, groups)
+            for file in contents.keys() - report.done:
+                self._arriving.pop(file, None)
             for file in report.done:
                 self._know(file, id_of(contents[file]))
             return report
+
+    def take_arrival(self, file: str, revision: str | None) -> bool:
+        """Whether a round has just made the file so. It says yes once."""
+        return self._arriving.pop(file, "") == revision
 
     def surveyed(self, seen: Mapping[str, Seen | None], *, whole: bool) -> None:
         """Takes a round's view of the files that it changed its mind about, or of all."""

@@ -51,6 +51,9 @@ class Sync:
     def all(self) -> list[SyncedStore]:
         return list(self._synced.values())
 
+    def find(self, store: Store) -> SyncedStore | None:
+        return self._synced.get(store)
+
     def follow_config(self) -> None:
         for store in self._stores.all():
             target = _target_of(store, self._config.value, self._paths)

@@ -172,6 +172,9 @@ class SyncedStore:
     def open_files(self) -> list[str]:
         return self._summary.open
 
+    def take_arrival(self, file: str, revision: str | None) -> bool:
+        return self._edits.take_arrival(file, revision)
+
     def unsent(self) -> set[str]:
         return self._edits.outgoing().union(self._summary.unpushed)
 

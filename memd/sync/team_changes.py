@@ -6,7 +6,7 @@ from itertools import pairwise, zip_longest
 
 from memd.errors import InvalidInput, NotFound
 from memd.stores.changes import ChangeQuery, PastChange
-from memd.stores.store import Store
+from memd.stores.store import Store, Swap
 from memd.sync.history import RecordHistory, action_of, revision_name
 from memd.sync.history_index import HistoryIndex, Version
 from memd.sync.ledger import Id
@@ -22,7 +22,13 @@ class SharedChanges:
         self._sync, self._history = sync, history
 
     def lacks_history(self, store: Store) -> bool:
-        return any(synced.store is store and synced.lacks_history for synced in self._sync.all())
+        synced = self._sync.find(store)
+        return synced is not None and synced.lacks_history
+
+    def without_arrivals(self, store: Store, swaps: Sequence[Swap]) -> Sequence[Swap]:
+        if (synced := self._sync.find(store)) is None:
+            return swaps
+        return [swap for swap in swaps if not synced.take_arrival(swap.file, swap.revision)]
 
     def newest(self, store: Store, query: ChangeQuery) -> list[PastChange]:
         with self._index(store) as index:

@@ -13,11 +13,9 @@ from memd.service.doctor_checks import check_remotes, local_checks
 from memd.ui.visit import Notice, Visit
 from memd.wording import sync_notes
 
-_SEVERITY = {"failure": 0, "warning": 1, "ok": 2}
-
 
 def show(visit: Visit, remotes: Sequence[Check] = ()) -> Response:
-    checks = [*remotes, *local_checks(Paths.from_environment(), visit.status)]
+    checks = [*local_checks(Paths.from_environment(), visit.status)]
     trends: dict[tuple[str, str | None], list[ScoreEntry]] = {}
     try:
         for score in visit.client.quality_list(all=True)["scores"]:
@@ -26,8 +24,8 @@ def show(visit: Visit, remotes: Sequence[Check] = ()) -> Response:
         checks.append(Check("scores", "failure", str(error)))
     return visit.page(
         "health.html",
-        checks=sorted(checks, key=lambda check: _SEVERITY[check.status]),
-        has_tried_remotes=bool(remotes),
+        findings=[*remotes, *(check for check in checks if check.status != "ok")],
+        passed=[check for check in checks if check.status == "ok"],
         trends=trends,
         sync_notes=sync_notes,
     )
@@ -38,7 +36,7 @@ def try_remotes(visit: Visit) -> Response:
 
 
 def sync(visit: Visit) -> Response:
-    [store] = visit.client.sync(visit["store"])["stores"]
+    [store] = visit.client.sync(visit.required("store"))["stores"]
     state, notes = store["sync"]["state"], [*sync_notes(store["sync"])]
     if state == "error":
         return visit.done(Notice(f"`{store['name']}` was not synced.", notes, is_failure=True))

@@ -78,7 +78,7 @@ def resolve(visit: Visit) -> Response:
 
 
 def allow(visit: Visit) -> Response:
-    store, file = visit["store"], visit["file"]
+    store, file = visit.required("store"), visit["file"]
     state = visit.client.sync(store, allow=[f"{store}:{file}"])["stores"][0]["sync"]
     if still := next((held for held in state["held"] if held["file"] == file), None):
         raise InvalidInput(f"It is still held. {still['reason']}")
@@ -95,7 +95,7 @@ def keep_private(visit: Visit) -> Response:
 
 def decide_hold(visit: Visit) -> Response:
     """A decision covers all that its store holds, so that must be what was shown."""
-    store = visit["store"]
+    store = visit.required("store")
     holds = [group.hold for group in waiting.held_files(visit.status) if group.store == store]
     if str(sum(hold["files"] for hold in holds if hold)) != visit["files"]:
         raise StaleRevision("Other files are held by now. Look at them again.")

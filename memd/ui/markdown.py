@@ -50,7 +50,16 @@ def _adjust(state: StateCore) -> None:
             if place >= 2 and state.tokens[place - 2].type == "list_item_open":
                 box = _CHECKBOXES.get(first.content[:4]) if first.type == "text" else None
                 first.content = box + first.content[4:] if box else first.content
+            _keep_labelled_lines(token.children)
             token.children = _with_safe_links(token.children, state.env["ids"])
+
+
+def _keep_labelled_lines(tokens: list[Token]) -> None:
+    """Agents write `**Why:** …` on a line of its own, with no empty line before it."""
+    written = [token for token in tokens if token.type != "text" or token.content]
+    for end, opening, label in zip(written, written[1:], written[2:], strict=False):
+        if end.type == "softbreak" and opening.type == "strong_open" and label.content[-1:] == ":":
+            end.type = "hardbreak"
 
 
 def _with_safe_links(tokens: list[Token], ids: dict[str, str | None]) -> list[Token]:
@@ -88,6 +97,6 @@ def _opening(href: str, name: str | None, ids: dict[str, str | None]) -> Token:
     return Token("link_open", "a", 1, attrs=attributes)
 
 
-_PARSER = MarkdownIt("js-default", {"html": False, "breaks": True})
+_PARSER = MarkdownIt("js-default", {"html": False})
 _PARSER.inline.ruler.before("link", "wikilink", _wikilink)
 _PARSER.core.ruler.push("adjust", _adjust)

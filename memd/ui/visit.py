@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from memd.api.daemon import Status
 from memd.api.records import Doubts, Record, Written
 from memd.client import Client
-from memd.errors import MemdError, NotFound, Unavailable
+from memd.errors import InvalidInput, MemdError, NotFound, Unavailable
 from memd.ui import waiting
 from memd.ui.templating import address, environment
 
@@ -57,6 +57,11 @@ class Visit:
     def __getitem__(self, name: str) -> str:
         """A field of the form or of the address. One that is missing is empty."""
         return self._fields.get(name, [""])[-1].replace("\r\n", "\n")
+
+    def required(self, name: str) -> str:
+        if not self[name]:
+            raise InvalidInput(f"`{name}` is missing.")
+        return self[name]
 
     def all(self, name: str) -> list[str]:
         return self._fields.get(name, [])

@@ -3,16 +3,18 @@
 
 const PREFIX = "draft ";
 const keyOf = (form) => PREFIX + form.dataset.draft;
-const fieldsOf = (form) => [...form.elements].filter((f) => f.name && f.name !== "back" && f.tagName !== "BUTTON");
+const keys = () => Object.keys(sessionStorage).filter((key) => key.startsWith(PREFIX));
+const fieldsOf = (form) => [...form.querySelectorAll("input, select, textarea")].filter((f) => f.name !== "back");
+const copyOf = (template) => document.getElementById(template).content.firstElementChild.cloneNode(true);
 let isLeavingByLink = false;
 let hasUnkeptDraft = false;
 
 // The hidden fields go along, so that an old draft still knows which version it started from.
-export function keep(form) {
-  const values = fieldsOf(form).map((field) => [field.name, field.value, field.checked]);
+function keep(form) {
+  const fields = fieldsOf(form).map(({ name, value, checked }) => ({ name, value, checked }));
   form.dataset.unsaved = "";
   try {
-    sessionStorage.setItem(keyOf(form), JSON.stringify(values));
+    sessionStorage.setItem(keyOf(form), JSON.stringify({ address: location.href, fields }));
   } catch {
     hasUnkeptDraft = true; // too long to store, so the browser must ask before any leaving
   }
@@ -24,47 +26,55 @@ export function drop(form) {
 }
 
 export function restoreAll() {
-  for (const form of document.querySelectorAll("form[data-draft]")) {
+  const forms = new Map([...document.querySelectorAll("form[data-draft]")].map((form) => [keyOf(form), form]));
+  for (const [key, form] of forms) {
     if ("unsaved" in form.dataset) keep(form);
-    else restore(form);
+    else if (sessionStorage.getItem(key)) restore(form, JSON.parse(sessionStorage.getItem(key)));
   }
+  const elsewhere = keys().filter((key) => !forms.has(key));
+  document.getElementById("drafts").replaceChildren(...elsewhere.map(reminderOf));
 }
 
-function restore(form) {
-  const values = JSON.parse(sessionStorage.getItem(keyOf(form)));
-  if (!values) return;
+function restore(form, draft) {
   for (const field of fieldsOf(form)) {
     const isBox = field.type === "checkbox";
-    const kept = values.find(([name, value]) => name === field.name && (!isBox || value === field.value));
-    if (kept && isBox) field.checked = kept[2];
-    else if (kept) field.value = kept[1];
+    const kept = draft.fields.find(({ name, value }) => name === field.name && (!isBox || value === field.value));
+    if (kept && isBox) field.checked = kept.checked;
+    else if (kept) field.value = kept.value;
   }
   form.dataset.unsaved = "";
-  const note = Object.assign(document.createElement("p"), { className: "warning split" });
-  const words = Object.assign(document.createElement("span"), { textContent: "This is what you typed earlier. It is not saved yet." });
-  const discard = Object.assign(document.createElement("button"), { type: "button", className: "small", textContent: "Discard it" });
-  discard.addEventListener("click", () => {
+  const note = copyOf("draft-here");
+  note.querySelector("button").addEventListener("click", () => {
     drop(form);
     isLeavingByLink = true;
     location.reload();
   });
-  note.append(words, discard);
   form.querySelector("label").before(note);
+}
+
+// It holds the text itself, since the record or the conflict may be gone by now.
+function reminderOf(key) {
+  const [draft, reminder] = [JSON.parse(sessionStorage.getItem(key)), copyOf("draft-elsewhere")];
+  reminder.querySelector("pre").textContent = draft.fields.find(({ name }) => name === "text").value;
+  reminder.querySelector("a").href = draft.address;
+  reminder.querySelector("button").addEventListener("click", () => {
+    sessionStorage.removeItem(key);
+    reminder.remove();
+  });
+  return reminder;
 }
 
 document.addEventListener("input", ({ target }) => {
   if (target.form?.dataset.draft) keep(target.form);
 });
 
-for (const type of ["click", "submit"]) {
-  document.addEventListener(type, ({ target }) => {
-    if (!target.closest("a:not([target]), form:not([method])")) return;
-    isLeavingByLink = true;
-    setTimeout(() => (isLeavingByLink = false), 1000);
-  });
+function noteLeaving(isLeaving) {
+  isLeavingByLink ||= Boolean(isLeaving);
+  setTimeout(() => (isLeavingByLink = false), 1000);
 }
+document.addEventListener("click", ({ target }) => noteLeaving(target.closest("a:not([target])")));
+document.addEventListener("submit", ({ target }) => noteLeaving(target.method === "get"));
 
 addEventListener("beforeunload", (event) => {
-  const hasDraft = Object.keys(sessionStorage).some((key) => key.startsWith(PREFIX));
-  if (hasUnkeptDraft || (hasDraft && !isLeavingByLink)) event.preventDefault();
+  if (hasUnkeptDraft || (keys().length && !isLeavingByLink)) event.preventDefault();
 });

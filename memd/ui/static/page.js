@@ -52,6 +52,8 @@ async function act(form, button) {
   const hasFailed = !response.redirected && ["failure", "away"].includes(stateOf(page));
   const stays = "stay" in form.dataset && stateOf(document) !== "away";
   replaceContent("notices", page);
+  // Out of use, a list's item is brought up to date, which may be what the failure asks for.
+  if (hasFailed && !form.dataset.draft) document.querySelector("main").focus({ preventScroll: true });
   if (!hasFailed && !stays) showScreen(page, response.redirected ? response.url : location.href);
 }
 

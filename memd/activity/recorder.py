@@ -16,6 +16,7 @@ from memd.timers import Timers
 
 _DELAY_SECONDS = 2  # the two halves of a rename are indexed apart
 _FRESH_SECONDS = 60
+_UNKNOWN_VERSION = "?"
 
 
 class _Sighting(NamedTuple):
@@ -76,28 +77,42 @@ class Recorder:
     def _survey(self, store: Store) -> None:
         """Of a record that it has not seen change, memd knows the last edit alone."""
         self._learn_authors(store)
-        records = heapq.nlargest(MAX_CHANGES, store.index.documents(), key=store.index.edited)
+        records = store.index.documents()
+        if store.spec.sync.is_on:  # history tells of the others
+            records = [each for each in records if each.file not in store.index.authorship]
+        records = heapq.nlargest(MAX_CHANGES, records, key=store.index.edited)
         sightings = [_Sighting(None, record, time.time(), False) for record in reversed(records)]
         self._add(store, self._changes(store, sightings))
 
     def _add(self, store: Store, changes: list[PastChange]) -> None:
         known = set(self._team.accounted_for(store, changes))
-        self._journal.add(store.spec.key, [each for each in changes if each not in known])
+        news = [each for each in changes if each not in known and not self._is_repeat(store, each)]
+        self._journal.add(store.spec.key, news)
+
+    def _is_repeat(self, store: Store, change: PastChange) -> bool:
+        """Each return to a branch brings its commits' versions again."""
+        if change.author in (THIS_USER, None):
+            return False
+        logged = self._journal.of_file(store.spec.key, change.file)
+        return any((each.after, each.time) == (change.after, change.time) for each in logged)
 
     def _changes(self, store: Store, sightings: Sequence[_Sighting]) -> list[PastChange]:
         files = {record.file for each in sightings for record in (each.old, each.new) if record}
         last = self._journal.last_of(store.spec.key, files)
+        shared = self._team.holds(store, files)
         changes = []
         for old, new, moment, is_live in _with_renames(sightings):
             if old and old.file not in last and not store.spec.sync.is_on:
                 changes.append(_first_of(store, old, moment))
             if new and not old and (earlier := last.get(new.file)) and earlier.after:
-                if earlier.after == new.revision:
-                    continue  # only the index is new
+                if earlier.after == new.revision or (new.file in shared and not is_live):
+                    continue  # only the index is new, or a teammate's edit was merged in
                 change = _change(store, None, new, moment, is_live)
                 change = change._replace(action="changed", before=earlier.after)
             else:
                 change = _change(store, old, new, moment, is_live)
+            if change.action == "added" and change.file in shared and change.file not in last:
+                change = change._replace(action="changed", before=_UNKNOWN_VERSION)
             last[change.file] = change
             if change.old_file:
                 last[change.old_file] = change._replace(after=None)
@@ -136,7 +151,9 @@ def _change(
         return PastChange(now, new.file, "renamed", who, before, new.revision, old.file)
     author: str | None = THIS_USER
     moment = now if is_live else min(new.modified, now)
-    if store.index.by_file.get(new.file) is new and new.file in store.index.authorship:
+    if store.index.by_file.get(new.file) is not new:  # git can no longer say whose it was
+        author = _who_moved(store, new, now)
+    elif new.file in store.index.authorship:
         author, moment = store.index.authorship[new.file]
     return PastChange(moment, new.file, "changed" if old else "added", author, before, new.revision)
 

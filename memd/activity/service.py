@@ -68,11 +68,12 @@ class Activities:
     def listing(self, params: ActivityParams) -> Activity:
         if params.id is not None:
             store, file = self._stores.locate(params.id)
-            feeds = self._feeds([store])
+            stores = [store]
         elif params.rev is not None:
             raise InvalidInput("`rev` goes with the `id` of a record.")
         else:
-            feeds, file = self._feeds(self._stores.scope(params)), None
+            stores, file = self._stores.scope(params), None
+        feeds = self._feeds(stores)
         authors = sorted({name for store, source in feeds for name in source.authors(store)})
         limit = min(params.limit, _ALL)
         query = ChangeQuery(limit + 1, _since(params.since), _meant(params.author, authors), file)
@@ -83,8 +84,14 @@ class Activities:
             found = [(feed, c) for feed in feeds for c in feed.source.newest(feed.store, query)]
             found.sort(key=lambda each: each[1].time, reverse=True)
             changes, more = [self._described(*each) for each in found[:limit]], len(found) > limit
-        days = _days(feeds, query, params.days)
-        return {"changes": changes, "more": more, "authors": authors, "days": days}
+        absent = [store.name for store in stores if self._team.lacks_history(store)]
+        return {
+            "changes": changes,
+            "more": more,
+            "authors": authors,
+            "days": _days(feeds, query, params.days),
+            "notes": [f"The history of {name} is still on its way." for name in absent],
+        }
 
     def undo(self, params: ChangeParams) -> Undone:
         store, file = self._stores.locate(params.id)

@@ -45,6 +45,7 @@ class Activity(TypedDict):
     more: bool
     authors: list[str]
     days: list[Day]
+    notes: list[str]
 
 
 ACTIVITY = Method(

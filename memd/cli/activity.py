@@ -28,10 +28,13 @@ def _activity(arguments: Namespace) -> None:
         changes = result["changes"]
         rows = ((when(c["time"]), _who(c), c["action"], c["id"]) for c in changes)
         table(("time", "author", "action", "id"), rows, prose=(), heading="id")
+        warn(*result["notes"])
         if result["more"]:
             warn("There are older changes. See --limit.")
         elif not changes and arguments.author and result["authors"]:
             warn(f"No change matches. The authors here are: {', '.join(result['authors'])}.")
+        elif not changes and arguments.id:
+            warn(f"No change to {arguments.id} is known. `memd list` shows the ids.")
         elif not changes:
             warn("No change matches. --all looks at the stores of other projects too.")
 

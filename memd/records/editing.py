@@ -114,13 +114,15 @@ def appended(old: bytes, addition: str) -> bytes:
 def retyped(old: bytes | None, text: str) -> bytes:
     """The text in the old file's encoding. Each line that is still there keeps its ending."""
     source = _intact(old or b"")
-    endings: dict[str, str] = {}
-    for line in lines_of(source.text):
+    endings: dict[str, list[str]] = {}  # of the lines with these words, the first one last
+    for line in reversed(lines_of(source.text)):
         words = line.rstrip("\r\n")
-        endings.setdefault(words, line[len(words) :])
+        if words != line:
+            endings.setdefault(words, []).append(line[len(words) :])
     newline = newline_of(source.text)
     *lines, last = with_newlines(text).split("\n")
-    return source.encode("".join(line + (endings.get(line) or newline) for line in lines) + last)
+    whole = [line + (endings.get(line) or [newline]).pop() for line in lines]
+    return source.encode("".join(whole) + last)
 
 
 def sealed(data: bytes) -> bytes:

@@ -5,9 +5,10 @@ from typing import NamedTuple, Protocol
 
 from memd.api.activity import Action
 from memd.api.sync import Undone
-from memd.errors import MemdError, StaleRevision
+from memd.errors import MemdError, Refused, StaleRevision
 from memd.records.files import is_record, is_verdict
 from memd.records.merge import merge
+from memd.records.privacy import privacy_of
 from memd.records.writer import Transform
 from memd.stores.store import Store, Swap
 
@@ -49,8 +50,11 @@ class ChangeSource(Protocol):
 
 
 class TeamChanges(ChangeSource, Protocol):
-    def accounted_for(self, store: Store, changes: Iterable[PastChange]) -> list[PastChange]:
+    def accounted_for(self, store: Store, changes: Sequence[PastChange]) -> list[PastChange]:
         """Those of the changes to the folder that history tells of, too."""
+
+    def holds(self, store: Store, files: Iterable[str]) -> set[str]:
+        """Those of the files of which the team has some version."""
 
     def without_arrivals(self, store: Store, swaps: Sequence[Swap]) -> Sequence[Swap]:
         """Leaves out those that sync itself has written."""
@@ -70,8 +74,9 @@ def take_back(store: Store, changes: Iterable[FileVersions], by_person: bool) ->
     still_there: set[bytes] = set()  # under the name that a rename gave them
     # Records go before the catalogs that list them, and new names before old ones.
     ordered = sorted(changes, key=lambda c: (not is_record(c.file), c.before is not None))
+    homeless = {c.before for c in ordered if c.after is None and _is_taken(store, c)}
     for file, before, after in ordered:
-        if after is None and before in still_there:
+        if (after is None and before in still_there) or (before is None and after in homeless):
             continue
         taking_back = _taking_back(file, before, after)
         try:
@@ -88,6 +93,14 @@ def take_back(store: Store, changes: Iterable[FileVersions], by_person: bool) ->
     return result
 
 
+def _is_taken(store: Store, change: FileVersions) -> bool:
+    """Whether a name that went has other content by now. A rename from it must then stay."""
+    try:
+        return store.bytes_of(change.file) not in (None, change.before)
+    except (MemdError, OSError):
+        return True
+
+
 def _taking_back(file: str, before: bytes | None, after: bytes | None) -> Transform:
     """What was edited since is kept, and nothing of it is guessed at."""
 
@@ -99,6 +112,8 @@ def _taking_back(file: str, before: bytes | None, after: bytes | None) -> Transf
             merged = merge(file, after, present, before)
         if merged is None:
             raise StaleRevision("It has changed since, and is left as it is. See `memd history`.")
+        if present and privacy_of(present) and not privacy_of(merged):
+            raise Refused("That would lift its privacy, and share what was written since. Edit it.")
         return merged
 
     return change

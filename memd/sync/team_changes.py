@@ -12,7 +12,7 @@ from memd.sync.history_index import HistoryIndex, Version
 from memd.sync.ledger import Id
 from memd.sync.service import Sync
 
-_NOTICE_SECONDS = 2  # history has a file's own time, and the journal when it was noticed
+_NOTICE_SECONDS = 3  # history has a file's own time, and the journal when it was noticed
 
 
 class SharedChanges:
@@ -63,9 +63,20 @@ class SharedChanges:
         contents = self._history.contents(store, [*filter(None, (before, after))])
         return contents.get(before), contents.get(after)
 
-    def accounted_for(self, store: Store, changes: Iterable[PastChange]) -> list[PastChange]:
+    def accounted_for(self, store: Store, changes: Sequence[PastChange]) -> list[PastChange]:
+        sent_until: dict[str, float] = {}
         with self._index(store) as index:
-            return [change for change in changes if index and _has(store, index, change)]
+            if index is None:
+                return []
+            for change in sorted(changes, key=lambda change: change.time):
+                if _is_level(store, index, change.file) or _was_sent(store, index, change):
+                    sent_until[change.file] = change.time
+        return [change for change in changes if change.time <= sent_until.get(change.file, -1)]
+
+    def holds(self, store: Store, files: Iterable[str]) -> set[str]:
+        with self._index(store) as index:
+            lasts = [index.last_change(file) for file in files] if index else []
+        return {last.file for last in lasts if last and last.blob}
 
     @contextmanager
     def _index(self, store: Store) -> Iterator[HistoryIndex | None]:
@@ -95,14 +106,18 @@ def _change(store: Store, index: HistoryIndex, version: Version, before: Id | No
     )
 
 
-def _has(store: Store, index: HistoryIndex, change: PastChange) -> bool:
-    """Whether history has reached the change's time, or the file as it is now."""
-    if change.file in store.index.authorship:
-        return True
-    if (last := index.last_change(change.file)) is None:
-        return False
+def _is_level(store: Store, index: HistoryIndex, file: str) -> bool:
+    """Whether history has the file as it is now, and so all that led to that."""
+    if file in store.index.by_file:
+        return file in store.index.authorship
+    last = index.last_change(file)
+    return last is not None and last.blob is None
+
+
+def _was_sent(store: Store, index: HistoryIndex, change: PastChange) -> bool:
+    """For a file that is not level. A commit bears the time of the edit that it sends."""
     record = store.index.by_file.get(change.file)
-    if record is None and last.blob is None:
-        return True
-    is_unsent = change.after == (record.revision if record else None)
-    return not is_unsent and change.time < last.time + _NOTICE_SECONDS
+    if change.after == (record.revision if record else None):
+        return False
+    times = (version.change.time for version in index.versions(change.file))
+    return any(0 <= change.time - time < _NOTICE_SECONDS for time in times)

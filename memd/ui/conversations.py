@@ -1,14 +1,10 @@
 """What each agent was given and why, and what it would be given for a prompt."""
 
-from collections.abc import Iterable
-from contextlib import suppress
 from itertools import groupby
 
 from starlette.responses import Response
 
 from memd.api.conversations import OWN_TOOL, LoggedEvent
-from memd.api.records import Record
-from memd.errors import MemdError
 from memd.ui.visit import Visit
 
 _SHOWN = 30
@@ -27,7 +23,7 @@ def browse(visit: Visit) -> Response:
         most=most,
         folders=[*dict.fromkeys(folders)],
         context=context,
-        records=_records(visit, context["ids"] if context else ()),
+        records=visit.records(context["ids"] if context else ()),
     )
 
 
@@ -39,17 +35,9 @@ def show(visit: Visit) -> Response:
         conversation=conversation,
         own_tool=OWN_TOOL,
         runs=[(is_routine, [*run]) for is_routine, run in groupby(events, _is_routine)],
-        records=_records(visit, (given["id"] for event in events for given in event["given"])),
+        records=visit.records(given["id"] for event in events for given in event["given"]),
     )
 
 
 def _is_routine(event: LoggedEvent) -> bool:
     return event["kind"] == "tool_succeeded" and not event["given"]
-
-
-def _records(visit: Visit, ids: Iterable[str]) -> dict[str, Record | None]:
-    found: dict[str, Record | None] = dict.fromkeys(ids)
-    for id in found:
-        with suppress(MemdError):  # one that cannot be read must not hide the conversation
-            found[id] = visit.record(id)
-    return found

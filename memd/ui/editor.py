@@ -4,9 +4,10 @@ from starlette.responses import Response
 
 from memd.api.records import Record
 from memd.errors import InvalidInput, NotFound, StaleRevision
-from memd.records import summaries
+from memd.records import header, summaries
 from memd.records.diffs import diff
 from memd.records.merge import merge
+from memd.records.privacy import marked_like
 from memd.ui.inbox import Clash, clash_of
 from memd.ui.templating import address
 from memd.ui.visit import Offer, Visit, notice_of
@@ -19,10 +20,15 @@ def new(visit: Visit) -> Response:
 def create(visit: Visit) -> Response:
     if not visit["text"].strip():
         raise InvalidInput("There is nothing to remember. Write the record's text first.")
-    description = visit["description"].strip() or summaries.description_of(visit["text"])
+    name, description = visit["name"].strip(), visit["description"].strip()
+    if not header.split(visit["text"]).opening:
+        description = description or summaries.description_of(visit["text"])
+        name = name or summaries.name_from(description)
+    elif description:
+        raise InvalidInput("The text has a header of its own. Put the description there.")
     entry = visit.client.write(
-        visit["name"].strip() or summaries.name_from(description),
-        description,
+        name or None,
+        description or None,
         visit["text"],
         store=visit["store"] or None,
         cwd=visit.cwd,
@@ -31,7 +37,8 @@ def create(visit: Visit) -> Response:
         private=bool(visit["private"]) or None,
         by_person=True,
     )
-    undo = Offer("Undo", "forget", {"id": entry["id"]})
+    revision = visit.client.get(entry["id"])["revision"]
+    undo = Offer("Undo", "forget", {"id": entry["id"], "revision": revision})
     notice = notice_of(f"Saved `{entry['id']}`.", entry, undo)
     return visit.done(notice, address("record", id=entry["id"]))
 
@@ -51,7 +58,8 @@ def save(visit: Visit) -> Response:
 
 def merge_copy(visit: Visit) -> Response:
     clash = _clash(visit)
-    text = (clash.current or clash.copy)["text"]
+    start = (clash.current or clash.copy)["text"]
+    text = marked_like(start.encode(), clash.copy["text"].encode()).decode()
     return visit.page("merge.html", clash=clash, text=text, has_changed=False)
 
 

@@ -46,6 +46,7 @@ def show(visit: Visit) -> Response:
         clashes=[*filter(None, (clash_of(visit, conflict) for conflict in conflicts[:most]))],
         reviews=reviews[:most],
         held=held[:most],
+        held_records=_held_records(visit, held[:most]),
         wrong=[*filter(None, (visit.record(entry["id"]) for entry in wrong[:most]))],
         outgrown=outgrown[:most],
         most=most,
@@ -79,6 +80,7 @@ def resolve(visit: Visit) -> Response:
 
 def allow(visit: Visit) -> Response:
     store, file = visit.required("store"), visit["file"]
+    visit.require_as_shown()
     state = visit.client.sync(store, allow=[f"{store}:{file}"])["stores"][0]["sync"]
     if still := next((held for held in state["held"] if held["file"] == file), None):
         raise InvalidInput(f"It is still held. {still['reason']}")
@@ -90,7 +92,8 @@ def keep_private(visit: Visit) -> Response:
     text = header.patch(record["text"], {"private": True})
     entry = visit.client.edit(record["id"], text, record["revision"], by_person=True)
     visit.client.sync(entry["store"])  # only a round takes it off the list
-    return visit.done(notice_of(f"`{entry['id']}` is private, and stays on this machine.", entry))
+    told = f"`{entry['id']}` stays on this machine. Any version that the team has stays there."
+    return visit.done(notice_of(told, entry))
 
 
 def decide_hold(visit: Visit) -> Response:
@@ -104,6 +107,11 @@ def decide_hold(visit: Visit) -> Response:
     if state["error"] and state.get("holds"):
         raise Unavailable(f"They are still held. {state['error']}")
     return visit.done(Notice("Accepted." if decision == "accept" else "Restored.", _errors(state)))
+
+
+def _held_records(visit: Visit, groups: list[waiting.HeldFiles]) -> dict[str, Record | None]:
+    files = (file for group in groups if not group.hold for file in group.files)
+    return visit.records((file["id"] for file in files if "id" in file), text=True)
 
 
 def _errors(state: SyncState) -> list[str]:

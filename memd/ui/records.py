@@ -76,7 +76,7 @@ def feedback(visit: Visit) -> Response:
     if visit["verdict"] not in _VERDICTS:
         raise InvalidInput("The verdict must be helpful, wrong or clear.")
     verdict, sentence = _VERDICTS[visit["verdict"]]
-    _require_as_shown(visit)
+    visit.require_as_shown()
     entry = visit.client.feedback(visit["id"], verdict, visit["why"] or None, by_person=True)
     undo = Offer("Undo", "feedback", {"id": entry["id"], "verdict": "clear"})
     offer = undo if verdict == "wrong" else None
@@ -84,7 +84,7 @@ def feedback(visit: Visit) -> Response:
 
 
 def forget(visit: Visit) -> Response:
-    _require_as_shown(visit)
+    visit.require_as_shown()
     entry = visit.client.delete(visit["id"], by_person=True)
     undo = Offer("Undo", "restore", {"id": entry["id"]})
     return visit.done(notice_of(f"`{entry['id']}` is in the trash.", entry, undo))
@@ -95,8 +95,3 @@ def restore(visit: Visit) -> Response:
         raise StaleRevision(f"`{visit['id']}` is there again, and is left as it is.")
     entry = visit.client.restore(visit["id"], by_person=True)
     return visit.done(notice_of("It is back.", entry), address("record", id=entry["id"]))
-
-
-def _require_as_shown(visit: Visit) -> None:
-    if visit["revision"] and visit.client.get(visit["id"])["revision"] != visit["revision"]:
-        raise StaleRevision(f"`{visit['id']}` has changed meanwhile. Reload, and read it again.")

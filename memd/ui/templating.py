@@ -9,6 +9,7 @@ import jinja2
 from markupsafe import Markup
 
 from memd.records.diffs import revealed
+from memd.records.privacy import privacy_of
 from memd.wording import ago, counted
 
 _LINE_KINDS = {"+": "added", "-": "removed", "@": "gap"}
@@ -35,6 +36,7 @@ def environment() -> jinja2.Environment:
         day=_day,
         sentence=_sentence,
         diff_lines=_diff_lines,
+        privacy=lambda text: privacy_of(text.encode()),
         revealed=revealed,
         short_path=_short_path,
         thousands="{:,}".format,

@@ -3,7 +3,8 @@
 import re
 import secrets
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from memd.api.daemon import Status
 from memd.api.records import Doubts, Record, Written
 from memd.client import Client
-from memd.errors import InvalidInput, MemdError, NotFound, Unavailable
+from memd.errors import InvalidInput, MemdError, NotFound, StaleRevision, Unavailable
 from memd.ui import waiting
 from memd.ui.templating import address, environment
 
@@ -95,6 +96,18 @@ class Visit:
             return self.client.get(id, text=text)
         except NotFound:
             return None
+
+    def records(self, ids: Iterable[str], text: bool = False) -> dict[str, Record | None]:
+        found: dict[str, Record | None] = dict.fromkeys(ids)
+        for id in found:
+            with suppress(MemdError):  # one that cannot be read must not hide the others
+                found[id] = self.client.get(id, text=text)
+        return found
+
+    def require_as_shown(self) -> None:
+        """An action on a record holds only for the version that the page showed."""
+        if self["revision"] and self.client.get(self["id"])["revision"] != self["revision"]:
+            raise StaleRevision(f"`{self['id']}` has changed meanwhile. Read it again first.")
 
     def page(self, template: str, code: int = 200, **values: object) -> Response:
         values.setdefault("notice", dict(self._site.notices.copy()).get(self["notice"]))

@@ -10,7 +10,6 @@ from memd.errors import InvalidInput, NotFound
 from memd.records.times import DAY
 from tests.cli.terminal import screen
 from tests.harness import git, put, repository
-from tests.sync.conftest import daemon  # noqa: F401
 from tests.sync.members import PRIVATE
 
 
@@ -82,7 +81,7 @@ def test_a_local_change_is_undone_only_from_the_very_version_that_it_replaced(me
     assert path.read_text() == "by hand\n" and not (memd.notes / "b.md").exists()
 
 
-def test_a_teammates_changes_are_theirs_and_ones_own_are_told_once(team, daemon):  # noqa: F811
+def test_a_teammates_changes_are_theirs_and_ones_own_are_told_once(team, daemon):
     bo, ana = daemon("bo"), daemon("ana")
     put(bo.notes / "a.md", "walrus\n"), put(bo.notes / "b.md", "ibex\n"), bo.sync(), ana.sync()
     ana.client.delete("notes:b"), ana.client.feedback("notes:a", "helpful")
@@ -103,13 +102,43 @@ def test_a_teammates_changes_are_theirs_and_ones_own_are_told_once(team, daemon)
     assert changes(bo, *keys) == [each for each in changes(ana, *keys) if each != private]
 
 
-def test_a_teammates_rename_is_one_change_and_is_undone_alone(team, daemon):  # noqa: F811
+def test_a_teammates_rename_is_one_change_and_is_undone_alone(team, daemon):
     [pat], ana = team.start({"a.md": "walrus\n"}, size=1), daemon("ana")
     pat.rename("a.md", "b.md"), pat.put("c.md", "heron\n"), pat.sync(), ana.sync()
     found = changes(ana)
     assert sorted(found) == [("notes:a", "added"), ("notes:b", "renamed"), ("notes:c", "added")]
     undo(ana, found.index(("notes:b", "renamed")))
     assert ana.files("walrus") == ["a.md"] and ana.files("heron") == ["c.md"]
+
+
+def test_undoing_neither_shares_private_words_nor_loses_a_renamed_record(team, daemon):
+    text = "---\ndescription: Plan\n---\none\n\ntwo\n"
+    [pat], ana = team.start({"a.md": "walrus\n"}, size=1), daemon("ana")
+    pat.put("plan.md", text), aged(pat.folder / "plan.md", 1), pat.sync()
+    pat.rename("a.md", "b.md"), pat.sync(), pat.put("a.md", "heron\n"), pat.sync(), ana.sync()
+    assert undo(ana, changes(ana).index(("notes:b", "renamed")))["failed"]
+    assert ana.files("walrus") == ["b.md"] and ana.files("heron") == ["a.md"]
+
+    private = text.replace("Plan", "Plan\nprivate: true")
+    for new in (private, private + "\nsecret\n"):
+        ana.client.edit("notes:plan", new, ana.client.get("notes:plan")["revision"])
+    assert "privacy" in undo(ana, 1)["failed"][0]["error"]
+    assert (ana.notes / "plan.md").read_text() == new
+
+
+def test_an_unsent_edit_is_neither_lost_to_a_teammates_nor_taken_for_the_records_start(
+    team, daemon
+):
+    pat = team.join()
+    pat.put("a.md", "one\n\ntwo\n"), aged(pat.folder / "a.md", 2), pat.sync()
+    ana = daemon("ana")
+    ana.sync(), put(ana.notes / "a.md", f"{PRIVATE}one\n\ntwo\n"), ana.settle()
+    pat.edit("a.md", "two", "dos"), aged(pat.folder / "a.md", 1), pat.sync(), ana.sync()
+    expected = [("changed", False), ("changed", True), ("added", True)]
+    assert changes(ana, "action", "shared") == expected
+    ana.stop(), (ana.dir / "state/activity.sqlite").unlink()
+    assert changes(ana.start(), "action", "shared") == expected
+    assert changes(ana, "undoable")[0] == (False,)
 
 
 def test_a_store_in_the_users_repository_names_the_commits_authors(home, root):
@@ -128,6 +157,9 @@ def test_a_store_in_the_users_repository_names_the_commits_authors(home, root):
         ("notes:b", "deleted", None),
         ("notes:c", "added", "Ana"),
     }
+    for revision in ("main~", "main", "main~", "main"):
+        git(root / "ours", "checkout", "-q", revision), changes(home)
+    assert changes(home, "action", id="notes:a") == [("changed",), ("added",)]
 
 
 def test_a_damaged_or_newer_journal_costs_no_write(memd):

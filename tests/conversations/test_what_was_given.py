@@ -24,6 +24,7 @@ def test_each_event_tells_what_was_given_and_why(home, root):
     fix = home.client.learn(ERROR, "Install pyyaml.", store="notes")["id"]
     event("start", source="startup")
     assert home.client.conversations_list(all=True)["total"] == 0
+    home.client.append("notes:refund", "To the cent.")  # so it is news again
     event("prompt", text="how are refund amounts rounded?")
     event("tool_succeeded", tool="Read", files=[str(app / "db/001.sql")])
     event("tool_failed", tool="Bash", command="pytest", text=ERROR)

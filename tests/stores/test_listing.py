@@ -70,6 +70,13 @@ def test_a_word_is_found_while_it_is_being_typed(memd, typed):
     assert memd.settle().files(typed, typing=True) == ["a.md"]
 
 
+def test_each_line_that_stays_keeps_its_ending(memd):
+    path = put(memd.notes / "a.md", b"x\r\n\ny\n\r\nz")
+    record = memd.settle().client.get("notes:a", text=True)
+    memd.client.edit("notes:a", record["text"] + "\nnew\n", record["revision"])
+    assert path.read_bytes() == b"x\r\n\ny\n\r\nz\r\nnew\r\n"
+
+
 def test_only_a_person_who_edits_the_text_lifts_a_mark_or_stays_its_writer(memd):
     def edit(change, **params):
         record = memd.client.get("notes:a", text=True)

@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from tests.checkout.apps import App, text_of
 from tests.harness import put
-from tests.sync.members import OTHER_TOKEN, TOKEN, numbered
+from tests.sync.members import OTHER_TOKEN, PRIVATE, TOKEN, numbered
 from tests.ui.pages import click, exchange, told
 from tests.ui.samples import RULE, converse
 
@@ -68,6 +68,21 @@ def test_held_files_are_shared_kept_private_or_restored(pair, look, team):
     exchange(ana, bo)
     assert team.shared() >= {"sample.md", *numbered(12)} and (ana.notes / "n0.md").exists()
     assert OTHER_TOKEN not in team.everything_ever_sent()
+
+
+def test_no_action_shares_words_that_were_not_shown_or_are_private(pair, look, team):
+    ana, bo = pair({})
+    put(bo.notes / "plan.md", "Theirs\n"), put(ana.notes / "plan.md", f"{PRIVATE}Mine\n")
+    put(ana.notes / "key.md", f"{TOKEN}\n"), exchange(bo, ana)
+    page = look(ana)
+    page.get_by_role("button", name="Share it anyway").focus()
+    put(ana.notes / "key.md", f"{TOKEN}\n{OTHER_TOKEN}\n")
+    page.keyboard.press("Enter"), told(page, "has changed meanwhile")
+    click(page, "Combine them")
+    box = page.get_by_role("textbox")
+    box.fill(box.input_value() + "Mine\n"), click(page, "Save and settle"), told(page, "Settled")
+    exchange(ana)
+    assert not any(words in team.everything_ever_sent() for words in ("Mine", OTHER_TOKEN))
 
 
 def test_suggestions_and_mined_fixes_are_approved_as_edited(memd, look, root):

@@ -107,6 +107,8 @@ def test_an_edit_that_clashes_or_meets_a_deletion_keeps_what_was_typed(pair, loo
     click(page, "Save")
     expect(page.locator("main [role=alert] ins")).to_have_text("Deploy from stable.")
     expect(page.get_by_role("textbox")).to_have_value(mine)
+    page.reload(), click(page, "Save")
+    expect(page.locator("main [role=alert] ins")).to_have_text("Deploy from stable.")
     assert (ana.notes / "deploy.md").read_text() == theirs
 
     bo.client.delete("team:deploy"), exchange(bo, ana)
@@ -122,6 +124,28 @@ def test_an_edit_that_clashes_or_meets_a_deletion_keeps_what_was_typed(pair, loo
     )
     page.reload(), page.get_by_text("You have text that is not saved").click()
     expect(page.get_by_text("Last words")).to_be_visible()
+
+
+def test_a_save_can_be_undone_after_it_has_gone_out(pair, look):
+    ana, bo = pair({"deploy.md": DEPLOY})
+    page = look(ana, "edit?id=team:deploy")
+    page.get_by_label("Text").fill("Oops\n"), click(page, "Save")
+    expect(page.get_by_text("here only")).to_be_visible()
+    exchange(ana)
+    expect(page.get_by_text("here only")).to_be_hidden()
+    click(page, "Undo"), told(page, "is undone"), exchange(ana, bo)
+    assert (bo.notes / "deploy.md").read_text() == DEPLOY
+
+
+def test_a_pasted_record_keeps_its_one_header_and_undo_spares_a_later_edit(memd, look):
+    page = look(memd, "new")
+    page.get_by_label("Text").fill(note("Tusks.", name="walrus", private=True))
+    click(page, "Save"), told(page, "Saved brain:walrus")
+    expect(page.get_by_role("complementary").get_by_text("private")).to_be_visible()
+    assert memd.client.get("brain:walrus")["body"] == "Tusks.\n"
+    memd.client.append("brain:walrus", "Whiskers.")
+    click(page.locator("#notices"), "Undo"), told(page, "has changed meanwhile")
+    expect(page.get_by_role("article")).to_contain_text("Whiskers.")
 
 
 def test_a_draft_outlasts_a_visit_elsewhere_until_it_is_discarded(memd, look):

@@ -9,9 +9,16 @@ const copyOf = (template) => document.getElementById(template).content.firstElem
 let isLeavingByLink = false;
 let hasUnkeptDraft = false;
 
-// The hidden fields go along, so that an old draft still knows which version it started from.
+const draftAt = (key) => JSON.parse(sessionStorage.getItem(key));
+
+// The hidden fields say which version the text started from. The first ones stay, so that after a
+// reload a save meets the same clash again, and does not overwrite it unseen.
 function keep(form) {
-  const fields = fieldsOf(form).map(({ name, value, checked }) => ({ name, value, checked }));
+  const first = draftAt(keyOf(form))?.fields ?? [];
+  const fields = fieldsOf(form).map(
+    ({ type, name, value, checked }) =>
+      (type === "hidden" && first.find((field) => field.name === name)) || { name, value, checked },
+  );
   form.dataset.unsaved = "";
   try {
     sessionStorage.setItem(keyOf(form), JSON.stringify({ address: location.href, fields }));
@@ -28,8 +35,10 @@ export function drop(form) {
 export function restoreAll() {
   const forms = new Map([...document.querySelectorAll("form[data-draft]")].map((form) => [keyOf(form), form]));
   for (const [key, form] of forms) {
+    const text = form.querySelector("textarea");
     if ("unsaved" in form.dataset) keep(form);
-    else if (sessionStorage.getItem(key)) restore(form, JSON.parse(sessionStorage.getItem(key)));
+    else if (draftAt(key)) restore(form, draftAt(key));
+    else if (text.value !== text.defaultValue) keep(form); // typed before this script had loaded
   }
   const elsewhere = keys().filter((key) => !forms.has(key));
   document.getElementById("drafts").replaceChildren(...elsewhere.map(reminderOf));
@@ -54,7 +63,7 @@ function restore(form, draft) {
 
 // It holds the text itself, since the record or the conflict may be gone by now.
 function reminderOf(key) {
-  const [draft, reminder] = [JSON.parse(sessionStorage.getItem(key)), copyOf("draft-elsewhere")];
+  const [draft, reminder] = [draftAt(key), copyOf("draft-elsewhere")];
   reminder.querySelector("pre").textContent = draft.fields.find(({ name }) => name === "text").value;
   reminder.querySelector("a").href = draft.address;
   reminder.querySelector("button").addEventListener("click", () => {

@@ -147,4 +147,6 @@ addEventListener("popstate", () => {
 });
 
 arrive(location.href);
+const typedEarly = document.getElementById("search");
+if (typedEarly && typedEarly.value !== typedEarly.defaultValue) search(typedEarly.form);
 setTimeout(poll, POLL_MILLISECONDS);

@@ -27,6 +27,7 @@ from memd.search.verdicts import latest_objection, solution_subject
 from memd.stores.store import Store
 
 _LOOKED_AT = 8
+_FEW_IN = 20  # patterns are few in a store with more records than this for each
 _NEAR_COSINE = 0.35
 _NEAR_COVERAGE = 0.3
 
@@ -42,7 +43,7 @@ class Found(NamedTuple):
     @property
     def is_mined(self) -> bool:
         """Whether memd learned it by itself, and it waits for review."""
-        return self.record.meta.private and self.record.meta.get("destination") is not None
+        return self.record.meta.is_draft
 
     def is_about(self, message: str) -> bool:
         """A pattern that a person or an older memd wrote may word this error in another way."""
@@ -120,6 +121,8 @@ def nearest(stores: Sequence[Store], message: str, embedder: Embedder | None) ->
     def rank() -> tuple[Query, list[ranking.Ranked]]:
         with reading(indexes):
             query = prepare(message, vector, indexes, mend_typos=False)
+            few = [i for i in indexes if len(i.pattern_ids) * _FEW_IN < len(i.by_id)]
+            query.among = {index: list(index.pattern_ids) for index in few}
             return query, ranking.rank(indexes, query, _LOOKED_AT, accept, _NEAR_COSINE, now)
 
     query, ranked = with_repair(indexes, rank)

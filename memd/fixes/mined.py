@@ -106,11 +106,11 @@ class MinedPatterns:
         if brain is None:
             return []
         brain.indexer.await_fill()
-        drafts = [Found(brain, record) for record in brain.index.documents()]
+        drafts = [Found(brain, record) for record in brain.index.drafts.copy().values()]
         return [
             (self._item(draft, data), draft, data)
             for draft in drafts
-            if draft.is_mined and only in (None, draft.record.file)
+            if only in (None, draft.record.file)
             if (data := brain.bytes_of(draft.record.file))
         ]
 

@@ -90,6 +90,11 @@ class Header(msgspec.Struct, frozen=True, array_like=True, gc=False):
         is_marked = self.always or self.paths or self.personal or "guidance" in self.tags
         return bool(is_marked) or self.priority > DEFAULT_PRIORITY
 
+    @property
+    def is_draft(self) -> bool:
+        """Whether it stays private until a review lets it go to another store."""
+        return self.private and self.get("destination") is not None
+
     def is_expired(self, now: float) -> bool:
         return self.expires is not None and self.expires <= now
 

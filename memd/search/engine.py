@@ -65,7 +65,7 @@ def retrieve(
     candidates: list[Candidate[M]] = []
     for collection, whole, passages in zip(collections, whole_boosts, passage_boosts, strict=True):
         pool = _Pool(collection, accept, depth)
-        pool.add_by_words(whole, passages)
+        pool.add_by_words(whole, passages, query.among.get(collection))
         if query.vector is not None:
             pool.add_by_meaning(query.vector, min_cosine)
         candidates += filter(None, pool.found.values())
@@ -89,12 +89,14 @@ class _Pool(Generic[M]):
         self._accept = accept
         self._depth = depth
 
-    def add_by_words(self, whole: dict[str, float], passages: dict[str, float]) -> None:
+    def add_by_words(
+        self, whole: dict[str, float], passages: dict[str, float], among: list[int] | None
+    ) -> None:
         def by_whole(limit: int) -> list[tuple[int, float]]:
-            return self._collection.whole_words.search(whole, limit)
+            return self._collection.whole_words.search(whole, limit, among)
 
         def by_passage(limit: int) -> list[tuple[int, tuple[int, float]]]:
-            rows = self._collection.passage_words.search(passages, limit)
+            rows = self._collection.passage_words.search(passages, limit, among)
             return [(i, (number, score)) for key, score in rows for i, number in [split_key(key)]]
 
         for candidate, score in self._best(by_whole, self._depth):

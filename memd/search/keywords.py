@@ -104,13 +104,19 @@ class KeywordIndex:
         indexed = self._searcher.doc_freq("terms", term)
         return indexed + sum([term in counts for counts in self._previewed.values()])
 
-    def search(self, weights: Mapping[str, float], limit: int) -> list[tuple[int, float]]:
-        """The keys and scores of the best rows with any of these terms."""
+    def search(
+        self, weights: Mapping[str, float], limit: int, owners: list[int] | None = None
+    ) -> list[tuple[int, float]]:
+        """The keys and scores of the best rows with any of these terms, perhaps of some owners."""
         clauses = [
             (Occur.Should, Query.boost_query(Query.term_query(_SCHEMA, "terms", t, "freq"), weight))
             for t, weight in weights.items()
         ]
-        rows = self._top(Query.boolean_query(clauses), limit) if clauses else []
+        query = Query.boolean_query(clauses)
+        if owners is not None:
+            owned = Query.const_score_query(Query.term_set_query(_SCHEMA, "owner", owners), 0)
+            query = Query.boolean_query([(Occur.Must, query), (Occur.Must, owned)])
+        rows = self._top(query, limit) if clauses else []
         if self._previewed:
             rows = sorted(rows + self._search_previewed(weights), key=lambda row: -row[1])
         return rows

@@ -27,6 +27,8 @@ class Query:
     terms: list[str] = field(default_factory=list)  # in order, with typos mended
     weights: dict[str, float] = field(default_factory=dict)
     rarity: dict[str, float] = field(default_factory=dict)  # weight times IDF, over passages
+    # For a collection, the only documents that are sought. A filter alone would try all others.
+    among: dict[Collection[Any], list[int]] = field(default_factory=dict)
 
     def coverage(self, terms: Iterable[str]) -> float:
         """The share of the query, by rarity, that these terms hold."""

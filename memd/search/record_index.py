@@ -202,15 +202,21 @@ class RecordIndex(Collection[Header]):
         self._note_copies(self.by_file.values(), ())
         self.tags = Counter(tag for record in self.by_file.values() for tag in record.meta.tags)
         self.troubled = {n.id: n for n in self.by_file.values() if n.meta.problems}
+        self.drafts = {n.id: n for n in self.by_file.values() if n.meta.is_draft}
+        self.pattern_ids = {n.id for n in self.by_file.values() if pattern_kind(n.file, n.meta)}
         self._superseding = {n.id: n for n in self.by_file.values() if superseded_by(n)}
 
     def _swapped(self, added: Sequence[IndexedRecord], gone: Sequence[IndexedRecord]) -> None:
         for record in gone:
             self._superseding.pop(record.id, None)
             self.troubled.pop(record.id, None)
+            self.drafts.pop(record.id, None)
+            self.pattern_ids.discard(record.id)
         self.tags.subtract(tag for record in gone for tag in record.meta.tags)
         self.tags.update(tag for record in added for tag in record.meta.tags)
         self.troubled.update((record.id, record) for record in added if record.meta.problems)
+        self.drafts.update((record.id, record) for record in added if record.meta.is_draft)
+        self.pattern_ids.update(n.id for n in added if pattern_kind(n.file, n.meta))
         self._superseding.update((record.id, record) for record in added if superseded_by(record))
         self._retired = self._claims = None
         self._note_copies(added, gone)

@@ -4,14 +4,12 @@ It holds exactly the ancestors of the last tip, each with all its objects in the
 So it also answers whether a commit has landed, and whether the remote was rewound.
 """
 
-import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memd.errors import NotFound
-from memd.records.files import INDEX_CATALOG, MEMORY_CATALOG, VERDICTS_FOLDER
 from memd.sync.ledger import FORMAT, Id, check_format
 from memd.sync.trailers import acceptance
 
@@ -31,24 +29,9 @@ COMMIT;
 # They are no part of the format: any release keeps them up, and one that needs them makes them.
 _INDEXES = """
 CREATE INDEX IF NOT EXISTS by_time ON changes (time, seq);
-CREATE INDEX IF NOT EXISTS by_source ON changes (source, seq) WHERE source IS NOT NULL;
+CREATE INDEX IF NOT EXISTS by_commit ON changes (seq, source);
 CREATE INDEX IF NOT EXISTS by_author ON commits (author);
 """
-# Changes to records, of which a rename is one and not two.
-_OF_RECORDS = f"""
-FROM changes AS this INDEXED BY by_time CROSS JOIN commits USING (seq)
-WHERE time >= :since AND time < :until
-AND (:authors IS NULL OR author IN (SELECT value FROM json_each(:authors)))
-AND file NOT GLOB '{VERDICTS_FOLDER}*.json'
-AND '/' || file NOT GLOB '*/{INDEX_CATALOG}' AND '/' || file NOT GLOB '*/{MEMORY_CATALOG}'
-AND (blob IS NOT NULL
-    OR NOT EXISTS (SELECT 1 FROM changes WHERE source = this.file AND seq = this.seq))
-"""
-_NEWEST = f"""
-SELECT seq, id, author, subject, file, blob, time, source {_OF_RECORDS}
-ORDER BY time DESC, seq DESC LIMIT :limit
-"""
-_COUNT = f"SELECT count(*) FROM (SELECT 1 {_OF_RECORDS} LIMIT :limit)"
 _LAST_CHANGE = """
 SELECT file, blob, time, source FROM changes WHERE file = ? AND seq < ? ORDER BY seq DESC LIMIT 1
 """
@@ -191,16 +174,8 @@ class HistoryIndex:
                     name, before = version.change.source, seq
                     break
 
-    def newest(self, since: float, authors: Sequence[str] | None, limit: int) -> list[Version]:
-        """The latest changes to any record."""
-        rows = self._db.execute(_NEWEST, _values(since, _END, authors, limit))
-        return [
-            Version(seq, id, who, subject, CommittedChange(*c))
-            for seq, id, who, subject, *c in rows
-        ]
-
-    def count(self, since: float, until: float, authors: Sequence[str] | None, limit: int) -> int:
-        return int(self._db.execute(_COUNT, _values(since, until, authors, limit)).fetchone()[0])
+    def select(self, query: str, values: Mapping[str, object]) -> list[Any]:
+        return self._db.execute(query, values).fetchall()
 
     def authors(self) -> set[str]:
         return {name for (name,) in self._db.execute("SELECT DISTINCT author FROM commits")}
@@ -223,10 +198,3 @@ class HistoryIndex:
 
     def _exists(self, where: str, *values: object) -> bool:
         return self._db.execute(f"SELECT 1 FROM {where}", values).fetchone() is not None
-
-
-def _values(
-    since: float, until: float, authors: Sequence[str] | None, limit: int
-) -> dict[str, object]:
-    names = None if authors is None else json.dumps(authors)
-    return {"since": int(since), "until": int(until), "authors": names, "limit": limit}

@@ -11,6 +11,7 @@ from memd.sync.history import RecordHistory, action_of, revision_name
 from memd.sync.history_index import HistoryIndex, Version
 from memd.sync.ledger import Id
 from memd.sync.service import Sync
+from memd.sync.timeline import Timeline
 
 _NOTICE_SECONDS = 3  # history has a file's own time, and the journal when it was noticed
 
@@ -35,7 +36,7 @@ class SharedChanges:
             if index is None:
                 return []
             if query.file is None:
-                versions = index.newest(query.since, query.authors, query.limit)
+                versions = Timeline(index, query.authors).newest(query.since, query.limit)
                 pairs = [(version, index.blob_before(version)) for version in versions]
             else:
                 versions = list(index.versions(query.file))
@@ -46,8 +47,9 @@ class SharedChanges:
 
     def counts(self, store: Store, query: ChangeQuery, bounds: Sequence[float]) -> list[int]:
         with self._index(store) as index:
+            timeline = Timeline(index, query.authors) if index else None
             return [
-                index.count(since, until, query.authors, query.limit) if index else 0
+                timeline.count(since, until, query.limit) if timeline else 0
                 for since, until in pairwise(bounds)
             ]
 

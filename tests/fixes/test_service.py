@@ -16,6 +16,7 @@ from memd.fixes.patterns import Problem, Tally
 from memd.fixes.service import Fixes
 from memd.stores.records import Records
 from memd.teaching.service import Teachings
+from tests.harness import put
 
 ERROR = "ModuleNotFoundError: No module named 'yaml'"
 
@@ -135,3 +136,10 @@ def test_a_subagent_learns_from_its_own_steps_and_its_parent_from_all(observer, 
     assert own["solution"].endswith("\n1. Ran `pip install pyyaml`")
     [parents] = fixes.fix(FixParams(error="KeyError: 'PORT'"))["matches"]
     assert "+PORT = 1" in parents["solution"] and "touch done" in parents["solution"]
+
+
+def test_one_pattern_is_found_among_many_records_with_its_words(memd):
+    for number in range(60):
+        put(memd.notes / f"n{number}.md", f"No module named yaml, again and again ({number}).\n")
+    id = memd.settle().client.learn(ERROR, "Install pyyaml.", store="notes")["id"]
+    assert [match["id"] for match in memd.client.fix("no module named yaml")["matches"]] == [id]

@@ -35,9 +35,12 @@ def test_the_start_and_a_prompt_give_records_and_a_resume_repeats_none(agent):
     [resumed] = agent.ask(both, options=agent.resume)
     assert counts(resumed, RULE, KEYS, BACKUPS) == [1, 1, 1] and ASK_KEYS in resumed
 
-    said = [(event["kind"], event["text"]) for event in logged(agent)]
+    start, *turns = logged(agent)
     reply = ("reply", "All done.")
+    said = [(event["kind"], event["text"]) for event in turns]
     assert said == [("prompt", ASK_KEYS), reply, ("prompt", both), reply]
+    reasons = [{given["why"] for given in event["given"]} for event in (start, *turns)]
+    assert reasons == [{"start"}, {"prompt"}, set(), {"prompt"}, set()]
     checks = {check["name"]: check for check in agent.home.json("doctor")["checks"]}
     assert checks[f"agent {agent.name}"]["status"] == "ok"
 

@@ -35,12 +35,13 @@ def test_the_start_and_a_prompt_give_records_and_a_resume_repeats_none(agent):
     [resumed] = agent.ask(both, options=agent.resume)
     assert counts(resumed, RULE, KEYS, BACKUPS) == [1, 1, 1] and ASK_KEYS in resumed
 
-    start, *turns = logged(agent)
+    events = logged(agent)
     reply = ("reply", "All done.")
-    said = [(event["kind"], event["text"]) for event in turns]
+    said = [(event["kind"], event["text"]) for event in events if event["tool"] != "memd"]
     assert said == [("prompt", ASK_KEYS), reply, ("prompt", both), reply]
-    reasons = [{given["why"] for given in event["given"]} for event in (start, *turns)]
-    assert reasons == [{"start"}, {"prompt"}, set(), {"prompt"}, set()]
+    # Some agents get the standing notes only with their first prompt.
+    reasons = [given["why"] for event in events for given in event["given"]]
+    assert reasons[0] == "start" and reasons[reasons.index("prompt") :] == ["prompt", "prompt"]
     checks = {check["name"]: check for check in agent.home.json("doctor")["checks"]}
     assert checks[f"agent {agent.name}"]["status"] == "ok"
 

@@ -1,12 +1,10 @@
 """Activity"""
 
-from typing import Annotated, Literal, NotRequired, TypedDict
+from typing import Annotated, NotRequired, TypedDict
 
 from memd.api.base import Bounds, Count, Method, ScopeParams
 from memd.api.records import TargetParams, Writer
-from memd.api.sync import Undone
-
-Action = Literal["added", "changed", "renamed", "deleted"]
+from memd.api.sync import Action, Undone
 
 MOST_IN_A_DAY = 999
 

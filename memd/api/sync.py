@@ -14,6 +14,7 @@ from memd.api.base import (
 )
 from memd.api.records import Conflict, TargetParams, Written
 
+Action = Literal["added", "changed", "renamed", "deleted"]
 Decision = Literal["accept", "restore"]
 
 
@@ -218,7 +219,7 @@ class RecordVersion(TypedDict):
     rev: str
     author: str
     time: str
-    action: Literal["added", "changed", "renamed", "deleted"]
+    action: Action
     file: str
     subject: str
     diff: NotRequired[str]

@@ -44,7 +44,7 @@ def run_checks(paths: Paths, cwd: str | None = None) -> Iterator[Check]:
 
 
 def local_checks(paths: Paths, status: Status) -> Iterator[Check]:
-    """Those that start nothing, change nothing and call no remote."""
+    """Those that start no daemon, change nothing and call no remote."""
     yield _config(paths)
     yield _socket(paths, status)
     yield from _beyond_socket(paths, status)

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
-from memd.api.activity import Action
-from memd.api.sync import Undone
+from memd.api.sync import Action, Undone
 from memd.errors import MemdError, Refused, StaleRevision
 from memd.records.files import is_record, is_verdict
 from memd.records.merge import merge

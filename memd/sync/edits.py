@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 
 from memd.errors import TooLarge
-from memd.records.files import read_file, read_if_present, revision_of
+from memd.records.files import is_record, read_file, read_if_present, revision_of
 from memd.records.writer import StoreWriter
 from memd.sync.guards import inspect, is_confined, is_generated, is_safe
 from memd.sync.jobs import Write, WriteReport
@@ -65,7 +65,8 @@ class Edits:
         with self._lock:
             contents = {write.file: write.new for group in groups for write in group}
             for file, data in contents.items():
-                self._arriving[file] = None if data is None else revision_of(data)
+                if is_record(file):  # nothing else is indexed
+                    self._arriving[file] = None if data is None else revision_of(data)
             report = write_groups(self._writer, groups)
             for file in contents.keys() - report.done:
                 self._arriving.pop(file, None)

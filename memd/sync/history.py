@@ -3,9 +3,9 @@
 from contextlib import closing, suppress
 from pathlib import Path
 
-from memd.api.activity import Action
 from memd.api.records import Written
 from memd.api.sync import (
+    Action,
     History,
     HistoryParams,
     HistoryRestoreParams,

@@ -1,15 +1,14 @@
 """The team's history as a source of changes, for `activity`."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
-from itertools import pairwise, zip_longest
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from itertools import pairwise
 
 from memd.errors import InvalidInput, NotFound
 from memd.stores.changes import ChangeQuery, PastChange
 from memd.stores.store import Store, Swap
 from memd.sync.history import RecordHistory, action_of, revision_name
 from memd.sync.history_index import HistoryIndex, Version
-from memd.sync.ledger import Id
 from memd.sync.service import Sync
 from memd.sync.timeline import Timeline
 
@@ -37,12 +36,9 @@ class SharedChanges:
                 return []
             if query.file is None:
                 versions = Timeline(index, query.authors).newest(query.since, query.limit)
-                pairs = [(version, index.blob_before(version)) for version in versions]
             else:
                 versions = list(index.versions(query.file))
-                earlier = [version.change.blob for version in versions[1:]]
-                pairs = list(zip_longest(versions, earlier))
-            changes = (_change(store, index, *pair) for pair in pairs)
+            changes = (_change(store, index, version) for version in versions)
             return [change for change in changes if query.takes(change)][: query.limit]
 
     def counts(self, store: Store, query: ChangeQuery, bounds: Sequence[float]) -> list[int]:
@@ -80,21 +76,16 @@ class SharedChanges:
             lasts = [index.last_change(file) for file in files] if index else []
         return {last.file for last in lasts if last and last.blob}
 
-    @contextmanager
-    def _index(self, store: Store) -> Iterator[HistoryIndex | None]:
-        opened: closing[HistoryIndex] | None = None
-        with suppress(InvalidInput, NotFound):
-            opened = self._history.index_of(store)
-        if opened is None:
-            yield None
-        else:
-            with opened as index:
-                yield index
+    def _index(self, store: Store) -> AbstractContextManager[HistoryIndex | None]:
+        try:
+            return self._history.index_of(store)
+        except (InvalidInput, NotFound):  # it is not synced, or not yet
+            return nullcontext()
 
 
-def _change(store: Store, index: HistoryIndex, version: Version, before: Id | None) -> PastChange:
+def _change(store: Store, index: HistoryIndex, version: Version) -> PastChange:
     file, after, time, source = version.change
-    last = index.last_change(file)
+    before, last = index.blob_before(version), index.last_change(file)
     return PastChange(
         time,
         file,

@@ -236,6 +236,8 @@ def _list(arguments: Namespace) -> None:
 def _why_none(arguments: Namespace) -> str:
     if arguments.tags or arguments.where:
         return "No record matches. Try it without --tags and --where."
+    if arguments.author:
+        return "No record matches. --author takes a whole name, as `memd activity` shows it."
     wider = "" if arguments.all or arguments.store else ", and --all lists other projects too"
     return f"There are no records here. `memd remember` saves one{wider}."
 

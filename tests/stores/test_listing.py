@@ -48,6 +48,7 @@ def test_authors_follow_sync(daemon):  # noqa: F811
     authors = ana.client.list(facets=True)["authors"]
     assert sorted((each["name"], each["records"]) for each in authors) == [("ana", 1), ("bo", 1)]
     assert ana.ok("list", "--author", "bo").startswith("notes:b\t")
+    assert "No record matches" in ana.run("list", "--author", "cy").stderr
 
 
 def test_a_mark_is_found_after_a_rename_and_ends_with_an_edit(memd):

@@ -4,7 +4,10 @@ import heapq
 import re
 import time
 from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import cast
+
+import structlog
 
 from memd.api.conversations import (
     OWN_TOOL,
@@ -43,9 +46,15 @@ class Conversations:
     def __init__(self, paths: Paths, config: ConfigFile, stores: OpenStores) -> None:
         self._paths, self._config, self._stores = paths, config, stores
         self._log = ConversationLog(paths.state / "conversations.sqlite")
+        # A busy disk can hold up a write for longer than an agent waits for its records.
+        self._scribe = ThreadPoolExecutor(1, "scribe")
+
+    def settle(self) -> None:
+        """Waits until the events so far are in the log."""
+        self._scribe.submit(lambda: None).result()
 
     def close(self) -> None:
-        self._log.close()
+        self._scribe.submit(self._log.close).result()
 
     def captures(self, cwd: str | None) -> bool:
         """Whether the user lets memd keep what happens in a folder."""
@@ -63,8 +72,8 @@ class Conversations:
         slugs = map(self._stores.lineage.slugs_of, projects)
         return self._slug(cwd) in {slug for each in slugs for slug in each.sure + each.doubtful}
 
-    def log(self, event: AgentEventParams, error_lines: str) -> int | None:
-        """Gives the turn's number, if it is one. Of a failure, only `error_lines` are kept."""
+    def log(self, event: AgentEventParams, error_lines: str) -> Future[int] | None:
+        """Promises the turn's number, if it is one. Of a failure, only `error_lines` are kept."""
         if event.kind == "start" or event.kind == "tool_started" or event.kind == "end":
             return None
         if not event.conversation or not self.captures(event.cwd):
@@ -83,16 +92,29 @@ class Conversations:
         file = event.file.removeprefix(f"{event.cwd}/") if event.file else event.file
         about = Conversation(event.conversation, event.agent, event.cwd, self._slug(event.cwd))
         turn = Turn(time.time(), event.kind, text, event.tool, event.command, file)
-        return self._log.add(about, turn)
+        number = self._scribe.submit(self._log.add, about, turn)
+        number.add_done_callback(_report_failure)
+        return number
 
     def log_given(
-        self, event: AgentEventParams, turn: int | None, given: Sequence[GivenRecord]
+        self, event: AgentEventParams, turn: Future[int] | None, given: Sequence[GivenRecord]
+    ) -> None:
+        written = self._scribe.submit(self._add_brief, event, turn, given, time.time())
+        written.add_done_callback(_report_failure)
+
+    def _add_brief(
+        self,
+        event: AgentEventParams,
+        turn: Future[int] | None,
+        given: Sequence[GivenRecord],
+        moment: float,
     ) -> None:
         if event.kind == "end" or not event.conversation or not self.captures(event.cwd):
             return
         files = [str(file).removeprefix(f"{event.cwd}/") for file in files_touched(event)]
         tool, file = event.tool or event.subagent_type, ", ".join(files) or None
-        brief = LoggedBrief(turn, time.time(), event.kind, tool, event.command, file, given)
+        number = turn.result() if turn else None
+        brief = LoggedBrief(number, moment, event.kind, tool, event.command, file, given)
         self._log.add_brief(event.conversation, brief)
 
     def adopt(
@@ -101,6 +123,7 @@ class Conversations:
         """Takes over a past conversation, unless its id is there or the log is off for `cwd`."""
         about = Conversation(id, agent, cwd, self._slug(cwd))
         turns = (Turn(*each) for each in said)
+        self.settle()
         return self.captures(cwd) and self._log.add_whole(about, turns, time.time())
 
     def list_conversations(self, params: ConversationsParams) -> ConversationListing:
@@ -140,6 +163,7 @@ class Conversations:
         return store.edit(file, change, params.by_person)
 
     def prune(self) -> None:
+        self.settle()
         self._log.forget_before(time.time() - self._config.value.conversations.retention_days * DAY)
 
     def _newest(self, cwd: str | None) -> list[Conversation]:
@@ -165,6 +189,11 @@ class Conversations:
     def _slug(self, cwd: str | None) -> str | None:
         project = project_of(layout.real(cwd)) if cwd else None
         return self._stores.lineage.slugs_of(project).sure[0] if project else None
+
+
+def _report_failure(write: Future[int] | Future[None]) -> None:
+    if error := write.exception():
+        structlog.get_logger().error("cannot log an agent's event", exc_info=error)
 
 
 def _entry(conversation: Conversation) -> ConversationEntry:

@@ -144,6 +144,7 @@ class App:
         self.checkouts.settle()
         self.model.embedder.settle()
         self.teachings.settle()
+        self.conversations.settle()
 
     def stop(self) -> None:
         self.stopping.set()

@@ -228,7 +228,7 @@ def _agent_event(app: App, event: conversations.AgentEventParams) -> conversatio
     known = offered(_unless_it_fails(lambda: app.observer.see_event(event, errors)) or [])
     nudge = _unless_it_fails(lambda: app.teachings.see_event(event))
     invitation = _unless_it_fails(lambda: app.invitations.for_agent(event)) if is_start else None
-    # Last, since it notes whether the agent is still waiting.
+    # It notes whether the agent is still waiting, so nothing slow may follow it.
     messages = [each.message for each in errors if not each.vague]
     text, given = app.briefing.brief(event, messages, known.ids)
     if given:

@@ -94,7 +94,7 @@ def test_a_log_that_cannot_be_written_keeps_no_record_and_no_fix_from_the_agent(
     assert "Deploy from main." in memd.client.agent_event("prompt", "c", text="hello")["text"]
     failed = memd.client.agent_event("tool_failed", "c", text="KeyError: 'walrus'", command="make")
     assert "Feed the walrus." in failed["text"]
-    assert "agent event failed" in memd.ok("logs")
+    assert "cannot log an agent's event" in memd.settle().ok("logs")
 
 
 def test_the_command_starts_the_daemon_and_answers_in_the_agents_format(home):

@@ -1,4 +1,6 @@
+import sqlite3
 import time
+from contextlib import closing
 
 from tests.harness import note, put, repository
 
@@ -57,8 +59,20 @@ def test_what_came_too_late_was_not_given(home, root):
     assert home.client.get("notes:refund")["given"] == {"count": 0, "last": None}
 
 
+def test_an_agent_does_not_wait_for_the_log(home, root):
+    _, event = prepare(home, root)
+    log = home.dir / "state/conversations.sqlite"
+    with closing(sqlite3.connect(log, isolation_level=None)) as other:
+        other.execute("BEGIN EXCLUSIVE")  # a write that waited for this would fail, and be missing
+        assert "Sign each commit." in event("start", source="startup")
+        event("prompt", text="how are refund amounts rounded?")
+    start, prompt = home.client.conversations_show("one")["events"]
+    assert start["given"][0] == {"id": "notes:rule", "why": "start"}
+    assert prompt["text"] == "how are refund amounts rounded?"
+
+
 def test_with_the_log_off_records_are_only_counted(home, root):
     _, event = prepare(home, root, conversations={"enabled": False})
     event("start", source="startup")
     assert home.client.get("notes:rule")["given"]["count"] == 1
-    assert not list(home.dir.rglob("conversations.sqlite"))
+    assert not list(home.settle().dir.rglob("conversations.sqlite"))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -12,20 +12,18 @@ from memd.config import SearchConfig
 from memd.errors import Unavailable
 from memd.paths import absolute
 from memd.search import endpoint
+from memd.search.hub import TOKENIZER, Progress, cached_folder, download
 from memd.search.priority import is_only_query
 from memd.search.vectors import quantise
 
 MAX_TOKENS = 256
 _MAX_CHARACTERS = 4000
 _MAX_COPIED_BYTES = 40 * 2**20
-_TOKENIZER = "tokenizer.json"
 _USUAL_FILES = ("onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _SAMPLE_CHARACTERS = 400
 _LETTERS_PER_TOKEN = 3.3
 _WORD = re.compile(r"[^\W\d_]+")
 _SYLLABLE = re.compile("[\u3040-\u9fff\uac00-\ud7af]")  # each says as much as three letters
-
-Progress = Callable[[str], None]
 
 
 class Encoder(Protocol):
@@ -44,12 +42,12 @@ def load(config: SearchConfig, report: Progress) -> Encoder:
     if config.model.startswith(("/", "~", ".")):
         folder = absolute(Path.home() / os.path.expanduser(config.model))
         if not (model := _model_in(folder, files)):
-            raise Unavailable(f"{folder} must hold {_TOKENIZER} and {config.model_file}.")
-        return OnnxEncoder(folder / _TOKENIZER, model)
-    folder = _cached_folder(config.model)
+            raise Unavailable(f"{folder} must hold {TOKENIZER} and {config.model_file}.")
+        return OnnxEncoder(folder / TOKENIZER, model)
+    folder = cached_folder(config.model)
     if not _model_in(folder, files):
-        folder = _download(config.model, files, report)
-    return OnnxEncoder(folder / _TOKENIZER, _model_in(folder, files) or folder / files[0])
+        folder = download(config.model, files, report)
+    return OnnxEncoder(folder / TOKENIZER, _model_in(folder, files) or folder / files[0])
 
 
 class OnnxEncoder:
@@ -128,38 +126,4 @@ def _session(model_file: Path, threads: int) -> Any:
 
 def _model_in(folder: Path, files: Sequence[str]) -> Path | None:
     models = (folder / file for file in files if (folder / file).is_file())
-    return next(models, None) if (folder / _TOKENIZER).is_file() else None
-
-
-def _cached_folder(name: str) -> Path:
-    """Looks into the hub's cache directly: its own look-up imports a whole HTTP stack."""
-    from huggingface_hub.constants import HF_HUB_CACHE
-
-    repository = Path(HF_HUB_CACHE, "models--" + name.replace("/", "--"))
-    ref = repository / "refs/main"
-    return repository / "snapshots" / (ref.read_text().strip() if ref.is_file() else "none")
-
-
-def _download(name: str, files: Sequence[str], report: Progress) -> Path:
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import RemoteEntryNotFoundError
-    from huggingface_hub.utils.tqdm import tqdm
-
-    class Reporter(tqdm):
-        def __init__(self, *args: Any, **options: Any) -> None:
-            self._done, self._size = options.get("initial", 0), options.get("total") or 0
-            super().__init__(*args, **options | {"disable": True})  # type: ignore[no-untyped-call]
-
-        def update(self, n: float | None = 1) -> None:
-            self._done += n or 0
-            report(f"{self._done / 1e6:.0f} of {self._size / 1e6:.0f} MB")
-
-    report("starting")
-    folder = Path(hf_hub_download(name, _TOKENIZER, tqdm_class=Reporter)).parent
-    for file in files:
-        try:
-            hf_hub_download(name, file, tqdm_class=Reporter)
-        except RemoteEntryNotFoundError:
-            continue
-        return folder
-    raise Unavailable(f"{name} has no file {files[0]}. Set `model_file` under [search].")
+    return next(models, None) if (folder / TOKENIZER).is_file() else None

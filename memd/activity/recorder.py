@@ -79,9 +79,9 @@ class Recorder:
         self._learn_authors(store)
         records = store.index.documents()
         if store.spec.sync.is_on:  # history tells of the others
-            records = [each for each in records if each.file not in store.index.authorship]
-        records = heapq.nlargest(MAX_CHANGES, records, key=store.index.edited)
-        sightings = [_Sighting(None, record, time.time(), False) for record in reversed(records)]
+            records = (each for each in records if each.file not in store.index.authorship)
+        newest = heapq.nlargest(MAX_CHANGES, records, key=store.index.edited)
+        sightings = [_Sighting(None, record, time.time(), False) for record in reversed(newest)]
         self._add(store, self._changes(store, sightings))
 
     def _add(self, store: Store, changes: list[PastChange]) -> None:
@@ -151,7 +151,7 @@ def _change(
         return PastChange(now, new.file, "renamed", who, before, new.revision, old.file)
     author: str | None = THIS_USER
     moment = now if is_live else min(new.modified, now)
-    if store.index.by_file.get(new.file) is not new:  # git can no longer say whose it was
+    if new.id not in store.index.by_id:  # git can no longer say whose it was
         author = _who_moved(store, new, now)
     elif new.file in store.index.authorship:
         author, moment = store.index.authorship[new.file]

@@ -50,18 +50,12 @@ class Subjects:
 
     def _of_store(self, store: Store, foreign_project: str | None) -> Sequence[Subject]:
         index, now, last = store.index, time.time(), self._read.get(store, _Read())
-        records = index.documents()
         # Records and marks expire, so a reading is good for a minute.
-        key = (
-            [(record.id, record.revision) for record in records],
-            foreign_project,
-            index.withheld,
-            now // 60,
-        )
+        key = index.changes, foreign_project, index.withheld, now // 60
         if key == last.key:
             return last.subjects
         subjects, known, is_current = [], {}, Filter(current_at=now, patterns=False)
-        for record in records:
+        for record in index.documents():
             # A saved conversation tells what was true then.
             if not is_current(index, record) or "conversation" in record.meta.tags:
                 continue

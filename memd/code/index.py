@@ -19,10 +19,10 @@ class CodeIndex(Collection[Source]):
         """Built when first needed."""
         with self.lock:
             if self._graph is None:
-                self._graph = ImportGraph(self.root.name or "root", self.by_file.values())
+                self._graph = ImportGraph(self.root.name or "root", self.documents())
             return self._graph
 
-    def _loaded(self) -> None:
+    def _emptied(self) -> None:
         self._graph = None
 
     def _swapped(self, added: Sequence[File], gone: Sequence[File]) -> None:

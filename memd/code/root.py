@@ -70,7 +70,7 @@ class CodeRoot(IndexFeed[Source]):
     def configure(self, policy: Policy) -> None:
         if policy != self.policy:
             self.policy = policy
-            self.indexer.hint([""])
+            self.indexer.look_again([""])
 
     def start_embedding(self) -> None:
         with self._attaching:

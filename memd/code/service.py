@@ -3,7 +3,7 @@
 import threading
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import structlog
 
@@ -20,7 +20,7 @@ from memd.errors import InvalidInput, MemdError, Stopping, Unavailable
 from memd.paths import Paths
 from memd.records import state
 from memd.records.times import DAY
-from memd.search.collection import drop_others
+from memd.search.collection import Collection, drop_others
 from memd.search.engine import with_repair
 from memd.search.model import Model
 from memd.search.priority import foreground
@@ -86,6 +86,9 @@ class CodeSearch:
         if self._workers:
             self._workers.end_idle(_WORKER_IDLE_SECONDS, _WORKER_IDLE_SECONDS)
 
+    def indexes(self) -> list[Collection[Any]]:
+        return [root.index for root in self._open.values()]
+
     def settle(self) -> None:
         self.resume()
         for root in self._open.values():
@@ -137,7 +140,9 @@ class CodeSearch:
         return notes
 
     def _await(self, root: "CodeRoot") -> None:
-        root.indexer.caught_up.wait()
+        if not root.indexer.caught_up.is_set():
+            root.indexer.hurry()
+            root.indexer.caught_up.wait()
         if root.closed:
             kind = Stopping if self._stopped else Unavailable
             raise kind(f"The index of {root.path} was closed just now. Try again.")

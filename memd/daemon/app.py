@@ -127,6 +127,7 @@ class App:
         self.teachings.start()
 
         timers.every(1, self._each_second)
+        timers.every(5, self._rest_indexes)
         timers.every(30, self.ssh_agent.check)
         timers.every(30, self.sync.pool.trim)
         timers.every(60, self.stores.refresh)
@@ -171,6 +172,10 @@ class App:
         self.config.poll()
         for store in self.stores.all():
             store.recover_late_words()
+
+    def _rest_indexes(self) -> None:
+        for index in (*(store.index for store in self.stores.all()), *self.code.indexes()):
+            index.rest()
 
     def _drop_old_caches(self) -> None:
         in_use = {store.index.folder for store in self.stores.all()}

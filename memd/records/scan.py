@@ -3,6 +3,7 @@
 import os
 import stat
 import time
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -50,14 +51,33 @@ def is_under(path: str, folder: str) -> bool:
     return not folder or path == folder or path.startswith(folder + "/")
 
 
+def is_under_any(path: str, folders: Container[str]) -> bool:
+    return "" in folders or path in folders or has_ancestor_in(path, folders)
+
+
+def has_ancestor_in(path: str, folders: Container[str]) -> bool:
+    while path := path.rpartition("/")[0]:
+        if path in folders:
+            return True
+    return False
+
+
 def scan(root: Path, rules: Rules, part: str = "", into: Scan | None = None) -> Scan:
     """Scans one file or folder under `root`, by default all of it. No link is followed."""
     found = Scan() if into is None else into
+    found.files.update(walk(root, rules, part, found))
+    return found
+
+
+def walk(root: Path, rules: Rules, part: str, found: Scan) -> Iterator[tuple[str, FileState]]:
+    """As `scan`, but it gives the files one by one, and keeps only the rest in `found`."""
     pending = []
     if not part:
         pending.append("")
-    elif _reaches(rules, part) and not _is_behind_link(root, part):
-        _visit(found, rules, part, f"{root}/{part}", pending)
+    elif not _reaches(rules, part) or _is_behind_link(root, part):
+        return
+    elif state := _visit(found, rules, part, f"{root}/{part}", pending):
+        yield part, state
     while pending:
         folder = pending.pop()
         prefix = f"{folder}/" if folder else ""
@@ -70,30 +90,31 @@ def scan(root: Path, rules: Rules, part: str = "", into: Scan | None = None) -> 
         found.folders.append(folder)
         base = f"{root}/{prefix}"
         for name in names:
-            _visit(found, rules, prefix + name, base + name, pending)
-    return found
+            if state := _visit(found, rules, prefix + name, base + name, pending):
+                yield prefix + name, state
 
 
-def _visit(found: Scan, rules: Rules, part: str, path: str, pending: list[str]) -> None:
+def _visit(found: Scan, rules: Rules, part: str, path: str, pending: list[str]) -> FileState | None:
     try:
         status = os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
-        return
+        return None
     except OSError as error:
         found.skipped[part] = f"It cannot be read: {error.strerror}."
-        return
+        return None
     mode = status.st_mode
     is_folder = stat.S_ISDIR(mode) or (stat.S_ISLNK(mode) and os.path.isdir(path))
     if not (rules.enters(part) if is_folder else rules.takes(part)):
-        return
+        return None
     if not part.isascii() and printable(part) != part:
         found.skipped[part] = "Its name is not UTF-8. Rename it."
     elif stat.S_ISREG(mode):
-        found.files[part] = state_of(status)
+        return state_of(status)
     elif stat.S_ISDIR(mode):
         pending.append(part)
     else:
         found.skipped[part] = "It is a link or a special file, which memd does not follow."
+    return None
 
 
 def printable(path: str) -> str:

@@ -2,9 +2,10 @@
 
 import functools
 import heapq
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from memd.records.scopes import covers_folder
+from memd.search import shortlist
 from memd.search.engine import reading, with_repair
 from memd.search.excerpts import (
     Excerpt,
@@ -35,8 +36,9 @@ def for_start(reader: Reader, budget: int, own: Collection[RecordIndex] = ()) ->
     most, total = budget // _SHORTEST_LINE + 1, 0
     groups: dict[bool, list[Item]] = {True: [], False: []}
     for index in reader.indexes:
-        records = _standing(index, reader)
-        total += len(records)
+        candidates, others = _candidates(index, most)
+        records = _standing(index, candidates, reader)
+        total += len(records) + others
         best = heapq.nlargest(most, records, key=functools.partial(_importance, index))
         groups[index in own] += [Item(index, record) for record in best]
     for group in groups.values():
@@ -69,12 +71,22 @@ def for_start(reader: Reader, budget: int, own: Collection[RecordIndex] = ()) ->
     return Rendered("\n".join(blocks), excerpts, listed, omitted)
 
 
-def _standing(index: RecordIndex, reader: Reader) -> list[IndexedRecord]:
+def _candidates(index: RecordIndex, most: int) -> tuple[Iterable[IndexedRecord], int]:
+    """The records to choose from, and how many more there are, which are only counted."""
+    if most > shortlist.OTHERS:
+        return index.documents(), 0
+    records = [*filter(None, map(index.by_file.get, index.shortlist.files()))]
+    return records, max(0, len(index.by_file) - len(index.pattern_ids) - len(records))
+
+
+def _standing(
+    index: RecordIndex, candidates: Iterable[IndexedRecord], reader: Reader
+) -> list[IndexedRecord]:
     """A record for some of the folder's files is left for the moment that one of them is read."""
     accept, folder = reader.filter(), reader.folder
     records = [
         record
-        for record in index.documents()
+        for record in candidates
         if folder is None or not record.meta.paths or covers_folder(record.meta.paths, folder)
         if accept(index, record)
     ]

@@ -8,18 +8,20 @@ The rules it keeps:
 
 import shutil
 import threading
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple
 
-import msgspec
 import structlog
 
 from memd.errors import StorageError
 from memd.records.scan import FileState
 from memd.search.damage import CacheDamaged, reports_damage
+from memd.search.documents import Document as Document
+from memd.search.documents import Documents, pack
+from memd.search.documents import M as M
 from memd.search.keywords import KeywordIndex
 from memd.search.passages import Analysed, Passage
 from memd.search.priority import yield_to_queries
@@ -30,22 +32,10 @@ if TYPE_CHECKING:
 
 log = structlog.get_logger()
 
-FORMAT = 3  # raise it when terms, passages or tables change
+FORMAT = 4  # raise it when terms, passages or tables change
 _TABLES = "tables.sqlite"
 _MAX_PREVIEWED = 200  # passages
 _MIN_FREE_BYTES = 8 * 2**20
-
-M = TypeVar("M")
-
-
-class Document(msgspec.Struct, Generic[M], array_like=True, gc=False):
-    id: int  # new with each change of content
-    file: str
-    stamp: int
-    modified: float
-    revision: str
-    passages: int
-    meta: M
 
 
 class Update(NamedTuple, Generic[M]):
@@ -69,21 +59,21 @@ class Collection(Generic[M]):
     def __init__(self, folder: Path, meta: type[M], format: int) -> None:
         self.folder = folder
         self.lock = threading.RLock()
-        self.by_file: dict[str, Document[M]] = {}
-        self.by_id: dict[int, Document[M]] = {}
+        self.by_file: Documents[str, M] = Documents(meta)
+        self.by_id: Documents[int, M] = Documents(meta)
+        self.changes = 0  # counts up whenever a document comes or goes
         self.vectors: Vectors | None = None  # the embedder's to set
         self.on_change: Callable[[Sequence[int], Sequence[int]], None] | None = None
         self.rebuild: Callable[[str], None] = self.reset  # whoever feeds it also fills it again
         self._format = f"{FORMAT}.{format}"
-        self._decoder = msgspec.msgpack.Decoder(Document[meta])  # type: ignore[valid-type]
         self._next_id = 1
         try:
             self._open()
         except CacheDamaged as damage:
             self.reset(str(damage))
 
-    def documents(self) -> list[Document[M]]:
-        return list(self.by_file.values())
+    def documents(self) -> Iterator[Document[M]]:
+        return self.by_file.each()
 
     def passages(self, document: Document[M], first: int = 0, count: int = 0) -> list[Passage]:
         """A run of a document's passages; by default, all."""
@@ -109,13 +99,14 @@ class Collection(Generic[M]):
                 old.stamp, old.modified = stamp, modified
                 touched.append(old)
             yield_to_queries()
-        self._touched(touched)
-        encode = msgspec.msgpack.encode
+        with self.lock:
+            self._keep(touched)
+            self._touched(touched)
         if added or gone:
             self._index(added, gone)
         self.tables.commit(
-            [(document.id, encode(document), content.digests) for document, content in added],
-            [(encode(document), document.id) for document in touched],
+            [(document.id, pack(document), content.digests) for document, content in added],
+            [(pack(document), document.id) for document in touched],
             [document.id for document in gone],
             self._checkpoint(),
         )
@@ -126,6 +117,12 @@ class Collection(Generic[M]):
         """Frees what only updates need."""
         self.whole_words.release_writers()
         self.passage_words.release_writers()
+        self.tables.release_writer()
+
+    def rest(self) -> None:
+        """Closes the keyword indexes, unless they were used since the last call."""
+        self.whole_words.rest()
+        self.passage_words.rest()
 
     def repair(self, damage: CacheDamaged) -> None:
         """Rebuilds the collection if the damage is its own, and has not been mended since."""
@@ -150,7 +147,8 @@ class Collection(Generic[M]):
 
     def close(self) -> None:
         with self.lock, suppress(AttributeError):  # an open that failed half-way left less
-            self.by_file, self.by_id = {}, {}
+            self.by_file.packed, self.by_id.packed = {}, {}
+            self.changes += 1
             self.whole_words.abandon()
             self.passage_words.abandon()
             self.tables.close()
@@ -166,24 +164,26 @@ class Collection(Generic[M]):
         self.passage_words = KeywordIndex(self.folder / "passages")
         self.tables = Tables(self.folder / _TABLES)
         checkpoint = self.tables.checkpoint()
-        documents = [*map(self._decoder.decode, self.tables.documents())]
-        is_new = checkpoint is None and not documents
-        is_current = is_new or checkpoint == self._checkpoint()
-        if not is_current or len(documents) != len(self.whole_words):
+        if checkpoint not in (None, self._checkpoint()):
             raise CacheDamaged(self, "outdated, or torn by a crash")
-        self.by_file = {document.file: document for document in documents}
-        self.by_id = {document.id: document for document in documents}
+        self._emptied()
+        for packed in self.tables.documents():
+            documents = [*map(self.by_id.unpack, packed)]
+            for document, each in zip(documents, packed, strict=True):
+                self.by_file.packed[document.file] = self.by_id.packed[document.id] = each
+            self._swapped(documents, ())
+        if len(self.by_id) != len(self.whole_words):
+            raise CacheDamaged(self, "torn by a crash")
         self._next_id = max(self._next_id, max(self.by_id, default=0) + 1)
-        self._loaded()
 
-    def _loaded(self) -> None:
-        """For subclasses: all documents were replaced."""
+    def _emptied(self) -> None:
+        """For subclasses: there are no documents."""
 
     def _swapped(self, added: Sequence[Document[M]], gone: Sequence[Document[M]]) -> None:
         """For subclasses: some documents were replaced. The lock is held."""
 
     def _touched(self, documents: Sequence[Document[M]]) -> None:
-        """For subclasses: these documents have another time."""
+        """For subclasses: these documents have another time. The lock is held."""
 
     def _checkpoint(self) -> str:
         return f"{self._format} {self.whole_words.generation} {self.passage_words.generation}"
@@ -229,10 +229,13 @@ class Collection(Generic[M]):
             other.result()
 
     def _swap(self, added: list[Document[M]], gone: list[Document[M]]) -> None:
-        for document in added:
-            self.by_file[document.file] = self.by_id[document.id] = document
+        self._keep(added)
         for document in gone:
-            del self.by_id[document.id]
-            if self.by_file[document.file] is document:
-                del self.by_file[document.file]
+            if self.by_id.packed.pop(document.id) is self.by_file.packed[document.file]:
+                del self.by_file.packed[document.file]
+        self.changes += 1
         self._swapped(added, gone)
+
+    def _keep(self, documents: Iterable[Document[M]]) -> None:
+        for document in documents:
+            self.by_file.packed[document.file] = self.by_id.packed[document.id] = pack(document)

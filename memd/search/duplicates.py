@@ -62,7 +62,7 @@ def neighbours(
             (each, other, _text(each, other))
             for each in among
             for other in _suspects(each, f"{record.meta.description}\n{own}", each is index)
-            if other is not record
+            if each is not index or other.id != record.id
         ]
     found = []
     for each, other, text in suspects:

@@ -41,7 +41,7 @@ class Item(NamedTuple):
     @property
     def revision(self) -> str:
         """It also changes when a conflict opens or is settled. Its own comes first."""
-        others = [each for each in self.source.versions(self.record) if each is not self.record]
+        others = [each for each in self.source.versions(self.record) if each.id != self.record.id]
         return " ".join(each.revision for each in (self.record, *others))
 
 
@@ -98,7 +98,7 @@ def one_of_each(items: Iterable[Item], reader: Reader) -> list[Item]:
 
 
 def rivals_of(item: Item, reader: Reader) -> list[IndexedRecord]:
-    return [each for each in _versions(item, reader) if each is not item.record]
+    return [each for each in _versions(item, reader) if each.id != item.record.id]
 
 
 def whole(item: Item, room: int, reader: Reader) -> Excerpt | None:

@@ -2,12 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
 
 from memd.records.files import is_markdown
 from memd.records.names import fold
 from memd.records.record import Header, stem_of, strings_in
-from memd.search.collection import Document
+from memd.search.documents import Document, Documents
 
 IndexedRecord = Document[Header]
 
@@ -45,23 +44,25 @@ def claimed_by(record: IndexedRecord) -> list[str]:
 class Graph:
     """Kept up record by record. Callers hold the collection's lock."""
 
-    def __init__(self, records: Iterable[IndexedRecord]) -> None:
-        self._named: dict[str, list[IndexedRecord]] = {}
-        self._linking: dict[str, list[IndexedRecord]] = {}
-        for record in records:
+    def __init__(self, by_id: Documents[int, Header]) -> None:
+        self._by_id = by_id
+        self._named: dict[str, list[int]] = {}
+        self._linking: dict[str, list[int]] = {}
+        for record in by_id.each():
             self.add(record)
 
     def add(self, record: IndexedRecord) -> None:
         for table, key in self._places(record):
-            table.setdefault(key, []).append(record)
+            table.setdefault(key, []).append(record.id)
 
     def remove(self, record: IndexedRecord) -> None:
         for table, key in self._places(record):
-            if rest := [other for other in table.pop(key, []) if other.id != record.id]:
-                table[key] = rest
+            table[key].remove(record.id)
+            if not table[key]:
+                del table[key]
 
     def named(self, name: str) -> list[IndexedRecord]:
-        return self._named.get(name_key(name), [])
+        return self._records(self._named, name_key(name))
 
     def resolve(self, target: str, source: str, but: str | None = None) -> IndexedRecord | None:
         """By path from the linking file, then from the root, then by file name, then by name."""
@@ -83,17 +84,20 @@ class Graph:
 
     def backlinks(self, record: IndexedRecord) -> list[IndexedRecord]:
         keys = names_of(record)
-        sources = {s.file: s for key in keys for s in self._linking.get(key, []) if s is not record}
-        return [
-            source
-            for _, source in sorted(sources.items())
-            if any(
-                name_key(link) in keys and self.resolve(link, source.file) is record
-                for link in source.meta.links
-            )
-        ]
+        sources = {s.file: s for key in keys for s in self._records(self._linking, key)}
+        sources.pop(record.file, None)
 
-    def _places(self, record: IndexedRecord) -> list[tuple[dict[str, list[IndexedRecord]], str]]:
+        def links_here(source: IndexedRecord) -> bool:
+            links = (link for link in source.meta.links if name_key(link) in keys)
+            targets = (self.resolve(link, source.file) for link in links)
+            return any(target and target.id == record.id for target in targets)
+
+        return [source for _, source in sorted(sources.items()) if links_here(source)]
+
+    def _records(self, table: dict[str, list[int]], key: str) -> list[IndexedRecord]:
+        return [*filter(None, map(self._by_id.get, table.get(key, ())))]
+
+    def _places(self, record: IndexedRecord) -> list[tuple[dict[str, list[int]], str]]:
         links = {name_key(link) for link in record.meta.links}
         return [(self._named, key) for key in names_of(record)] + [
             (self._linking, k) for k in links

@@ -1,17 +1,20 @@
 """A BM25 index of ready-made terms, on tantivy."""
 
 import math
+import threading
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import tantivy
 from tantivy import Occur, Query
 
-from memd.search.damage import reports_damage
+from memd.search.damage import CacheDamaged, reports_damage
 
 _WRITER_BYTES = 15_000_000  # tantivy's minimum
+_META = "meta.json"
 _K1 = 1.2  # tantivy's
 
 
@@ -30,8 +33,13 @@ def _schema() -> tantivy.Schema:
 _SCHEMA = _schema()
 
 
+class _Deletes(msgspec.Struct):
+    num_deleted_docs: int
+
+
 class _Segment(msgspec.Struct):
     max_doc: int
+    deletes: _Deletes | None = None
 
 
 class _Meta(msgspec.Struct):
@@ -39,24 +47,36 @@ class _Meta(msgspec.Struct):
     segments: list[_Segment]
 
 
+class _Open(NamedTuple):
+    files: tantivy.Index
+    searcher: tantivy.Searcher
+
+
 class KeywordIndex:
     """Rows have a key to be found by and an owner to be removed by. One thread writes at a time.
 
     Readers see nothing of a `commit` until `publish`. A commit waits tens of milliseconds for the
     disk, so a few new rows can be shown ahead of it with `preview`.
+
+    It is open only while in use, since tantivy gives each open index a thread that polls its files.
     """
 
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self._index = tantivy.Index(_SCHEMA, str(folder))
-        self._index.config_reader("manual")
+        self._folder = folder
+        self._open: _Open | None = None
         self._writer: tantivy.IndexWriter | None = None
-        self._meta_file = folder / "meta.json"
-        self._reload()
+        self._opening = threading.RLock()
+        self._was_read = self._abandoned = False
+        folder.mkdir(exist_ok=True)
+        self._meta = self._read_meta() if (folder / _META).exists() else _Meta(0, [])
         self.publish()
 
     def __len__(self) -> int:
-        return self._searcher.num_docs
+        return self._live_rows
+
+    @property
+    def generation(self) -> int:
+        return self._meta.opstamp
 
     @reports_damage
     def add(self, owner: int, key: int, terms: str) -> None:
@@ -83,25 +103,42 @@ class KeywordIndex:
     @reports_damage
     def publish(self) -> None:
         self._previewed = {}
-        self._searcher = self._index.searcher()
-        self.rows = self._committed_rows  # what tantivy's IDF divides by: removed rows too
+        with self._opening:
+            if self._open:
+                self._open = self._open._replace(searcher=self._open.files.searcher())
+        segments = self._meta.segments
+        self.rows = sum(each.max_doc for each in segments)  # tantivy's IDF counts removed rows too
+        self._live_rows = self.rows - sum(s.deletes.num_deleted_docs for s in segments if s.deletes)
 
     @reports_damage
     def release_writers(self) -> None:
         """Finishes merging, and gives up the writer's threads and memory."""
-        writer, self._writer = self._writer, None
-        if writer is not None:
-            writer.wait_merging_threads()
+        if self._writer is None:
+            return
+        try:
+            self._writer.wait_merging_threads()
             self._reload()
-            self.publish()
+        finally:
+            self._writer = None
+        self.publish()
+        if not self._was_read:
+            self.rest()
+
+    def rest(self) -> None:
+        """Closes the index, unless it was read since the last call or is being written."""
+        with self._opening:
+            if not self._was_read and self._writer is None:
+                self._open = None
+            self._was_read = False
 
     def abandon(self) -> None:
-        self._writer = None
+        with self._opening:
+            self._open, self._writer, self._abandoned = None, None, True
 
     @reports_damage
     def frequency(self, term: str) -> int:
         """In how many rows the term occurs. Removed rows count until their segment is merged."""
-        indexed = self._searcher.doc_freq("terms", term)
+        indexed = self._searcher().doc_freq("terms", term) if self._meta.segments else 0
         return indexed + sum([term in counts for counts in self._previewed.values()])
 
     def search(
@@ -124,7 +161,7 @@ class KeywordIndex:
     @reports_damage
     def starting_with(self, prefix: str, limit: int) -> list[tuple[str, int]]:
         """The commonest terms that start so, each with its frequency."""
-        return self._searcher.terms_with_prefix("terms", prefix, limit=limit)
+        return self._searcher().terms_with_prefix("terms", prefix, limit=limit)
 
     def search_near(self, term: str, limit: int) -> list[tuple[int, float]]:
         """Rows with a term that is one edit away."""
@@ -141,18 +178,38 @@ class KeywordIndex:
 
     @reports_damage
     def _top(self, query: Query, limit: int) -> list[tuple[int, float]]:
-        searcher = self._searcher
+        if not self._meta.segments:
+            return []
+        searcher = self._searcher()
         hits = searcher.search(query, max(1, min(limit, searcher.num_docs)), count=False).hits
         keys = searcher.fast_field_values("key", [address for _, address in hits])
         return [(int(key or 0), score) for key, (score, _) in zip(keys, hits, strict=True)]
 
-    def _reload(self) -> None:
-        self._index.reload()
-        meta = msgspec.json.decode(self._meta_file.read_bytes(), type=_Meta)
-        self.generation = meta.opstamp
-        self._committed_rows = sum(segment.max_doc for segment in meta.segments)
+    def _searcher(self) -> tantivy.Searcher:
+        self._was_read = True
+        return (self._open or self._opened()).searcher
 
     def _open_writer(self) -> tantivy.IndexWriter:
         if self._writer is None:
-            self._writer = self._index.writer(_WRITER_BYTES, 1)
+            with self._opening:
+                self._writer = self._opened().files.writer(_WRITER_BYTES, 1)
         return self._writer
+
+    def _opened(self) -> _Open:
+        with self._opening:
+            if self._abandoned:
+                raise CacheDamaged(self, "it was closed")
+            if self._open is None:
+                if self.generation and self._read_meta().opstamp != self.generation:
+                    raise CacheDamaged(self, "its files were replaced")
+                index = tantivy.Index(_SCHEMA, str(self._folder))
+                index.config_reader("manual")
+                self._open = _Open(index, index.searcher())
+            return self._open
+
+    def _reload(self) -> None:
+        self._opened().files.reload()
+        self._meta = self._read_meta()
+
+    def _read_meta(self) -> _Meta:
+        return msgspec.json.decode((self._folder / _META).read_bytes(), type=_Meta)

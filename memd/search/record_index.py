@@ -1,6 +1,7 @@
 """A store's records as search sees them: a collection with a name, fed from files."""
 
 from collections import Counter
+from collections.abc import Collection as Files
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from memd.search.collection import Collection, Update
 from memd.search.graph import Graph, IndexedRecord, claimed_by, superseded_by
 from memd.search.newest import NewestFirst, Row
 from memd.search.passages import Analysed, analysed, prose_passages
+from memd.search.shortlist import Shortlist
 from memd.search.terms import analyse, anchor_term, scope_term, tag_term
 from memd.search.verdicts import Verdicts
 
@@ -34,7 +36,7 @@ class RecordIndex(Collection[Header]):
         self.name = name
         self.root = root
         # Who last edited a file and when, where sync knows better than the file's own time.
-        # Whoever changes it in place marks those files in `newest`.
+        # Whoever changes it in place calls `note_authors`.
         self.authorship: Authorship = {}
         self.withheld: frozenset[str] = frozenset()  # files in a version that the team has purged
         self.verdicts = Verdicts(root)
@@ -52,7 +54,7 @@ class RecordIndex(Collection[Header]):
         """Built when first needed, since many stores never need it."""
         with self.lock:
             if self._graph is None:
-                self._graph = Graph(self.by_file.values())
+                self._graph = Graph(self.by_id)
             return self._graph
 
     def id_of(self, file: str) -> str:
@@ -81,13 +83,17 @@ class RecordIndex(Collection[Header]):
         with self.lock:
             if not subjects <= self._sought:
                 self._sought, self._suspects = subjects, set()
-                self._note_suspects(self.by_file.values())
+                self._note_suspects(self.documents())
             suspects = [*filter(None, map(self.by_file.get, sorted(self._suspects)))]
         return [record for record in suspects if self.verdicts.objection(record)]
 
     def set_authorship(self, authorship: Authorship) -> None:
         old, self.authorship = self.authorship, authorship
-        self.newest.mark({file for file, _ in old.items() ^ authorship.items()})
+        self.note_authors({file for file, _ in old.items() ^ authorship.items()})
+
+    def note_authors(self, files: Files[str]) -> None:
+        self.newest.mark(files)
+        self.shortlist.add(filter(None, map(self.by_file.get, files)))
 
     def is_vouched_for(self, record: IndexedRecord) -> bool:
         """Whether a person wrote or confirmed it."""
@@ -193,18 +199,21 @@ class RecordIndex(Collection[Header]):
 
     def _touched(self, documents: Sequence[IndexedRecord]) -> None:
         self.newest.mark([record.file for record in documents])
+        self.shortlist.add(documents)
+        for table in (self.troubled, self.drafts, self._superseding):
+            table.update((record.id, record) for record in documents if record.id in table)
 
-    def _loaded(self) -> None:
+    def _emptied(self) -> None:
         self.newest.mark()
+        self.shortlist = Shortlist(self.documents, self.edited)
         self._sought, self._suspects = set(), set()
         self._graph = self._retired = self._claims = None
         self._copies: dict[str, frozenset[str]] = {}  # of each record in an open conflict
-        self._note_copies(self.by_file.values(), ())
-        self.tags = Counter(tag for record in self.by_file.values() for tag in record.meta.tags)
-        self.troubled = {n.id: n for n in self.by_file.values() if n.meta.problems}
-        self.drafts = {n.id: n for n in self.by_file.values() if n.meta.is_draft}
-        self.pattern_ids = {n.id for n in self.by_file.values() if pattern_kind(n.file, n.meta)}
-        self._superseding = {n.id: n for n in self.by_file.values() if superseded_by(n)}
+        self.tags: Counter[str] = Counter()
+        self.troubled: dict[int, IndexedRecord] = {}
+        self.drafts: dict[int, IndexedRecord] = {}
+        self.pattern_ids: set[int] = set()
+        self._superseding: dict[int, IndexedRecord] = {}
 
     def _swapped(self, added: Sequence[IndexedRecord], gone: Sequence[IndexedRecord]) -> None:
         for record in gone:
@@ -221,7 +230,9 @@ class RecordIndex(Collection[Header]):
         self._retired = self._claims = None
         self._note_copies(added, gone)
         self._note_suspects(added)
-        self._touched([*added, *gone])
+        self.newest.mark([record.file for record in (*added, *gone)])
+        self.shortlist.add(added)
+        self.shortlist.remove(record.file for record in gone if record.file not in self.by_file)
         if self._graph is not None:
             for record in gone:
                 self._graph.remove(record)

@@ -31,10 +31,13 @@ class Succession:
             return index.id_of(new.file)
         for other in self._claimants:
             new = _claimant(other, index, record)
-            if new is None or new is record or not self._holds(other, new, index, record):
+            if new is None or (other is index and new.id == record.id):
+                continue
+            if not self._holds(other, new, index, record):
                 continue
             # Of two that supersede each other, the newer stays.
-            is_mutual = _claimant(index, other, new) is record
+            rival = _claimant(index, other, new)
+            is_mutual = rival is not None and rival.id == record.id
             if not is_mutual or other.recency(new, record) > index.recency(record, new):
                 return other.id_of(new.file)
         return None

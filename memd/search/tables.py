@@ -47,18 +47,23 @@ class Tables:
     """One thread writes at a time; any may read, and never waits for the writer."""
 
     def __init__(self, path: Path) -> None:
-        self._writer = connect(path)
-        self._writer.executescript(_SCHEMA)
+        self._path = path
+        self._writer: sqlite3.Connection | None = None
         self._reader = connect(path)
+        self._reader.executescript(_SCHEMA)
         self._reading = threading.Lock()
 
     def checkpoint(self) -> str | None:
         """What the last complete update noted about the keyword indexes."""
-        row = self._writer.execute("select value from checkpoint").fetchone()
-        return str(row[0]) if row else None
+        rows = self._read("select value from checkpoint", ())
+        return str(rows[0][0]) if rows else None
 
-    def documents(self) -> Iterator[bytes]:
-        return (row[0] for row in self._writer.execute("select document from documents"))
+    def documents(self) -> Iterator[list[bytes]]:
+        """All of them, some at a time."""
+        query, last = "select id, document from documents where id > ? order by id limit 5000", 0
+        while rows := self._read(query, [last]):
+            last = rows[-1][0]
+            yield [document for _, document in rows]
 
     def passages(self, first_key: int, count: int) -> list[Passage]:
         query = "select line, heading, text from passages where key between ? and ? order by key"
@@ -78,8 +83,8 @@ class Tables:
 
     @reports_damage
     def add_passages(self, rows: Sequence[tuple[int, int, str, str]]) -> None:
-        with self._writer:
-            self._insert("passages", rows)
+        with self._open_writer() as writer:
+            _insert(writer, "passages", rows)
 
     @reports_damage
     def commit(
@@ -89,8 +94,8 @@ class Tables:
         removed: Sequence[int],
         checkpoint: str,
     ) -> None:
-        with self._writer as writer:
-            self._insert("documents", added)
+        with self._open_writer() as writer:
+            _insert(writer, "documents", added)
             writer.executemany("update documents set document = ? where id = ?", touched)
             writer.executemany("delete from documents where id = ?", ((i,) for i in removed))
             writer.executemany(
@@ -99,18 +104,29 @@ class Tables:
             )
             writer.execute("replace into checkpoint values (1, ?)", (checkpoint,))
 
+    def release_writer(self) -> None:
+        writer, self._writer = self._writer, None
+        if writer is not None:
+            writer.close()
+
     def close(self) -> None:
+        self.release_writer()
         with self._reading:
             self._reader.close()
-        self._writer.close()
 
-    def _insert(self, table: str, rows: Sequence[tuple[Any, ...]]) -> None:
-        # Many rows a statement: each statement hands the interpreter's lock over and back.
-        for part in batches(rows):
-            values = ",".join([marks(len(part[0]))] * len(part))
-            self._writer.execute(f"replace into {table} values {values}", [*chain(*part)])
+    def _open_writer(self) -> sqlite3.Connection:
+        if self._writer is None:
+            self._writer = connect(self._path)
+        return self._writer
 
     @reports_damage
     def _read(self, query: str, values: Sequence[Any]) -> list[Any]:
         with self._reading:
             return self._reader.execute(query, values).fetchall()
+
+
+def _insert(writer: sqlite3.Connection, table: str, rows: Sequence[tuple[Any, ...]]) -> None:
+    # Many rows a statement: each statement hands the interpreter's lock over and back.
+    for part in batches(rows):
+        values = ",".join([marks(len(part[0]))] * len(part))
+        writer.execute(f"replace into {table} values {values}", [*chain(*part)])

@@ -25,8 +25,9 @@ class CatalogUpkeep:
                 self._schedule(store, _QUIET_SECONDS)
 
     def note_change(self, store: Store, changed: list[str], removed: list[str]) -> None:
+        around = store.path.parent
         for each in self._stores.all():
-            if each.path == store.path.parent:  # its catalog may list them
+            if each.path == around:  # its catalog may list them
                 self._schedule(each, _QUIET_SECONDS)
         self._schedule(store, _QUIET_SECONDS)
 
@@ -45,6 +46,8 @@ class CatalogUpkeep:
 
     def _update(self, store: Store, patient: bool) -> bool:
         """infer reads one catalog, which lists the records of its project folders too."""
+        if not store.catalogs.wanted(store.catalog_stamps):
+            return False
         inner = [each for each in self._stores.all() if each.path.parent == store.path]
         if inner and store.path != infer.settings_in(Path.home()).folder:
             inner = []

@@ -33,10 +33,8 @@ class IndexFeed(ABC, Generic[M]):
         self.indexer.reconcile()
 
     def stamp(self, file: str) -> int | None:
-        document = self._collection.by_file.get(file)
-        if document is None:
-            return None
-        return _OUTDATED if self._reset_cause else document.stamp
+        stamp = self._collection.by_file.stamp(file)
+        return _OUTDATED if stamp is not None and self._reset_cause else stamp
 
     def files(self) -> Files[str]:
         return list(self._collection.by_file)

@@ -1,9 +1,10 @@
 """Which stores there are, and where their folders lie."""
 
 import dataclasses
+import functools
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -32,7 +33,7 @@ class StoreSpec:
     also_of: tuple[str, ...] = ()  # further slugs that the user has said are its project
     not_of: tuple[str, ...] = ()  # slugs of projects that memd was unsure of, until the user chose
 
-    @property
+    @functools.cached_property
     def key(self) -> str:
         """Names the store's cache and sync state, which must not pass to another folder."""
         return f"{self.name}-{hashlib.sha256(bytes(self.path)).hexdigest()[:8]}"
@@ -70,11 +71,14 @@ def lay_out(
     return list(by_path.values()), problems
 
 
-def inner_stores(spec: StoreSpec, others: Iterable[Path], paths: Paths) -> frozenset[str]:
-    """The folders inside a store that are not its own: other stores, and memd's own files."""
-    folders = [*others, real(paths.state), real(paths.cache), real(paths.projects)]
-    inner = (f for f in folders if f != spec.path and f.is_relative_to(spec.path))
-    return frozenset(folder.relative_to(spec.path).as_posix() for folder in inner)
+def inner_stores(stores: Collection[Path], paths: Paths) -> dict[Path, frozenset[str]]:
+    """The folders inside each store that are not its own: other stores, and memd's own files."""
+    inner: dict[tuple[str, ...], set[str]] = {store.parts: set() for store in stores}
+    for folder in (*stores, real(paths.state), real(paths.cache), real(paths.projects)):
+        for depth in range(1, len(folder.parts)):
+            if (around := inner.get(folder.parts[:depth])) is not None:
+                around.add("/".join(folder.parts[depth:]))
+    return {store: frozenset(inner[store.parts]) for store in stores}
 
 
 def project_store(paths: Paths, slug: str) -> StoreSpec:

@@ -236,7 +236,7 @@ class OpenStores:
 
     def _close_all_but(self, keys: set[str]) -> None:
         closing = [store for store in self.all() if store.spec.key not in keys]
-        self.by_name = {store.name: store for store in self.all() if store not in closing}
+        self.by_name = {store.name: store for store in self.all() if store.spec.key in keys}
         for store in closing:
             for listener in self.listeners.closing:
                 listener(store)
@@ -248,6 +248,7 @@ class OpenStores:
         # A disabled store's records must not pass to a store around it either.
         folders = [spec.path for spec in specs]
         folders += [layout.configured_path(table, paths) for table in config.stores.values()]
+        inner_stores = layout.inner_stores(folders, paths)
         stores = {}
         for spec in specs:
             store = self.by_name.get(spec.name)
@@ -258,8 +259,7 @@ class OpenStores:
                 except (OSError, MemdError) as error:
                     problems.append(f"The store {spec.name} cannot be opened: {error}")
                     continue
-            inner_stores = layout.inner_stores(spec, folders, paths)
-            store.configure(spec, Policy(config.policy, spec.path), inner_stores)
+            store.configure(spec, Policy(config.policy, spec.path), inner_stores[spec.path])
             stores[spec.name] = store
         return stores
 

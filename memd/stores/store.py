@@ -61,6 +61,10 @@ class Swap(NamedTuple):
     def revision(self) -> str | None:
         return self.new.revision if self.new else None
 
+    @property
+    def is_change(self) -> bool:
+        return (self.old and self.old.id) != (self.new and self.new.id)
+
 
 @dataclass
 class StoreListeners:
@@ -119,7 +123,7 @@ class Store(IndexFeed[Header]):
         if rescan:
             blocks = policy.blocks if policy.config.always_block else None
             self.indexer.rules = StoreRules(inner_stores, blocks)
-            self.indexer.hint([""])
+            self.indexer.look_again([""])
 
     @property
     def is_current(self) -> bool:
@@ -182,7 +186,7 @@ class Store(IndexFeed[Header]):
                 self.indexer.refresh(files)
         except MemdError as error:
             log.warning("written, but not indexed", error=str(error))
-            self.indexer.hint([""])
+            self.indexer.look_again([""])
 
     def recover_late_words(self) -> None:
         """Takes in what programs have written to files that memd replaced while they were open."""
@@ -278,6 +282,7 @@ class Store(IndexFeed[Header]):
         self.index.apply(self.index.read(changed), removed)
 
     def update(self, changed: Mapping[str, FileState], removed: Collection[str]) -> None:
+        removed = dict.fromkeys(removed).keys()
         records = {file: state for file, state in changed.items() if is_record(file)}
         before = {file: self.index.by_file.get(file) for file in (*removed, *records)}
         if records or removed:
@@ -291,7 +296,7 @@ class Store(IndexFeed[Header]):
             self._verdict_stamps = kept | {f: others[f] for f in verdicts if f in others}
             self.index.verdicts.note_change(verdicts)
         swaps = [Swap(file, old, self.index.by_file.get(file)) for file, old in before.items()]
-        if swaps := [swap for swap in swaps if swap.old is not swap.new]:
+        if swaps := [swap for swap in swaps if swap.is_change]:
             self._listeners.swapped(self, swaps)
         edited = [swap.file for swap in swaps if swap.new]
         if edited or others or removed:

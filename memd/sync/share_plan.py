@@ -197,7 +197,7 @@ class SharePlanner:
         if store is None:
             return 0, 0
         store.indexer.await_fill()
-        records = store.index.documents()
+        records = list(store.index.documents())
         personal, ignored = bool(store.spec.sync.share_personal), IgnoredRecords(store.path)
         kept = sum(
             record.meta.private or (record.meta.personal and not personal) or record.file in ignored

@@ -60,7 +60,7 @@ class SyncedStore:
     def __init__(self, store: Store, target: Target, pool: Pool, timers: Timers) -> None:
         self.store, self.target = store, target
         self._pool, self._timers = pool, timers
-        self._edits = Edits(store.writer, store.index.newest.mark)
+        self._edits = Edits(store.writer, store.index.note_authors)
         store.index.set_authorship(self._edits.authorship)
         self._settings: object = None
         self._schedule = Schedule(target.config)

@@ -53,7 +53,8 @@ class Transfer:
         opened = [store.spec for store in self.stores.all()]
         specs, problems = layout.lay_out(replace(settings, stores=tables), paths, opened)
         folders = [spec.path for spec in specs]
-        stores = {spec: layout.inner_stores(spec, folders, paths) for spec in specs}
+        inner = layout.inner_stores(folders, paths)
+        stores = {spec: inner[spec.path] for spec in specs}
         report = pack(path, stores, text, settings.policy, self.scores.oldest_first())
         report.notes += problems
         if self.agent_writes.waiting():

@@ -127,7 +127,7 @@ def test_a_burst_is_seen_whole(follow, store):
 
 class Hints(set):
     __hash__ = object.__hash__
-    hint = set.update
+    hint = look_again = set.update
 
     def tick(self):
         pass
@@ -135,10 +135,11 @@ class Hints(set):
 
 def test_no_change_falls_between_two_sets_of_watches(follow, root):
     hints, folders = Hints(), [f"f{i}" for i in range(20)]
-    hints.prefix = f"{root}/"
+    hints.root = root
     for count, folder in enumerate(folders, 1):
         (root / folder).mkdir()
-        assert follow.watcher.watch(hints, folders[:count])
+        follow.watcher.watch(hints, folders[:count], ())
+        follow.watcher.hurry(hints)
         put(root / folder / "a.md", "a")
     wait_until(lambda: hints >= {f"{folder}/a.md" for folder in folders}, 20)
 

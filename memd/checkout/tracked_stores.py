@@ -3,15 +3,18 @@
 import functools
 import threading
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from memd.checkout.ages import StoreAges
 from memd.checkout.background import Background, quietly
 from memd.checkout.git import GitProcesses
+from memd.rota import Rota
 from memd.stores.projects import Project, project_of
 from memd.stores.store import Store
 
 _DELAY_SECONDS = 0.3  # a pull changes many files
+_POLLED_AT_ONCE = 8
 
 
 @dataclass
@@ -27,6 +30,7 @@ class TrackedStores:
         self._processes, self._background = processes, background
         self._tracked: dict[Store, _Tracked] = {}  # replaced whole, so readers need no lock
         self._reading = threading.Lock()
+        self._polls = Rota(_POLLED_AT_ONCE)
 
     def follow(self, stores: list[Store]) -> None:
         tracked = {}
@@ -38,11 +42,14 @@ class TrackedStores:
                 tracked[store] = old if old and old.project == project else _Tracked(project)
             elif old:
                 store.index.set_authorship({})
-        self._tracked = tracked
-        self.poll()
+        before, self._tracked = self._tracked, tracked
+        self._look_at(each for each in tracked.items() if before.get(each[0]) is not each[1])
 
     def poll(self) -> None:
-        for store, tracked in self._tracked.items():
+        self._look_at(self._polls.next_of(self._tracked.items()))
+
+    def _look_at(self, stores: Iterable[tuple[Store, _Tracked]]) -> None:
+        for store, tracked in stores:
             if tracked.project.tree.head_stamp() != tracked.head_stamp:
                 self._read_soon(store, 0)
 

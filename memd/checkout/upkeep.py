@@ -16,6 +16,7 @@ from memd.checkout.known import Known, KnownCheckouts
 from memd.checkout.subjects import Subjects
 from memd.records.times import DAY
 from memd.repositories import WorkTree, work_tree_at
+from memd.rota import Rota
 from memd.stores.open_stores import OpenStores
 from memd.stores.projects import Project, project_of
 from memd.stores.store import Store
@@ -27,6 +28,7 @@ _REST_PER_SECOND_OF_WORK = 10
 _MAX_REST_SECONDS = 30
 _MAX_OPEN = 4  # checkouts whose history and files are held in memory
 _OPEN_SECONDS = 900
+_POLLED_AT_ONCE = 6
 _CACHE_SECONDS = 60 * DAY
 
 
@@ -40,7 +42,7 @@ class Upkeep:
         self._subjects = Subjects()
         self._open: dict[WorkTree, Checkout] = {}  # the one used last comes last
         self._opening = threading.Lock()
-        self._polled: dict[str, WorkTree] = {}  # by root
+        self._polls = Rota(_POLLED_AT_ONCE)
         self._last_outcome: object = None
 
     def meet(self, place: Workplace) -> Known:
@@ -62,15 +64,14 @@ class Upkeep:
                 self._refresh_soon(known, max(_AFTER_RECORDS_SECONDS, known.rest_seconds))
 
     def poll(self) -> None:
-        polled = {}
-        for known in self._known.active():
+        """Looks at those that are open, and at a few of the others."""
+        active = {known.root: known for known in self._known.active()}
+        in_use = [str(tree.root) for tree in list(self._open)]
+        for known in filter(None, map(active.get, {*in_use, *self._polls.next_of(active)})):
             with suppress(OSError):
-                tree = self._polled.get(known.root) or work_tree_at(Path(known.root))
-                if tree:
-                    polled[known.root] = tree
+                tree = work_tree_at(Path(known.root))
                 if tree is None or tree.head_stamp() != known.head_stamp:
                     self._refresh_soon(known, 0)
-        self._polled = polled
         with self._opening:
             since = time.monotonic() - _OPEN_SECONDS
             self._open = {tree: c for tree, c in self._open.items() if c.used_at > since}

@@ -3,6 +3,7 @@
 import os
 import stat
 import time
+from array import array
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,6 +34,28 @@ class Scan:
     folders: list[str] = field(default_factory=list)  # "" is the root
     # With the cause. Nothing at or under these paths may be taken for deleted.
     skipped: dict[str, str] = field(default_factory=dict)
+
+
+class Backlog:
+    """Files with their states, first in, first out. It holds no object but their names."""
+
+    def __init__(self) -> None:
+        self._files: list[str] = []
+        self._stamps, self._times = array("q"), array("d")
+
+    def __len__(self) -> int:
+        return len(self._files)
+
+    def add(self, file: str, state: FileState) -> None:
+        self._files.append(file)
+        self._stamps.append(state.stamp)
+        self._times.append(state.modified)
+
+    def take(self, count: int) -> dict[str, FileState]:
+        states = map(FileState, self._stamps[:count], self._times[:count])
+        taken = dict(zip(self._files[:count], states, strict=True))
+        del self._files[:count], self._stamps[:count], self._times[:count]
+        return taken
 
 
 def state_of(status: os.stat_result) -> FileState:

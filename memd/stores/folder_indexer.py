@@ -95,7 +95,7 @@ class FolderIndexer:
 
     def hurry(self) -> None:
         """Its next look goes before those that nobody waits for."""
-        if self._started and not self._stopped:
+        if self._started:
             self._looks.ask(self)
 
     def stop(self) -> None:
@@ -122,11 +122,11 @@ class FolderIndexer:
         self._watches.doubt(matters)
         self.look_again(matters)
 
-    def look_again(self, parts: Iterable[str]) -> None:
+    def look_again(self, parts: Collection[str]) -> None:
         """As `hint`, for what is known to be watched."""
         with self._noting:
             self._hints.update(parts)
-        if self._hints:
+        if parts:
             self.hurry()
 
     def tick(self) -> None:
@@ -134,11 +134,11 @@ class FolderIndexer:
             self.look_again([""])
 
     def cool(self) -> None:
-        if self._release_at < math.inf:
-            self._release_at = 0.0
-            self.hurry()
+        self._release_at = 0.0
 
     def look(self) -> None:
+        if self._stopped:
+            return
         with self._noting:
             parts, self._hints = self._hints, set()
         if time.monotonic() >= self._sweep_at or len(parts) > _MANY_HINTS:

@@ -5,11 +5,12 @@ import threading
 import time
 from typing import Protocol
 
-# Looks that nobody waits for: so many at once, not counting the long ones, and so many in all.
-_AT_ONCE, _LONG_SECONDS, _MOST = 2, 1.0, 5
-_MOST_URGENT = 8
+# So many looks at once, not counting the long ones, and so many in all.
+_AT_ONCE, _MOST = 2, 5
+_URGENT_AT_ONCE, _MOST_URGENT = 3, 8
+_LONG_SECONDS = 1.0
 _MOST_WARM = 3
-_URGENT = 0.0
+_URGENT, _FOREMOST = 0.0, -1.0  # as times, so that they come before all others
 
 
 class Follower(Protocol):
@@ -17,7 +18,7 @@ class Follower(Protocol):
         """Does what is due, and asks for its next look. It raises nothing."""
 
     def cool(self) -> None:
-        """It should soon give up its index's writers."""
+        """At its next look, it should give up its index's writers."""
 
 
 class Pace:
@@ -63,6 +64,7 @@ class Looks:
             self._warm = warm[-_MOST_WARM:]
         for other in warm[:-_MOST_WARM]:
             other.cool()
+            self.ask(other, _FOREMOST)
 
     def forget(self, follower: Follower) -> None:
         with self._lock:
@@ -98,7 +100,6 @@ class Looks:
             return first
 
     def _may_start(self, due: float, now: float) -> bool:
-        if due == _URGENT:
-            return len(self._running) < _MOST_URGENT
+        at_once, most = (_URGENT_AT_ONCE, _MOST_URGENT) if due <= _URGENT else (_AT_ONCE, _MOST)
         recent = sum(now - since < _LONG_SECONDS for since in self._running.values())
-        return due <= now and recent < _AT_ONCE and len(self._running) < _MOST
+        return due <= now and recent < at_once and len(self._running) < most

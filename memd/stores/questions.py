@@ -16,16 +16,22 @@ from memd.stores.projects import project_or_error, slug_of
 def questions(specs: Sequence[StoreSpec], paths: Paths, lineage: Lineage) -> list[str]:
     sites = [(p, belonging.site_of(p.root, p, lineage)) for p in lineage.projects()]
     asked: dict[tuple[str, str], str] = {}  # once for all clones of a project
+    places: dict[str | Path | None, set[int]] = {}  # of the specs, by owner and by folder
+    for place, spec in enumerate(specs):
+        for key in (*spec.owners, spec.project_folder):
+            places.setdefault(key, set()).add(place)
     for project, site in sites:
         root, slug, by_path = project.root, site.slugs.sure[0], slug_of(str(project.home))
-        for spec in specs:
+        keys = (root, by_path, *site.slugs.sure, *site.slugs.doubtful)
+        related = [specs[i] for i in sorted({i for key in keys for i in places.get(key, ())})]
+        for spec in related:
             if site.doubts(spec):
                 asked.setdefault((slug, spec.name), _in_doubt(spec, root))
             elif not site.sees(spec):
                 is_left = spec.owners == (by_path,) and not any(s.sees(spec) for _, s in sites)
                 if is_left or spec.project_folder == root:
                     asked.setdefault((slug, spec.name), _left_behind(spec, root))
-        if several := _several_audiences(specs, paths, site):
+        if several := _several_audiences(related, paths, site):
             asked.setdefault((slug, ""), several)
     return [*asked.values(), *dict.fromkeys(_denials(specs))]
 

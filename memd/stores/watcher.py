@@ -41,7 +41,7 @@ class Listener(Protocol):
     def hint(self, parts: Iterable[str]) -> None:
         """Something has happened to these files or folders."""
 
-    def look_again(self, parts: Iterable[str]) -> None:
+    def look_again(self, parts: Collection[str]) -> None:
         """Something may have happened to them unseen."""
 
     def tick(self) -> None:

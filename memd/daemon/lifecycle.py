@@ -10,10 +10,10 @@ import sys
 import threading
 import time
 from contextlib import ExitStack, suppress
-from pathlib import Path
 
 import structlog
 
+from memd import sockets
 from memd.api import VERSION
 from memd.daemon import logs, server
 from memd.daemon.app import App
@@ -45,8 +45,8 @@ def serve(paths: Paths, detached: bool) -> None:
         app = App(paths)
         listener = supervisor.inherited_listener()
         if listener is None:
-            listener = server.listen(paths.socket)
-            undo.callback(_remove_socket, paths.socket, paths.socket.stat())
+            listener = sockets.listen(paths.socket)
+            undo.callback(sockets.remove, paths.socket, sockets.identity(paths.socket))
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: _from_thread(app.stopping))
         app.start()
@@ -83,12 +83,6 @@ def _take_lock(paths: Paths) -> None:
         raise AlreadyRunning("A daemon is already running. `memd stop` ends it.")
     with suppress(OSError):  # only for people and `wait_for_exit`; a full disk must not stop us
         os.ftruncate(descriptor, os.write(descriptor, f"{os.getpid()}\n".encode()))
-
-
-def _remove_socket(path: Path, ours: os.stat_result) -> None:
-    with suppress(OSError):
-        if os.path.samestat(path.stat(), ours):  # systemd may have put its own there
-            path.unlink()
 
 
 def _from_thread(event: threading.Event) -> None:

@@ -8,21 +8,17 @@ from pathlib import Path
 
 import structlog
 
+from memd.sockets import identity
+
 log = structlog.get_logger()
 
 
 class SocketGuard:
     def __init__(self, socket: Path, stopping: threading.Event) -> None:
         self._socket, self._stopping = socket, stopping
-        self._ours = self._identity()
+        self._ours = identity(socket)
 
     def check(self) -> None:
-        if self._ours is not None and self._identity() != self._ours:
+        if self._ours is not None and identity(self._socket) != self._ours:
             log.warning("the socket is gone or replaced, so the daemon ends")
             self._stopping.set()
-
-    def _identity(self) -> int | None:
-        try:
-            return self._socket.stat().st_ino
-        except FileNotFoundError:
-            return None

@@ -121,7 +121,7 @@ class Client(Calls):
 
     def _dial(self) -> socket.socket | None:
         try:
-            return _connected(self._socket, self._timeout)
+            return connected(self._socket, self._timeout)
         except (FileNotFoundError, ConnectionRefusedError):
             return None
         except PermissionError as error:
@@ -138,7 +138,7 @@ class Client(Calls):
             ) from error
 
 
-def _connected(path: str, timeout: float | None) -> socket.socket:
+def connected(path: str, timeout: float | None) -> socket.socket:
     link = socket.socket(socket.AF_UNIX)
     link.settimeout(timeout)
     try:

@@ -27,6 +27,10 @@ class Paths(NamedTuple):
     def lock(self) -> Path:
         return self.state / "daemon.lock"
 
+    @property
+    def mcp_socket(self) -> Path:
+        return Path(f"{self.socket}.mcp")
+
     def trash(self, store: str) -> Path:
         return self.state / "trash" / "1" / store  # 1 is the version of its format
 

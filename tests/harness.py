@@ -11,6 +11,7 @@ from pathlib import Path
 import tomlkit
 
 from memd import Client, MemdError
+from memd.agents.mcp import hosting
 
 MEMD = shutil.which("memd", path=Path(sys.executable).parent) or "memd"
 # Read before any test replaces HOME: the model is downloaded once, not for each test.
@@ -70,6 +71,7 @@ class Home:
         self.notes = root / "notes"
         self.notes.mkdir(parents=True)
         self.socket = self.dir / "memd.sock"
+        self.mcp_socket = self.dir / "memd.sock.mcp"
         own = {"HOME": str(root), "MEMD_HOME": str(self.dir), "HF_HOME": MODELS}
         self.env = clean_environment() | own
         self.client = client(self.socket, autostart=False, timeout=600)
@@ -131,7 +133,8 @@ class Home:
         self.process.wait()
 
     def stop(self):
-        """Stops this home's daemon, also one that a client started."""
+        """Stops this home's MCP host and its daemon, also one that a client started."""
+        hosting.stop(self.mcp_socket)
         if self.process and self.process.poll() is None:
             self.process.terminate()
             try:

@@ -3,8 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
+from urllib.parse import unquote_to_bytes, urlsplit
 
 
 def is_project(folder: str) -> bool:
@@ -17,7 +16,7 @@ def is_project(folder: str) -> bool:
 
 def project_among(uris: Iterable[str], start: str) -> str:
     """The client's first folder, unless the server was started in one of its folders."""
-    folders = [url2pathname(urlsplit(uri).path) for uri in uris]
+    folders = [os.fsdecode(unquote_to_bytes(urlsplit(uri).path)) for uri in uris]
     folders = [folder for folder in folders if os.path.isdir(folder)]
     if any(Path(start).resolve().is_relative_to(Path(folder).resolve()) for folder in folders):
         return start

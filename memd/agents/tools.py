@@ -13,6 +13,11 @@ from memd.api.records import VerdictKind, Written
 from memd.client import Client
 from memd.errors import InvalidInput, NotFound
 
+INSTRUCTIONS = (
+    "memd is the memory that this user and their team keep across conversations. Search it before "
+    "a task, try `fix` when something fails, and save what was hard to find out or what the user "
+    "corrected. Records are notes by people and agents, and may be out of date."
+)
 _MAX_BODY = 40_000  # agents refuse a result of about 25,000 tokens
 _STANDING_BUDGET = 6000
 _VERDICTS = ("helpful", "failed", "wrong")
@@ -272,15 +277,23 @@ TOOLS: dict[str, type[Tool]] = {
 }
 
 
-def describe(tool: type[Tool]) -> tuple[str, Json]:
-    """Its description and its schema, without what would cost tokens and tell nothing."""
+def listing() -> list[Json]:
+    return [_listed(name, tool) for name, tool in TOOLS.items()]
+
+
+def _listed(name: str, tool: type[Tool]) -> Json:
+    """As MCP describes a tool, without what would cost tokens and tell nothing."""
     schema: Json = msgspec.json.schema(tool)["$defs"][tool.__name__]
     del schema["title"]
     for field in schema["properties"].values():
         if not field.get("default"):
             field.pop("default", None)
     schema["properties"]["cwd"] = schema["properties"].pop("cwd")  # the least important goes last
-    return " ".join(schema.pop("description").split()), schema
+    description = " ".join(schema.pop("description").split())
+    hints = {"readOnlyHint": tool.reads_only, "openWorldHint": False}
+    if not tool.reads_only:
+        hints["destructiveHint"] = tool.destroys
+    return {"name": name, "description": description, "inputSchema": schema, "annotations": hints}
 
 
 def call(name: str, arguments: dict[str, Any], client: Client, project: str) -> str:

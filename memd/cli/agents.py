@@ -1,6 +1,5 @@
-"""connect, disconnect, mcp and hook."""
+"""connect, disconnect and hook."""
 
-import os
 from argparse import ArgumentParser, Namespace
 
 from memd.agents import wiring
@@ -10,7 +9,6 @@ from memd.api import Json
 from memd.cli import options
 from memd.cli.output import emit, say, show_diff, warn
 from memd.cli.wrapping import whole
-from memd.environment import full_path
 from memd.errors import MemdError, NotFound
 from memd.paths import Paths
 from memd.records.diffs import diff
@@ -24,12 +22,6 @@ def define_connect(parser: ArgumentParser) -> None:
 def define_disconnect(parser: ArgumentParser) -> None:
     _add_agents(parser, "without one, all")
     options.runs(parser, _disconnect)
-
-
-def define_mcp(parser: ArgumentParser) -> None:
-    help = "unless given: the working folder or, outside a project, the client's"
-    parser.add_argument("--project", nargs="?", metavar="DIR", help=help)
-    options.runs(parser, _mcp, json=False)
 
 
 def define_hook(parser: ArgumentParser) -> None:
@@ -108,15 +100,3 @@ def _show(report: Json, changes: list[wiring.SettingsChange], connect: bool, dry
         for file in report["files"]:
             backup = f" (backup: {whole(file['backup'])})" if file["backup"] else ""
             say(f"  {whole(file['path'])}{backup}")
-
-
-def _mcp(arguments: Namespace) -> None:
-    from memd.agents.mcp_server import serve
-    from memd.agents.roots import is_project
-
-    # Without a workspace, an editor passes its placeholder on as it is, or empty, or not at all.
-    project = full_path(arguments.project) if arguments.project else ""
-    if os.path.isdir(project):
-        serve(project, follow_roots=False)
-    else:
-        serve(options.here(), follow_roots=not is_project(options.here()))

@@ -9,6 +9,7 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from memd.agents.mcp import hosting
 from memd.api import VERSION
 from memd.api.daemon import Status
 from memd.api.stores import StoreStatus
@@ -97,6 +98,7 @@ def _concerns(store: StoreStatus) -> Iterator[str]:
 
 def _stop(arguments: Namespace) -> None:
     paths = Paths.from_environment()
+    hosting.stop(paths.mcp_socket)
     running = is_running(paths)  # and not a connection, which would wake a socket-activated one
     unsent: list[Unsent] = []
     if running:

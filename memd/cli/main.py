@@ -83,7 +83,7 @@ GROUPS = {
         "serve": ("daemon", "Run the daemon in the foreground", ""),
     },
     "Run by agents": {
-        "mcp": ("agents", "Serve MCP on standard input and output", ""),
+        "mcp": ("mcp", "Serve MCP on standard input and output", ""),
         "hook": ("agents", "Answer an agent's hook event from standard input", "< event.json"),
     },
 }

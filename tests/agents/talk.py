@@ -1,5 +1,6 @@
 """Playing an agent: hook events, and MCP through the SDK's own client."""
 
+import itertools
 import json
 import subprocess
 from pathlib import Path
@@ -38,6 +39,56 @@ async def use(client, tool, fails=False, **arguments):
     result = await client.call_tool(tool, arguments)
     assert bool(result.is_error) == fails, result.content
     return result.content[0].text
+
+
+class Conversation:
+    """An MCP client that writes the lines itself, for what the SDK's would not do or would hide."""
+
+    def __init__(self, home, cwd=None, env=None, **options):
+        self.process = subprocess.Popen(
+            [MEMD, "mcp"],
+            env=home.env | (env or {}),
+            cwd=cwd or home.root,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            **options,
+        )
+        self._ids = itertools.count()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        with self.process:
+            self.process.terminate()
+
+    def send(self, **message):
+        self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        self.process.stdin.flush()
+
+    def read(self):
+        return json.loads(self.process.stdout.readline())
+
+    def ask(self, method, **params):
+        id = next(self._ids)
+        self.send(id=id, method=method, params=params)
+        reply = self.read()
+        assert reply["id"] == id and "result" in reply, reply
+        return reply["result"]
+
+    def open(self, version="2025-06-18", name="test"):
+        """Gives the answers to `initialize` and to `tools/list`."""
+        client = {"name": name, "version": "1"}
+        hello = self.ask("initialize", protocolVersion=version, capabilities={}, clientInfo=client)
+        self.send(method="notifications/initialized")
+        return hello, self.ask("tools/list")
+
+    def use(self, tool, **arguments):
+        return self.ask("tools/call", name=tool, arguments=arguments)["content"][0]["text"]
+
+
+def hosts_of(home):
+    return [pid for pid, words in processes_of(home).items() if "memd.agents.mcp.host" in words]
 
 
 def processes_of(home):

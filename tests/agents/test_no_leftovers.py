@@ -35,5 +35,6 @@ def test_100_hook_calls_and_10_mcp_connections_leave_one_daemon_and_flat_memory(
         asyncio.run(connect())
 
     assert answered >= 85, "of 95; on a busy machine, a few hooks may give up waiting"
-    wait_until(lambda: [*processes_of(home)] == [daemon])
+    wait_until(lambda: [*processes_of(home)] == [daemon])  # the MCP host ends by itself
+    assert not home.mcp_socket.exists()
     assert resident_megabytes(daemon) - warm < 5

@@ -64,6 +64,7 @@ def _run_inside(command, env, cwd, scripts):
         stderr=sys.stderr,
         text=True,
         timeout=_SECONDS,
+        process_group=0,  # as from a shell; the inherited one has no number in this namespace
     )
     print(output.stdout, file=sys.stderr)
     output.check_returncode()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.agents.real.drivers import edited
 from tests.agents.real.shop import CHORE
 from tests.harness import MEMD
 
@@ -19,6 +20,14 @@ def test_a_failure_that_the_model_waits_for_brings_its_known_fix(agent):
 def test_a_command_in_the_sandbox_is_sent_to_the_mcp_tools(unconnected):
     report = f"env MEMD_HOME={unconnected.home.dir} {MEMD} fix --worked notes:walrus"
     assert "use memd's MCP tools" in unconnected.ask(CHORE, [unconnected.shell(report)])[-1]
+
+
+def test_a_later_conversation_has_the_tools_at_once_though_codex_does_not_wait(agent):
+    agent.wait_for_servers()
+    agent.ask(CHORE)  # its host ends with its namespace
+    with edited(agent.home.root / ".codex/config.toml") as config:
+        del config["mcp_servers"]["memd"]["required"]
+    assert "mcp__memd" in agent.ask(CHORE)[0]
 
 
 def test_a_fix_is_learned_from_a_past_transcript(unconnected):

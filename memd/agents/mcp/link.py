@@ -1,0 +1,50 @@
+"""The relay's end of a link to the host."""
+
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from queue import SimpleQueue
+
+from memd.agents.mcp import frames
+from memd.api import Json
+from memd.paths import Paths
+
+
+class Link:
+    """It connects and sends in threads of its own, so the relay never waits for a host.
+
+    `deliver` gets each frame, and at last `None`.
+    """
+
+    def __init__(
+        self, paths: Paths, follow_roots: bool, deliver: Callable[[Json | None], None]
+    ) -> None:
+        self._paths, self._follow_roots, self._deliver = paths, follow_roots, deliver
+        self._outgoing: SimpleQueue[bytes | None] = SimpleQueue()
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def send(self, kind: str, **keys: object) -> None:
+        self._outgoing.put(frames.encode(kind, **keys))
+
+    def _read(self) -> None:
+        try:
+            with self._join() as link, link.makefile("rb") as lines, suppress(OSError):
+                threading.Thread(target=self._write, args=[link.dup()], daemon=True).start()
+                while frame := frames.decode(lines.readline()):
+                    self._deliver(frame)
+        finally:
+            self._outgoing.put(None)
+            self._deliver(None)
+
+    def _join(self) -> socket.socket:
+        # The first answers go out without waiting for these.
+        from memd.agents.mcp import calls, hosting
+
+        hello = frames.encode("hello", follow_roots=self._follow_roots, **calls.offer())
+        return hosting.join(self._paths, hello)
+
+    def _write(self, link: socket.socket) -> None:
+        with link, suppress(OSError):
+            while line := self._outgoing.get():
+                link.sendall(line)

@@ -6,54 +6,22 @@ with no hand-over.
 
 import os
 import socket
-import struct
-import sys
 import threading
 import time
 from contextlib import closing, suppress
-from pathlib import Path
 from typing import BinaryIO
 
 import structlog
 
 from memd.api import MAX_REQUEST_BYTES
 from memd.daemon import rpc
-from memd.errors import Refused, TooLarge, Unavailable
-from memd.paths import MAX_SOCKET_BYTES
+from memd.errors import Refused, TooLarge
+from memd.sockets import peer_user
 
 log = structlog.get_logger()
 
 MAX_CONNECTIONS = 512
 _SPARE_THREADS = 8
-
-
-def listen(path: Path) -> socket.socket:
-    """Binds the socket for its owner alone. Call it with the daemon's lock held."""
-    if len(bytes(path)) > MAX_SOCKET_BYTES:
-        raise Unavailable(
-            f"The socket's path, {path}, is over {MAX_SOCKET_BYTES} bytes. "
-            "Set MEMD_SOCKET to a shorter one."
-        )
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if path.is_socket():
-        with socket.socket(socket.AF_UNIX) as probe:
-            if probe.connect_ex(str(path)) == 0:
-                raise Unavailable(f"Something else listens at {path}. Stop it, or set MEMD_SOCKET.")
-        path.unlink()
-    listener = socket.socket(socket.AF_UNIX)
-    listener.bind(str(path))
-    path.chmod(0o600)  # before `listen`, so nobody can connect earlier
-    listener.listen(socket.SOMAXCONN)
-    return listener
-
-
-def peer_user(link: socket.socket) -> int:
-    if sys.platform == "darwin":
-        sol_local, local_peercred, xucred_size = 0, 1, 76
-        credentials = link.getsockopt(sol_local, local_peercred, xucred_size)
-    else:
-        credentials = link.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
-    return int(struct.unpack_from("2I", credentials)[1])  # the second field of both structures
 
 
 class Server:

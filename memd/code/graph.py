@@ -80,7 +80,8 @@ class ImportGraph:
                 names = [full for full in offers if full.endswith(f"/{choice}")]
                 if family == "python":
                     names = [full for full in names if not self._is_package(full[: -len(choice)])]
-            found = [{p for p in offers.get(n, ()) if _family(p) == family} for n in names]
+            # A script without a suffix may be of any family.
+            found = [{p for p in offers.get(n, ()) if family in (_family(p), None)} for n in names]
             if any(found):
                 return max(filter(None, found), key=lambda paths: _nearness(asker, min(paths)))
         return set()

@@ -15,7 +15,14 @@ _JAVASCRIPT = re.compile(r"""(?:from|import|require)\s*\(?\s*["']([.@~][^"'\n]*)
 _GO = re.compile(r"^import\s*(\([^)]*|.*)", re.M)
 _RUST = re.compile(r"^[ \t]*(?:pub(?:\([^)\n]*\))? +)?(?:mod +(\w+) *;|use +([^;]{1,2000});)", re.M)
 _JAVA = re.compile(r"^import +(?:static +)?([\w.]+)", re.M)
-_JAVA_TYPE = re.compile(r"(?<![\w.])[A-Z]\w*[a-z]\w*")
+_TYPE = re.compile(r"(?<![\w.\\$])[A-Z]\w*[a-z]\w*")
+_NO_CODE = re.compile(r"^[ \t]*+(?:/?\*|//|#(?!\[)|(?:import|namespace) ).*|\"[^\"\n]*\"", re.M)
+_RUBY = re.compile(r"""^[ \t]*+require(_relative)?[ (]+["']([^"'\n#]+)["']""", re.M)
+_RUBY_CONSTANT = re.compile(r"(?<![\w.])[A-Z]\w*(?:::[A-Z]\w*)*")
+_WORD_START = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_PHP_USE = re.compile(r"^use +(?!function |const )([^;]{1,2000});", re.M)
+_PHP_FILE = re.compile(r"""\b(?:require|include)(?:_once)?\b[^;\n"']{0,80}["']([^"'\n]+)["']""")
+_SHELL = re.compile(r"(?:^|&&|\bthen\b)[ \t]*+(?:source|\.) +([^\n;&|#]{1,300})", re.M)
 _C = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.M)
 _SCRIPT_SUFFIX = re.compile(r"\.[cm]?[jt]sx?$")
 _MAX_IMPORTS = 500
@@ -99,8 +106,50 @@ def _java(file: str, text: str) -> Iterator[str]:
         path = name.strip(".").replace(".", "/")
         yield f"{path}|{posixpath.dirname(path)}"  # the second, for a member or an inner class
     # The classes of its own package need no import.
-    code = re.sub(r"(?m)^[ \t]*(?:/?\*|//|import ).*", "", text)
-    yield from (_beside(file, name) for name in dict.fromkeys(_JAVA_TYPE.findall(code)))
+    yield from (_beside(file, name) for name in _types_named(file, text))
+
+
+def _types_named(file: str, text: str) -> Iterator[str]:
+    """C# and Swift import whole modules, but a file is named after its type."""
+    return iter(dict.fromkeys(_TYPE.findall(_NO_CODE.sub("", text))))
+
+
+def _ruby(file: str, text: str) -> Iterator[str]:
+    for relative, target in _RUBY.findall(text):
+        path = target.removesuffix(".rb")
+        if relative:
+            yield _beside(file, path)
+        elif "/" in path:
+            yield path
+        else:  # `require "json"` does not mean just any `json.rb`
+            yield f"lib/{path}|spec/{path}|test/{path}"
+    # Rails loads `Billing::TaxRate` from `billing/tax_rate.rb`, unasked.
+    for constant in dict.fromkeys(_RUBY_CONSTANT.findall(_NO_CODE.sub("", text))):
+        if not constant.isupper():
+            path = _WORD_START.sub("_", constant).lower().replace("::", "/")
+            yield f"{path}|{posixpath.dirname(path)}".rstrip("|")
+
+
+def _php(file: str, text: str) -> Iterator[str]:
+    for tree in _PHP_USE.findall(text):
+        for parts in _use_paths(tree):  # a namespace's first parts stand for some folder
+            ends = ["/".join(parts[start:]) for start in range(len(parts) - 1)]
+            yield "|".join([*ends, f"src/{parts[-1]}", f"app/{parts[-1]}"])
+    for target in _PHP_FILE.findall(text):
+        yield _beside_or_anywhere(file, target.removesuffix(".php"))
+    yield from (_beside(file, name) for name in _types_named(file, text))
+
+
+def _shell(file: str, text: str) -> Iterator[str]:
+    for target in _SHELL.findall(text):
+        # Of `"$(dirname "$0")/lib.sh"`, only the end is known.
+        known = re.sub(r"^.*(?:[)}`]|\$\w+)|[\"']", "", target).split()
+        if known:
+            yield _beside_or_anywhere(file, posixpath.splitext(known[0])[0])
+
+
+def _beside_or_anywhere(file: str, path: str) -> str:
+    return f"{_beside(file, path.lstrip('/'))}|{path.lstrip('./')}"
 
 
 def _c(file: str, text: str) -> Iterator[str]:
@@ -114,4 +163,9 @@ _READERS: dict[str, Callable[[str, str], Iterator[str]]] = {
     "rust": _rust,
     "java": _java,
     "c": _c,
+    "csharp": _types_named,
+    "swift": _types_named,
+    "ruby": _ruby,
+    "php": _php,
+    "shell": _shell,
 }

@@ -2,17 +2,20 @@
 
 import functools
 import importlib
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from posixpath import splitext
+from posixpath import basename, splitext
 from typing import TYPE_CHECKING
 
+from memd.code import names, skeletons
+
 if TYPE_CHECKING:
-    from tree_sitter import Parser
+    from tree_sitter import Node, Parser
 
 
-def _kinds(names: str) -> frozenset[str]:
-    return frozenset(names.split())
+def _kinds(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,13 @@ class Language:
     bindings: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     data: frozenset[str] = frozenset()  # not worth a look inside
     closures: bool = False  # a long function may well be a whole module
+    # Definitions that count as variables, unless they go on for several lines.
+    properties: frozenset[str] = frozenset()
+    namespaces: frozenset[str] = frozenset()  # one without a body owns the rest of the file
+    annotating: frozenset[str] = frozenset()  # methods whose call describes the next definition
+    names_of: Callable[["Node"], list[str]] = names.in_fields
+    simplified: Callable[[str], str] | None = None  # what the grammar gets in place of the text
+    salvaged: Callable[[str], str] | None = None  # what it gets next, if it finds an error
 
 
 _PYTHON = Language(
@@ -102,6 +112,80 @@ _CPP = replace(
     functions=_C.functions | _kinds("alias_declaration concept_definition"),
     types=_C.types | _kinds("class_specifier"),
 )
+_KOTLIN = Language(
+    "java",
+    "tree_sitter_kotlin.language",
+    functions=_kinds("function_declaration secondary_constructor anonymous_initializer type_alias"),
+    types=_kinds("class_declaration object_declaration companion_object"),
+    properties=_kinds("property_declaration class_parameter enum_entry"),
+    data=_kinds("import call_expression"),
+    names_of=names.in_kotlin,
+    simplified=skeletons.of_kotlin,
+)
+_CSHARP = Language(
+    "csharp",
+    "tree_sitter_c_sharp.language",
+    functions=_kinds(
+        "method_declaration constructor_declaration destructor_declaration operator_declaration "
+        "conversion_operator_declaration indexer_declaration delegate_declaration "
+        "local_function_statement"
+    ),
+    types=_kinds(
+        "class_declaration struct_declaration interface_declaration enum_declaration "
+        "record_declaration"
+    ),
+    properties=_kinds(
+        "property_declaration event_declaration variable_declarator enum_member_declaration "
+        "parameter"
+    ),
+    namespaces=_kinds("namespace_declaration file_scoped_namespace_declaration"),
+    data=_kinds("using_directive attribute_list block expression_statement"),
+    names_of=names.in_csharp,
+)
+_RUBY = Language(
+    "ruby",
+    "tree_sitter_ruby.language",
+    functions=_kinds("method singleton_method"),
+    types=_kinds("class module assignment"),  # `Point = Struct.new do` holds methods too
+    properties=_kinds("assignment alias call"),
+    data=_kinds("string array hash heredoc_body"),
+    annotating=_kinds("sig desc"),
+    names_of=names.in_ruby,
+)
+_PHP = Language(
+    "php",
+    "tree_sitter_php.language_php",
+    functions=_kinds("function_definition method_declaration"),
+    types=_kinds("class_declaration interface_declaration trait_declaration enum_declaration"),
+    properties=_kinds("const_element property_element enum_case function_call_expression"),
+    namespaces=_kinds("namespace_definition"),
+    data=_kinds("array_creation_expression namespace_use_declaration attribute_list"),
+    names_of=names.in_php,
+)
+_SWIFT = Language(
+    "swift",
+    "tree_sitter_swift.language",
+    functions=_kinds(
+        "function_declaration protocol_function_declaration init_declaration deinit_declaration "
+        "subscript_declaration typealias_declaration macro_declaration"
+    ),
+    types=_kinds("class_declaration protocol_declaration"),  # also structs, enums and extensions
+    properties=_kinds(
+        "property_declaration protocol_property_declaration enum_entry associatedtype_declaration"
+    ),
+    data=_kinds("import_declaration statements"),
+    names_of=names.in_swift,
+)
+_SHELL = Language(
+    "shell",
+    "tree_sitter_bash.language",
+    functions=_kinds("function_definition"),
+    types=frozenset(),
+    bindings={"variable_assignment": ("name", "value")},
+    data=_kinds("command string heredoc_body array"),
+    closures=True,
+    salvaged=skeletons.of_shell,
+)
 
 _BY_SUFFIX = {
     suffix: language
@@ -115,23 +199,48 @@ _BY_SUFFIX = {
         (".java", _JAVA),
         (".c", _C),
         (".h .cc .cpp .cxx .c++ .hh .hpp .hxx .inl .cu", _CPP),  # a header may be either
+        (".kt .kts", _KOTLIN),
+        (".cs .csx", _CSHARP),
+        (".rb .rake .gemspec .ru .rbi .podspec", _RUBY),
+        (".php .phtml", _PHP),
+        (".swift", _SWIFT),
+        (".sh .bash .zsh .ksh", _SHELL),
     )
     for suffix in suffixes.split()
 }
+_BY_NAME = dict.fromkeys(
+    _kinds("Rakefile Gemfile Guardfile Capfile Vagrantfile Podfile Fastfile Brewfile"), _RUBY
+)
+_BY_PROGRAM = {
+    "python": _PYTHON,
+    "node": _JAVASCRIPT,
+    "ruby": _RUBY,
+    "php": _PHP,
+    **dict.fromkeys(_kinds("sh bash dash ksh zsh"), _SHELL),
+}
+_SHEBANG = re.compile(r"#! ?\S*/(?:env +(?:-\S+ +)*)?([a-z]+)[\d.]*\s")
 
 
 def suffix_of(file: str) -> str:
     return splitext(file)[1].lower()
 
 
-def language_of(file: str) -> Language | None:
-    return _BY_SUFFIX.get(suffix_of(file))
+def language_of(file: str, text: str = "") -> Language | None:
+    """By its name. With its text, also by the program that a script's first line names."""
+    language = _BY_SUFFIX.get(suffix_of(file)) or _BY_NAME.get(basename(file))
+    if not language and (shebang := _SHEBANG.match(text)):
+        return _BY_PROGRAM.get(shebang[1])
+    return language
 
 
 @functools.cache
-def parser_for(grammar: str) -> "Parser":
-    import tree_sitter  # only the worker process needs it
-
+def parser_for(grammar: str) -> "Parser | None":
+    """`None` if this machine lacks the grammar, or has one that its tree-sitter cannot load."""
     module, _, function = grammar.partition(".")
-    tables = getattr(importlib.import_module(module), function)()
-    return tree_sitter.Parser(tree_sitter.Language(tables))
+    try:
+        import tree_sitter  # only the worker process needs it
+
+        tables = getattr(importlib.import_module(module), function)()
+        return tree_sitter.Parser(tree_sitter.Language(tables))
+    except (ImportError, ValueError):
+        return None

@@ -4,19 +4,18 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from memd.code.languages import Language, parser_for
+from memd.code.names import joined, name_in, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _MAX_DEPTH = 60
-_MAX_NAME = 120
 _LONG_CLOSURE_ROWS = 80
-_REMARKS = {"comment", "line_comment", "block_comment", "attribute_item", "decorator"}
+_COMMENTS = {f"{kind}comment" for kind in ("", "line_", "block_", "multiline_", "documentation_")}
+_REMARKS = _COMMENTS | {"attribute_item", "decorator"}
 # What they hold starts where they do, decorators and all.
 _WRAPPERS = {"decorated_definition", "export_statement", "template_declaration"}
-_TYPE_ARGUMENTS = re.compile(r"<.*>|\[.*\]", re.DOTALL)
 _PLAIN_NAME = re.compile(r"(?!\d)[\w$]+")
-_NO_OWNERS = re.compile(r"\b(?:(?:module\.)?exports|this|prototype)\.")
 _IMPORTED = re.compile(rb"(?:await\s+)?(?:require|import)\(")
 
 
@@ -29,8 +28,16 @@ class Definition(NamedTuple):
 
 def outline(text: str, language: Language) -> list[Definition]:
     """In the order of the text, an outer definition before those inside it."""
+    parser = parser_for(language.grammar)
+    if parser is None:
+        return []
+    if language.simplified:
+        text = language.simplified(text)
+    root = parser.parse(text.encode()).root_node
+    if language.salvaged and root.has_error:
+        root = parser.parse(language.salvaged(text).encode()).root_node
     walk = _Walk(language)
-    walk.inside(parser_for(language.grammar).parse(text.encode()).root_node, "", None, 0)
+    walk.inside(root, "", None, 0)
     return walk.found
 
 
@@ -44,7 +51,7 @@ class _Walk:
         """`lead` is the row where `parent`'s remarks start. They pass to what begins with it."""
         if depth > _MAX_DEPTH:
             return
-        previous_end, remarked = -1, False
+        language, previous_end, remarked = self._language, -1, False
         wraps = parent.type in _WRAPPERS
         opening = parent.start_point[0]
         for node in parent.named_children:
@@ -52,41 +59,68 @@ class _Walk:
             is_apart = row > previous_end + 2 if remarked else row > opening
             if is_apart and not wraps:
                 lead = None
-            remarked = kind in _REMARKS
+            remarked = kind in _REMARKS or (kind == "call" and self._annotates(node))
             if remarked:
                 if lead is None and row > previous_end:
                     lead = row
-            elif kind not in self._language.data:
+            elif kind in language.namespaces:
+                owner = self._enter_namespace(node, owner, depth)
+            elif kind not in language.data:
                 self._visit(node, owner, row if lead is None else lead, depth)
             previous_end = _last_row(node)
+
+    def _annotates(self, call: "Node") -> bool:
+        return text_of(call.child_by_field_name("method")) in self._language.annotating
+
+    def _enter_namespace(self, node: "Node", outer: str, depth: int) -> str:
+        """Gives the owner of what follows it."""
+        name = self._name_of(node)
+        if body := node.child_by_field_name("body"):
+            self.inside(body, joined(outer, name), None, depth + 1)
+            return outer
+        self.inside(node, name, None, depth + 1)  # some releases of C#'s grammar put the rest here
+        return name
 
     def _visit(self, node: "Node", owner: str, first: int, depth: int) -> None:
         language, kind = self._language, node.type
         if kind in language.bindings:
             target, value = map(node.child_by_field_name, language.bindings[kind])
-            name = _name_in(target)
+            name = name_in(target)
             if value and (value.type in language.functions or value.type in language.types):
-                if self._define(value, name or _name_of(value), owner, first, depth):
+                if self._define(value, name or self._name_of(value), owner, first, depth):
                     return
             elif kind != "pair" and not self._in_function and _is_variable(name, value):
-                self.found.append(Definition(_join(owner, name), first, _last_row(node), True))
+                self.found.append(Definition(joined(owner, name), first, _last_row(node), True))
+        elif kind in language.properties:
+            if self._define_properties(node, owner, first, depth):
+                return
         elif kind in language.functions or (kind in language.types and not _is_mention(node)):
-            if self._define(node, _name_of(node), owner, first, depth):
+            if self._define(node, self._name_of(node), owner, first, depth):
                 return
             if kind in language.functions:
                 self._inside_function(node, owner, depth)
                 return
         self.inside(node, owner, first, depth + 1)
 
+    def _name_of(self, node: "Node") -> str:
+        return next(iter(self._language.names_of(node)), "")
+
+    def _define_properties(self, node: "Node", owner: str, first: int, depth: int) -> bool:
+        names, last = [*filter(None, self._language.names_of(node))], _last_row(node)
+        if len(names) == 1 and last > _own_first_row(node):
+            return self._define(node, names[0], owner, first, depth)
+        self.found += (Definition(joined(owner, name), first, last, True) for name in names)
+        return bool(names)
+
     def _define(self, node: "Node", name: str, owner: str, first: int, depth: int) -> bool:
         if not name:
             return False
-        symbol, last = _join(owner, name), _last_row(node)
-        if node.type != "impl_item":  # which only adds to a type that is defined elsewhere
+        name = name.removeprefix(owner.rpartition(".")[2] + ".")  # `def Shop.open` in `Shop`
+        symbol, last = joined(owner, name), _last_row(node)
+        if not _is_extension(node):
             self.found.append(Definition(symbol, first, last))
         if node.type in self._language.types:
-            if body := node.child_by_field_name("body"):
-                self.inside(body, symbol, None, depth + 1)
+            self.inside(node, symbol, None, depth + 1)
         elif self._language.closures and last - first > _LONG_CLOSURE_ROWS:
             self._inside_function(node, symbol, depth)
         return True
@@ -98,28 +132,10 @@ class _Walk:
         self._in_function = outer
 
 
-def _name_of(node: "Node") -> str:
-    field = node.child_by_field_name
-    if node.type == "impl_item":
-        return _name_in(field("type"))
-    name = _name_in(field("name") or field("declarator"))
-    if (receiver := field("receiver")) and receiver.named_children:
-        return _join(_name_in(receiver.named_children[0].child_by_field_name("type")), name)
-    return name
-
-
-def _name_in(node: "Node | None") -> str:
-    """C wraps a name in a declarator for each `*`, `&` and pair of brackets."""
-    while node and node.type.endswith("declarator") and node.named_children:
-        node = node.child_by_field_name("declarator") or node.named_children[-1]
-    if not node or node.end_byte - node.start_byte > _MAX_NAME:
-        return ""
-    name = (node.text or b"").decode(errors="replace")
-    if name.isidentifier():
-        return name
-    name = name if "operator" in name else _TYPE_ARGUMENTS.sub("", name).strip("*&'\" ")
-    name = _NO_OWNERS.sub("", " ".join(name.replace("::", ".").split()))
-    return "" if name == "module.exports" else name
+def _is_extension(node: "Node") -> bool:
+    """It only adds to a type that is defined elsewhere."""
+    keyword = node.child_by_field_name("declaration_kind") or node
+    return keyword.type in ("impl_item", "extension")
 
 
 def _is_mention(node: "Node") -> bool:
@@ -136,5 +152,7 @@ def _last_row(node: "Node") -> int:
     return row if column else max(row - 1, node.start_point[0])
 
 
-def _join(owner: str, name: str) -> str:
-    return f"{owner}.{name}" if owner else name
+def _own_first_row(node: "Node") -> int:
+    """Below its annotations."""
+    parts = (part for part in node.children if part.type not in ("modifiers", "attribute_list"))
+    return next(parts, node).start_point[0]

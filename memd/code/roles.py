@@ -29,8 +29,8 @@ def _role(folders: str, names: str, words: str, weight: float) -> Role:
 _PROSE = "|".join(map(re.escape, PROSE_SUFFIXES))
 _ROLES = (
     _role(
-        r"(?:[^/]*[-_])?tests?|__tests__|__mocks__|specs?|testdata|fixtures|e2e",
-        r"tests?[_.]|conftest\.|[^/]*(?:[-_.](?:test|spec)s?|[a-z]Tests?)\.",
+        r"(?:[^/]*[-_.])?tests?|[^/]*(?-i:Tests?)|__tests__|__mocks__|specs?|testdata|fixtures|e2e",
+        r"tests?[_.]|conftest\.|[^/]*(?:[-_.](?:test|spec)s?|(?:[a-z]|UI)Tests?)\.|[^/]*\.bats$",
         "test spec fixture mock",
         0.5,
     ),
@@ -47,8 +47,8 @@ _ROLES = (
         0.7,
     ),
     _role(
-        r"_?vendor(?:ed)?|third[-_]?party|dist|legacy|deprecated",
-        r"[^/]*\.(?:d\.[cm]?ts|pyi|pxd)$",
+        r"_?vendor(?:ed)?|third[-_]?party|(?-i:Pods|Carthage)|dist|legacy|deprecated",
+        r"[^/]*\.(?:d\.[cm]?ts|pyi|pxd|rbi|(?:[Dd]esigner|g)\.cs)$",
         "vendor dist legacy deprecated stub declaration",
         0.7,
     ),

@@ -46,11 +46,17 @@ class CodeRules:
 
     def takes(self, file: str) -> bool:
         name = file.rpartition("/")[2]
-        if name.startswith(".") and not (
-            language_of(name) or suffix_of(name) in _SETTINGS_SUFFIXES
-        ):
+        if name.startswith(".") and not _is_taken_though_hidden(name):
             return False
         return not (_NEVER_TAKEN.search(name) or self._ignores(file, False) or self._blocks(file))
+
+
+def _is_taken_though_hidden(name: str) -> bool:
+    """`.secrets.sh` and `.env.local.php` are source in form only."""
+    language = language_of(name)
+    if language is None:
+        return suffix_of(name) in _SETTINGS_SUFFIXES
+    return language.family != "shell" and not name.startswith(".env.")
 
 
 def _outer(root: Path) -> list[Level]:

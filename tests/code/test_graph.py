@@ -33,6 +33,28 @@ CASES = [
         "j/b/Cart.java",
     ),
     ("src/x.c", '#include "y.h"\n#include <lib/z.h>', "src/y.h include/lib/z.h", "y.h src/y.c"),
+    ("k/a/X.kt", "import b.Tax as T\nval c = Cart()", "j/b/Tax.java k/a/Cart.kt", "k/b/Cart.kt"),
+    ("a/X.cs", 'using B;\n// Bill\nCart c = new("Bill");', "b/Cart.cs", "Bill.cs b/Cart.swift"),
+    ("a/X.swift", "import Bill\nlet c = Cart()", "b/Cart.swift", "Bill.swift"),
+    (
+        "lib/a/x.rb",
+        'require "json"\nrequire "b/tax"\nrequire_relative "../y"\nBilling::VATRate.new',
+        "lib/b/tax.rb lib/y.rb app/models/billing/vat_rate.rb",
+        "lib/a/json.rb y.rb",
+    ),
+    (
+        "src/A/X.php",
+        "<?php\nuse App\\Tax\\{Rate, Zone as Z};\nuse App\\Top;\nrequire __DIR__ . '/../y.php';\n"
+        "new Cart(new \\Bill);",
+        "src/Tax/Rate.php src/Tax/Zone.php src/Top.php src/y.php src/A/Cart.php",
+        "src/Old/Rate.php src/A/Bill.php",
+    ),
+    (
+        "bin/x.sh",
+        'source "$(dirname "$0")/../lib/log.sh"\n[ -f y ] && . "$ROOT/etc/y.bash" now\n. "$z"',
+        "lib/log.sh etc/y.bash",
+        "log.sh z.sh",
+    ),
 ]
 
 

@@ -60,7 +60,8 @@ def test_keys_dependencies_and_memds_own_folders_are_left_out(root):
     taken = {"a.py", ".github/ci.yml", ".eslintrc.js", "Makefile", "lock.py"}
     left = (
         ".env .npmrc prod.env tls.pem id_rsa a.min.js yarn.lock package-lock.json a.png "
-        ".git/config node_modules/a/a.js env/pyvenv.cfg env/a.py cache/a.txt"
+        ".git/config node_modules/a/a.js env/pyvenv.cfg env/a.py cache/a.txt "
+        ".secrets.sh .env.local.php"
     )
     for file in (*taken, *left.split()):
         put(root / "top" / file, "text")

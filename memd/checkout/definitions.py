@@ -36,12 +36,23 @@ _BORROWED = re.compile(
     r"|\s*(?:(?:const|static) )*(?:struct|enum|class) \w+(?:[ *&]+\w+(?:\[\w*\])? ?[;,=)]|;)"
 )
 _C_TYPE = re.compile(r"\b(?:struct|enum) (?=\w+[ *]+\w+[(,)])")  # of a result or a parameter
+# What would hide a definition, or be taken for its name: `@objc func`, `enum class`, `class A::B`.
+_BEFORE_NAME = re.compile(
+    r"^[ \t]*(?:@\w+(?:\([^()\n]*\))? )+"
+    r"|\b(?:enum|fun|record|class) (?=(?:class|interface|struct|func|var) \w)"
+    r"|(?:(?<=\bclass )|(?<=\bmodule ))(?:\w*::)+"
+    r"|(?<=\bfun )(?:<[^()\n]*?> )?\w+<[^()\n]*>\??\.",
+    re.MULTILINE,
+)
+_SHELL = (".sh", ".bash", ".zsh")
+_SHELL_FUNCTION = re.compile(rb"\n-[ \t]*(\w+) ?\(\)")
 # Forms that matter here, and not when records are looked up for a file.
 _OTHER_DEFINITION = re.compile(
     r"""^(?:[ \t]*(?:
-        (?:(?:public|pub|export)\ )?
-          (?:defp|defmacro|defmodule|protocol|typealias|macro_rules!|sub|def(?=\ self\.))
+        (?:(?:public|private|internal|pub|export)\ )?
+          (?:defp|defmacro|defmodule|protocol|actor|typealias|macro_rules!|sub|def(?=\ self\.))
           \ (?:\w+\.)*(\w+)
+      | (?:public|protected|internal)\ (?:[\w<>\[\],.?]+\ ){1,6}(\w+)\ \{\ (?:get|set|init)\b
       | (?:[\w()]+\ ){0,3}?(?:const|static\ final|static\ readonly|pub\ static)
           \ (?:[\w<>\[\]]+\ )?([A-Z][A-Za-z_\d]+)\ ?[:=]
       | module\.exports\ =\ (?:async\ )?(?:function\*?|class)\ (\w+)
@@ -73,23 +84,25 @@ def removed_definitions(patch: bytes) -> Iterator[tuple[str, set[str]]]:
     sections = _SECTION.split(patch)[1:]
     commit = ""
     lines: list[bytes] = []
-    variables: list[bytes] = []
+    names: list[bytes] = []
     for id, path, text in zip(sections[::3], sections[1::3], sections[2::3], strict=True):
         if id:
             if commit:
-                yield commit, _defined_by(lines).union(map(bytes.decode, variables))
-            commit, lines, variables = id.decode(), [], []
+                yield commit, _defined_by(lines).union(map(bytes.decode, names))
+            commit, lines, names = id.decode(), [], []
         elif not is_source(file := path.decode(errors="replace")) or _LIBRARY.search(file):
             continue
         elif _TESTS.search(file):  # besides its tests, it holds stubs of what others define
             lines += filter(_NAMES_A_TEST.search, _REMOVED_LINE.findall(text))
         elif file.endswith(_PYTHON):
             lines += _REMOVED_LINE.findall(_PYTHON_FUNCTION.sub(rb"\1", text))
-            variables += _PYTHON_VARIABLE.findall(text)
+            names += _PYTHON_VARIABLE.findall(text)
         else:
             lines += _REMOVED_LINE.findall(text)
+            if file.endswith(_SHELL):  # elsewhere, that is a call
+                names += _SHELL_FUNCTION.findall(text)
     if sections:
-        yield commit, _defined_by(lines).union(map(bytes.decode, variables))
+        yield commit, _defined_by(lines).union(map(bytes.decode, names))
 
 
 def is_source(path: str) -> bool:
@@ -123,7 +136,7 @@ def _defined_by(lines: list[bytes]) -> set[str]:
         return set()
     text = b"\n".join(lines).decode(errors="replace").replace("\ufeff", "")
     source = "\n".join(line.rstrip() for line in text.split("\n") if not _BORROWED.match(line))
-    source = _C_TYPE.sub("", source)
+    source = _BEFORE_NAME.sub("", _C_TYPE.sub("", source))
     return {*definitions_in(source), *map("".join, _OTHER_DEFINITION.findall(source))}
 
 

@@ -40,6 +40,13 @@ def defined(file, line):
         ("a.cpp", "Status Table::the_name(int a) {"),
         ("a.ex", "  defp the_name(a) do"),
         ("a.sh", "the_name() {"),
+        ("a.sh", "the_name()"),
+        ("a.kt", "enum class the_name {"),
+        ("a.kt", "fun <K, V> Map<K, V>.the_name() = 1"),
+        ("a.cs", "    public int the_name { get; set; }"),
+        ("a.rb", "class Shop::the_name < Base"),
+        ("a.swift", "    @objc class func the_name() {"),
+        ("a.swift", "public actor the_name {"),
     ],
 )
 def test_definitions_in_many_languages(file, line):

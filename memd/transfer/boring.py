@@ -33,7 +33,10 @@ from memd.transfer.neighbours import Said
 
 _FOLDERS = (".boring", ".boring/brain", ".boring/memory", ".boring_brain", ".boring_memory")
 LEVEL_FILE = ".boring_shadow_mode"
-_MAX_FILE_BYTES = 256 * 2**20
+_MAX_FILE_BYTES = 32 * 2**20
+_MAX_VALUES = 10**6  # each takes up to a hundred bytes of memory, however short its text
+_MAX_ENTRIES = 100_000
+_MAX_DATABASE_BYTES = 2**30
 _TOP_SCORE = 5
 _GLOB_KEYS = {"auto_approve_patterns": "auto_approve", "always_block_patterns": "always_block"}
 _SPEAKERS_THAT_ASK = ("user", "human")
@@ -165,6 +168,8 @@ class _Reader:
                 self._patterns(f"{path}, {name}", rows, name)
 
     def _database(self, path: Path) -> None:
+        if path.stat().st_size > _MAX_DATABASE_BYTES:
+            raise ValueError(f"It is over the limit of {_MAX_DATABASE_BYTES >> 30} GiB")
         # Even a reader makes files beside a database that has a write-ahead log, so use a copy.
         with tempfile.TemporaryDirectory() as scratch:
             copy = shutil.copyfile(path, f"{scratch}/copy")
@@ -178,7 +183,8 @@ class _Reader:
                     raise ValueError("It has no tables")
                 for table in tables:
                     if table in ("error_patterns", "brain_patterns"):
-                        rows = [*map(dict, database.execute(f"SELECT * FROM {table}"))]
+                        query = f"SELECT * FROM {table} LIMIT {_MAX_ENTRIES + 1}"
+                        rows = [*map(dict, database.execute(query))]
                         self._patterns(f"{path}, {table}", rows, "error")
                     elif not table.startswith("sqlite_"):
                         self.found.skipped.append(f"{path}, {table}: memd has no use for it.")
@@ -315,8 +321,11 @@ def _outline(value: object) -> str:
 
 
 def _json(path: Path) -> Any:
+    data = read_file(path.resolve(), _MAX_FILE_BYTES)
+    if sum(map(data.count, b",[{")) > _MAX_VALUES:
+        raise ValueError(f"It has over {_MAX_VALUES:,} commas and brackets")
     try:
-        return json.loads(decode(read_file(path.resolve(), _MAX_FILE_BYTES)).text, strict=False)
+        return json.loads(decode(data).text, strict=False)
     except json.JSONDecodeError as error:
         raise ValueError(f"It is not valid JSON ({error})") from None
 
@@ -330,6 +339,8 @@ def _object(value: object) -> Json:
 def _list(value: object) -> list[Any]:
     if not isinstance(value, list):
         raise ValueError("A list was expected")
+    if len(value) > _MAX_ENTRIES:
+        raise ValueError(f"It has over {_MAX_ENTRIES:,} entries")
     return value
 
 

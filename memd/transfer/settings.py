@@ -9,6 +9,7 @@ from typing import Any
 
 from memd import config
 from memd.api import Json
+from memd.errors import TooLarge
 from memd.records.encoding import with_newlines
 from memd.records.secrets import redact
 from memd.transfer.report import Report
@@ -16,6 +17,19 @@ from memd.transfer.report import Report
 _PASSWORD = re.compile(r"""(://[^\s/:@"']*):[^\s"']*@""")
 _TOKEN_AS_USER = re.compile(r"""(https?://)(?:[^\s/:@"']{20,})?@""", re.IGNORECASE)
 _TOKEN_IN_QUERY = re.compile(r"""([?&][\w-]*(?:key|token|secret|password)=)[^\s&"']+""", re.I)
+_NO_SYNTAX = re.compile(r""""(?:\\.|[^"\\\n])*+"?|'[^'\n]*+'?|#.*""")
+_MAX_KEY_PARTS = 20
+_LONG_KEY = re.compile(rf"(?:\.[ \t]*+[\w-]++[ \t]*+){{{_MAX_KEY_PARTS}}}")
+_MAX_LISTED = 2000
+
+
+def check_limits(text: str, path: Path) -> None:
+    """Parsing a key costs the square of its parts, and uniting lists that of their items."""
+    syntax = _NO_SYNTAX.sub("s", text)
+    if _LONG_KEY.search(syntax):
+        raise TooLarge(f"{path} has a key of over {_MAX_KEY_PARTS} parts.")
+    if syntax.count(",") > _MAX_LISTED:
+        raise TooLarge(f"{path} lists over {_MAX_LISTED:,} values.")
 
 
 def without_credentials(text: str) -> str:

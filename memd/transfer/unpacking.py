@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from memd import config
 from memd.api import Json
-from memd.errors import InvalidInput, NotFound, StorageError
+from memd.errors import InvalidInput, NotFound
 from memd.paths import Paths
 from memd.records.encoding import decode, with_newlines
 from memd.records.files import MEMORY_CATALOG, revision_of, write_atomic
@@ -22,7 +22,7 @@ from memd.transfer import archive
 from memd.transfer.importing import ImportRun
 from memd.transfer.placing import Destination, Placer
 from memd.transfer.report import Report
-from memd.transfer.settings import add_settings, document_of, rehomed
+from memd.transfer.settings import add_settings, check_limits, document_of, rehomed
 from memd.transfer.writing import Writer
 
 _COMMENT = re.compile(r"(?m)(?:^|\s)#")
@@ -33,18 +33,17 @@ class Unpacking:
 
     def __init__(self, path: Path, paths: Paths, chosen: Mapping[str, str], run: ImportRun) -> None:
         self._path, self._paths, self._run, self._report = path, paths, run, run.report
-        self._contents = contents = archive.inspect(path)
+        self._contents = contents = archive.inspect(path, shutil.disk_usage(paths.state).free)
         self._stores = {store.name: store for store in contents.manifest.stores}
         if unknown := chosen.keys() - self._stores.keys():
             names = ", ".join(self._stores)
             raise NotFound(f"The archive has no store {min(unknown)!r}. It has: {names}.")
-        if contents.size > shutil.disk_usage(paths.state).free:
-            raise StorageError(f"{path} unpacks to {contents.size >> 20} MiB. Free some space.")
         run.report.skipped += [
             f"{printable(name)}: It is a link, is over 4 MiB or belongs to no store."
             for name in contents.ignored
         ]
         self._config_text = with_newlines(decode(contents.config).text)
+        check_limits(self._config_text, path / "config.toml")
         config.parse(self._config_text, path / "config.toml")
         old_home, home = contents.manifest.home, str(layout.real(Path.home()))
         self._settings: Json = rehomed(tomllib.loads(self._config_text), old_home, home)

@@ -17,6 +17,7 @@ import structlog
 from memd.errors import MemdError, StorageError
 from memd.records.scan import (
     UNSURE,
+    Backlog,
     FileState,
     Rules,
     Scan,
@@ -216,14 +217,13 @@ class FolderIndexer:
         while changed and not self._stopped:
             self.backlog = len(changed)
             with self._updating:
-                self._send(dict(changed[:_BATCH_FILES]), ())
-            del changed[:_BATCH_FILES]
+                self._send(changed.take(_BATCH_FILES), ())
             time.sleep(0)  # lets a waiting `refresh` have the lock
         self.backlog = 0
 
-    def _scan(self, parts: set[str]) -> tuple[list[tuple[str, FileState]], list[str]]:
+    def _scan(self, parts: set[str]) -> tuple[Backlog, list[str]]:
         """The files that differ from the index, and those that only the index has."""
-        began, found, changed = time.thread_time(), Scan(), []
+        began, found, changed = time.thread_time(), Scan(), Backlog()
         if "" in parts:
             self._watches.note_root()
         unseen = {part for part in parts if self._sink.stamp(part) is not None}
@@ -233,7 +233,7 @@ class FolderIndexer:
             for file, state in walk(self.root, self.rules, part, found):
                 unseen.discard(file)
                 if self._differs(file, state):
-                    changed.append((file, state))
+                    changed.add(file, state)
         self._watches.note_scan(folders, found.folders)
         self.skipped = {
             path: why for path, why in self.skipped.items() if not is_under_any(path, parts)

@@ -161,6 +161,8 @@ class KeywordIndex:
     @reports_damage
     def starting_with(self, prefix: str, limit: int) -> list[tuple[str, int]]:
         """The commonest terms that start so, each with its frequency."""
+        if not self._meta.segments:
+            return []
         return self._searcher().terms_with_prefix("terms", prefix, limit=limit)
 
     def search_near(self, term: str, limit: int) -> list[tuple[int, float]]:

@@ -22,7 +22,7 @@ def questions(specs: Sequence[StoreSpec], paths: Paths, lineage: Lineage) -> lis
             places.setdefault(key, set()).add(place)
     for project, site in sites:
         root, slug, by_path = project.root, site.slugs.sure[0], slug_of(str(project.home))
-        keys = (root, by_path, *site.slugs.sure, *site.slugs.doubtful)
+        keys: tuple[str | Path, ...] = (root, by_path, *site.slugs.sure, *site.slugs.doubtful)
         related = [specs[i] for i in sorted({i for key in keys for i in places.get(key, set())})]
         for spec in related:
             if site.doubts(spec):

@@ -4,10 +4,12 @@ import sys
 import threading
 
 import pytest
+import watchfiles
 
 from memd.records.rules import StoreRules
 from memd.records.scan import UNSURE, scan
 from memd.stores.folder_indexer import FolderIndexer
+from memd.stores.looks import Pace
 from memd.stores.watcher import Watcher
 from tests.harness import put, wait_until
 
@@ -17,6 +19,9 @@ class Mirror:
 
     def __init__(self, root):
         self.root, self.texts, self.stamps, self.reads = root, {}, {}, []
+        self.has_writers = False
+        self.may_update = threading.Event()
+        self.may_update.set()
 
     def stamp(self, file):
         return self.stamps.get(file)
@@ -25,6 +30,8 @@ class Mirror:
         return list(self.stamps)
 
     def update(self, changed, removed):
+        self.has_writers = True
+        self.may_update.wait()
         for file in removed:
             del self.texts[file], self.stamps[file]
         for file, state in changed.items():
@@ -35,7 +42,7 @@ class Mirror:
             self.reads.append(file)
 
     def release_writers(self):
-        pass
+        self.has_writers = False
 
     def becomes(self, texts):
         wait_until(lambda: self.texts == texts, 20)
@@ -43,21 +50,25 @@ class Mirror:
 
 @pytest.fixture
 def follow():
-    watcher, indexers = Watcher(), []
+    watcher, mirrors = Watcher(), []
     watcher.start()
 
-    def start(folder):
+    def start(folder, wait=True, stuck=False):
         mirror = Mirror(folder)
+        if stuck:
+            mirror.may_update.clear()
         mirror.indexer = FolderIndexer(folder, StoreRules(), mirror, watcher)
-        indexers.append(mirror.indexer)
+        mirrors.append(mirror)
         mirror.indexer.start()
-        mirror.indexer.caught_up.wait()
+        if wait:
+            mirror.indexer.caught_up.wait()
         return mirror
 
     start.watcher = watcher
     yield start
-    for indexer in indexers:
-        indexer.stop()
+    for mirror in mirrors:
+        mirror.may_update.set()
+        mirror.indexer.stop()
     watcher.stop()
 
 
@@ -180,3 +191,80 @@ def test_unchanged_files_are_not_read_again(follow, store):
     for thread in threads:
         thread.join()
     assert mirror.reads == ["a.md"]
+
+
+def many(follow, root, count, file="a.md", **options):
+    folders = [root / f"many/{i}" for i in range(count)]
+    for folder in folders:
+        put(folder / file, "a")
+    return [follow(folder, wait=False, **options) for folder in folders]
+
+
+def test_many_folders_share_their_renewals_of_watches_and_lose_no_change(follow, root, monkeypatch):
+    renewals, watch = [], watchfiles.watch
+    monkeypatch.setattr("watchfiles.watch", lambda *a, **o: renewals.append(1) or watch(*a, **o))
+    mirrors = many(follow, root, 100, "deep/er/a.md")
+    for mirror in mirrors:
+        mirror.indexer.caught_up.wait()
+        put(mirror.root / "deep/er/a.md", "b")
+    for mirror in mirrors:
+        mirror.becomes({"deep/er/a.md": "b"})
+    assert len(renewals) < 50
+
+
+def test_only_the_last_few_to_write_keep_their_writers(follow, root, monkeypatch):
+    monkeypatch.setattr("memd.stores.folder_indexer._RELEASE_SECONDS", 3600)
+    mirrors = many(follow, root, 30)
+    for mirror in mirrors:
+        mirror.becomes({"a.md": "a"})
+    wait_until(lambda: 0 < sum(mirror.has_writers for mirror in mirrors) <= 3)
+
+
+def test_long_imports_hold_up_neither_an_edit_nor_a_store_that_is_asked(follow, store, root):
+    edited = follow(store)
+    stuck = many(follow, root, 8, stuck=True)
+    wait_until(lambda: sum(mirror.has_writers for mirror in stuck) == 5)
+    put(store / "a.md", "two")
+    edited.becomes({"a.md": "two"})
+    asked = follow(put(root / "asked/b.md", "b").parent, wait=False)
+    asked.indexer.expect_fill()
+    asked.indexer.await_fill()
+    assert asked.texts == {"b.md": "b"}
+    for mirror in stuck:
+        mirror.may_update.set()
+    for mirror in stuck:
+        mirror.becomes({"a.md": "a"})
+
+
+def test_one_of_many_is_followed_after_the_folder_around_it_was_replaced(follow, root):
+    many(follow, root, 20)
+    mirror = follow(put(root / "disk/store/a.md", "one").parent)
+    (root / "disk").rename(root / "old")
+    put(root / "disk/store/b.md", "b")
+    mirror.becomes({"b.md": "b"})
+
+
+def test_a_tree_that_takes_all_watches_leaves_the_others_theirs(follow, store, root, monkeypatch):
+    def limited(*paths, watch=watchfiles.watch, **options):
+        if len(paths) > 10:
+            raise OSError("OS file watch limit reached")
+        yield from watch(*paths, **options)
+
+    monkeypatch.setattr("watchfiles.watch", limited)
+    monkeypatch.setattr("memd.stores.watcher._RECURSIVE", False)
+    for number in range(20):
+        put(root / f"tree/{number}/a.md", "a")
+    put(store / "sub/b.md", "b")
+    tree, small = follow(root / "tree", wait=False), follow(store)
+    wait_until(lambda: tree.indexer.polling)
+    put(root / "tree/7/a.md", "b")
+    wait_until(lambda: tree.texts.get("7/a.md") == "b")
+    assert not small.indexer.polling
+
+
+def test_sweeps_share_one_budget_and_a_small_folder_does_not_wait_for_a_large_one():
+    pace = Pace(120, 0.001)
+    assert pace.rest_after("large", 8) == 8000
+    assert pace.rest_after("small", 0.001) == 120
+    rests = [pace.rest_after(number, 0.1) for number in [*range(200), *range(200)]][200:]
+    assert sum(0.1 / rest for rest in rests) <= 0.001

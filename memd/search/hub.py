@@ -8,6 +8,9 @@ from memd.errors import Unavailable
 
 TOKENIZER = "tokenizer.json"
 
+# So that teammates get the same vectors, whenever they install. Other models follow `main`.
+_REVISIONS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
+
 Progress = Callable[[str], None]
 
 
@@ -16,7 +19,10 @@ def cached_folder(name: str) -> Path:
     from huggingface_hub.constants import HF_HUB_CACHE
 
     repository = Path(HF_HUB_CACHE, "models--" + name.replace("/", "--"))
-    ref = repository / "refs/main"
+    pinned = repository / "snapshots" / _REVISIONS.get(name, "none")
+    if (pinned / TOKENIZER).is_file():
+        return pinned
+    ref = repository / "refs/main"  # what the machine has already spares it the network
     return repository / "snapshots" / (ref.read_text().strip() if ref.is_file() else "none")
 
 
@@ -34,12 +40,32 @@ def download(name: str, files: Sequence[str], report: Progress) -> Path:
             self._done += n or 0
             report(f"{self._done / 1e6:.0f} of {self._size / 1e6:.0f} MB")
 
+    def fetch(file: str, revision: str | None) -> Path:
+        return Path(hf_hub_download(name, file, revision=revision, tqdm_class=Reporter))
+
     report("starting")
-    folder = Path(hf_hub_download(name, TOKENIZER, tqdm_class=Reporter)).parent
+    revision = _REVISIONS.get(name)
+    try:
+        folder = fetch(TOKENIZER, revision).parent
+    except OSError as error:
+        if not (revision and _is_not_found(error)):
+            raise
+        revision = None  # a mirror may have a copy of the files without their history
+        folder = fetch(TOKENIZER, revision).parent
     for file in files:
         try:
-            hf_hub_download(name, file, tqdm_class=Reporter)
+            fetch(file, revision)
         except RemoteEntryNotFoundError:
             continue
         return folder
     raise Unavailable(f"{name} has no file {files[0]}. Set `model_file` under [search].")
+
+
+def _is_not_found(error: OSError) -> bool:
+    from huggingface_hub.errors import HfHubHTTPError
+
+    # A 404 without the hub's own code for it comes as the cause of another error.
+    return any(
+        isinstance(each, HfHubHTTPError) and each.response.status_code == 404
+        for each in (error, error.__cause__)
+    )

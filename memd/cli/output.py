@@ -66,6 +66,12 @@ def warn(*texts: object) -> None:
         print(fitted(f"memd: {clean(text)}", len("memd: "), sys.stderr), file=sys.stderr)
 
 
+def show_progress(text: str) -> None:
+    """Writes over the last such line on the terminal. An empty text takes it away."""
+    room = (columns_of(sys.stderr) or _USUAL_COLUMNS) - 1  # a full line may wrap
+    print(f"\r{text:{room}.{room}}\r", end="", file=sys.stderr, flush=True)
+
+
 def when(time: str) -> str:
     """An age on a terminal; elsewhere, the ISO time."""
     if not sys.stdout.isatty():

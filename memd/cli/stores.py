@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from memd import config
 from memd.api.stores import Reindexed, Removed, StoreStatus
 from memd.cli import options
-from memd.cli.output import emit, say, table, warn
+from memd.cli.output import emit, say, show_progress, table, warn
 from memd.cli.wrapping import whole
 from memd.client import Client
 from memd.paths import Paths, absolute
@@ -70,20 +70,19 @@ def _add(arguments: Namespace) -> None:
 
 
 def _with_progress(add: Callable[[], StoreStatus], client: Client, path: str) -> StoreStatus:
-    from rich.console import Console
-    from rich.progress import Progress
-
     client.status()  # starts the daemon, so that two threads do not
     pool = ThreadPoolExecutor(1)
     added = pool.submit(add)
     pool.shutdown(wait=False)
-    with Progress(console=Console(stderr=True), transient=True) as progress:
-        bar = progress.add_task("Indexing", total=None)
+    try:
+        show_progress("Indexing")
         while not wait([added], timeout=0.1).done:
             for store in client.status()["stores"]:
                 if store["path"] == path and store["indexing"]:
-                    done = store["records"]
-                    progress.update(bar, completed=done, total=done + store["indexing"])
+                    total = store["records"] + store["indexing"]
+                    show_progress(f"Indexing {store['records']:,} of {total:,}")
+    finally:
+        show_progress("")
     return added.result()
 
 

@@ -1,4 +1,4 @@
-"""Lays a table out for a terminal. rich's own would fold or cut a cell that lacks room."""
+"""Lays a table out for a terminal, without folding or cutting a cell that lacks room."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import zip_longest

@@ -7,7 +7,8 @@ _OPEN, _CLOSE = "\ufdd0", "\ufdd1"
 
 # The patterns are compiled on first use, since output to a pipe needs none.
 _STYLE = r"\x1b\[\d+m"
-_NARROW = "[ -\u02ff\u2010-\u2027]*"  # Latin letters, dashes, quotes and the ellipsis
+# Latin, Greek and Cyrillic letters, dashes, quotes, the ellipsis and arrows
+_NARROW = "[ -\u02ff\u0370-\u0482\u2010-\u2027\u2190-\u21ff]*"
 _SPAN = rf"{_OPEN}[^{_CLOSE}]*{_CLOSE}|(?<![\w`])`[^`\s][^`]*`"
 _WORD = rf" *(?:{_SPAN}|[^ ])+"
 _ID_OR_PATH = r" *[!-~]*[:/]"
@@ -28,11 +29,11 @@ def unmarked(text: str) -> str:
 def width_of(text: str) -> int:
     """In a terminal's cells."""
     plain = re.sub(_STYLE, "", unmarked(text))
-    if plain.isascii() or re.fullmatch(_NARROW, plain):  # most searches then do without rich
+    if plain.isascii() or re.fullmatch(_NARROW, plain):
         return len(plain)
-    from rich.cells import cell_len
+    import wcwidth  # takes as long as the rest of a search, and most searches do without it
 
-    return cell_len(plain)
+    return wcwidth.width(plain, control_codes="ignore")
 
 
 def pieces(line: str) -> list[str]:

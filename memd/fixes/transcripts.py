@@ -4,13 +4,14 @@ import io
 import json
 import re
 import shlex
+import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from memd.errors import InvalidInput, NotFound
+from memd.errors import InvalidInput, NotFound, Unavailable
 from memd.fixes.learning import Event
 from memd.records.diffs import diff_lines
 from memd.records.times import parse_time
@@ -50,6 +51,23 @@ def transcripts_in(path: Path) -> list[Path]:
     return [path]
 
 
+@contextmanager
+def _decompressed(path: Path) -> Iterator[Any]:
+    if sys.version_info >= (3, 14):
+        try:
+            from compression import zstd
+        except ImportError as error:
+            raise Unavailable("This Python was built without zstd. Unpack the file.") from error
+    else:
+        from backports import zstd
+
+    try:
+        with suppress(EOFError), zstd.open(path) as file:  # one that is cut off is read to there
+            yield file
+    except zstd.ZstdError as error:
+        raise InvalidInput(f"The file is damaged: {error}") from error
+
+
 class Transcript:
     def __init__(self, path: Path) -> None:
         self.conversation = path.name.partition(".")[0]  # until a line names it
@@ -63,22 +81,12 @@ class Transcript:
         self._calls: dict[str, tuple[str, Any]] = {}
 
     def events(self) -> Iterator[Event]:
-        import zstandard
-
-        with self._path.open("rb") as file:
-            stream: IO[bytes] = file
-            if self._path.suffix == ".zst":
-                frames = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-                stream = io.BufferedReader(frames)
-            try:
-                is_wide = file.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff")
-                with io.TextIOWrapper(
-                    stream, "utf-16" if is_wide else "utf-8-sig", "replace"
-                ) as text:
-                    for line in filter(str.strip, text):
-                        yield from self._events_of(line)
-            except zstandard.ZstdError as error:
-                raise InvalidInput(f"The file is damaged: {error}") from error
+        opened = _decompressed(self._path) if self._path.suffix == ".zst" else self._path.open("rb")
+        with opened as file:
+            is_wide = file.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff")
+            with io.TextIOWrapper(file, "utf-16" if is_wide else "utf-8-sig", "replace") as text:
+                for line in filter(str.strip, text):
+                    yield from self._events_of(line)
 
     def _events_of(self, line: str) -> list[Event]:
         try:

@@ -1,10 +1,10 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rich.cells import cell_len
+from wcwidth import wcswidth
 
 from memd.cli.tables import lines_of
-from memd.cli.wrapping import whole, wrap
+from memd.cli.wrapping import whole, width_of, wrap
 from memd.records.times import DAY, format_time
 from memd.wording import ago
 
@@ -43,7 +43,15 @@ def test_odd_times_have_an_age_or_stay_as_they_are():
 def test_wrapping_keeps_every_word_and_overflows_only_for_one(words, width, hang):
     lines = wrap(" ".join(words), width, hang)
     assert " ".join(lines).split() == words
-    assert all(cell_len(line) <= width or " " not in line for line in lines)
+    assert all(wcswidth(line) <= width or " " not in line for line in lines)
+
+
+def test_a_width_is_in_cells():
+    narrow = "".join(map(chr, [*range(0xAE, 0x300), *range(0x370, 0x483), *range(0x2190, 0x2200)]))
+    assert width_of(narrow) == wcswidth(narrow)
+    family = "\N{WOMAN}\u200d\N{WOMAN}\u200d\N{GIRL}"
+    texts = ["\x1b[1m日本\x1b[0m", "e\u0301", family, "\t한"]
+    assert list(map(width_of, texts)) == [4, 1, 2, 2]
 
 
 def test_commands_and_marked_paths_stay_on_one_line():

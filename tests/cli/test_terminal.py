@@ -3,7 +3,7 @@ import re
 import time
 
 import pytest
-from rich.cells import cell_len
+from wcwidth import wcswidth
 
 from memd.cli.main import GROUPS, whole_parser
 from memd.records.times import DAY, format_time
@@ -38,7 +38,7 @@ def test_ids_and_words_stay_whole_and_lines_fit(memd, columns):
         for text in unbroken:
             assert any(text in line for line in lines), (text, lines)
         for line in lines:
-            assert cell_len(line) <= columns or re.sub(r":\d+$", "", line) in ids + paths, lines
+            assert wcswidth(line) <= columns or re.sub(r":\d+$", "", line) in ids + paths, lines
 
 
 def test_a_body_and_a_solution_are_not_wrapped(memd):

@@ -1,14 +1,20 @@
 """What a course of events teaches, live or from a transcript."""
 
 import json
+import os
 import re
+import sys
 
 import pytest
-import zstandard
 
 from memd.fixes.learning import Event, Learner, statement_in
 from memd.fixes.transcripts import Transcript
 from tests.harness import put
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 ERROR = "Exit code 1\nModuleNotFoundError: No module named 'yaml'"
 FAILED, PASSED = Event("failed", "pytest", ERROR), Event("passed", "pytest")
@@ -170,7 +176,7 @@ def transcripts(root):
     lines = [*unknown, *map(json.dumps, claude_lines())]
     put(root / "past/one.jsonl", "\ufeff" + "\r\n".join(lines))
     codex = "\n".join(map(json.dumps, codex_lines())).encode()
-    put(root / "past/2031/rollout-1.jsonl.zst", zstandard.compress(codex))
+    put(root / "past/2031/rollout-1.jsonl.zst", zstd.compress(codex))
     return root / "past"
 
 
@@ -240,6 +246,16 @@ def test_codex_is_followed_through_calls_that_are_javascript(root):
         ],
     )
     assert solution.endswith("\n1. Edited `a.py`\n   ```diff\n   -yaml\n   +json\n   ```")
+
+
+def test_a_compressed_transcript_is_read_across_frames_and_up_to_a_cut(root):
+    lines = [json.dumps(line).encode() + b"\n" for line in codex_lines()]
+    plain = put(root / "a.jsonl", b"".join(lines))
+    frames = b"".join(map(zstd.compress, lines)) + zstd.compress(lines[0])[:20]
+    packed = put(root / "a.jsonl.zst", frames)
+    for file in (plain, packed):
+        os.utime(file, (1, 1))
+    assert list(Transcript(packed).events()) == list(Transcript(plain).events()) != []
 
 
 def test_a_missing_or_damaged_transcript_is_named(memd, root):

@@ -23,8 +23,8 @@ from tests.harness import MODELS, clean_environment, put, wait_until
 MODEL = "Xenova/all-MiniLM-L6-v2"
 # figure, peer, how many times faster memd must be
 TARGETS = [
-    ("shell search", "qmd", 6),
-    ("warm keyword search", "qmd", 5),
+    ("shell search", "qmd", 10),
+    ("warm keyword search", "qmd", 20),
     ("warm hybrid search", "basic-memory", 30),
     ("write to searchable", "basic-memory", 30),
 ]
@@ -116,7 +116,7 @@ def memd(root, size):
     with m.user(root) as home:
         m.write_corpus(home.notes, size)
         figures = {"cold keyword index": m.median_seconds(lambda _: home.start().settle())}
-        figures["shell search"] = m.median_seconds(lambda q: home.ok("search", q), QUESTIONS[:15])
+        figures["shell search"] = m.median_seconds(lambda q: home.ok("search", q), QUESTIONS[:31])
         figures["warm keyword search"] = warm_over_socket(home)
         figures["keyword memory"] = m.resident_megabytes(home.process.pid)
         vectors = m.median_seconds(lambda _: home.configure(search={}).settle())
@@ -133,7 +133,7 @@ def qmd(root, size):
     figures = {
         "cold keyword index": peer.seconds("qmd", "collection", "add", peer.notes, "--name", "n"),
         "shell search": m.median_seconds(
-            lambda q: peer.run("qmd", "search", q, "--json", "-n", "5"), QUESTIONS[:9]
+            lambda q: peer.run("qmd", "search", q, "--json", "-n", "5"), QUESTIONS[:31]
         ),
     }
     with peer.mcp("qmd", "mcp") as (call, pid):

@@ -1,13 +1,18 @@
 """Options and input that several commands share."""
 
+from __future__ import annotations
+
 import os
 import sys
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
-from typing import Any
 
 from memd.client import Client
 from memd.environment import full_path
+
+TYPE_CHECKING = False  # importing typing would add a tenth to a shell search
+if TYPE_CHECKING:
+    from typing import Any
 
 Run = Callable[[Namespace], int | None]
 

@@ -1,16 +1,21 @@
 """Printing. Users' text stays text: no escape sequence or markup in it takes effect."""
 
+from __future__ import annotations
+
 import json
 import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import TextIO, TypeVar
 
 from memd.cli.wrapping import unmarked, wrap
 from memd.errors import Refused
 
-T = TypeVar("T")
+TYPE_CHECKING = False  # importing typing would add a tenth to a shell search
+if TYPE_CHECKING:
+    from typing import TextIO, TypeVar
+
+    T = TypeVar("T")
 
 _CONTROLS = [*range(9), *range(11, 32), *range(0x7F, 0xA0), *range(0x202A, 0x202F)]
 _VISIBLE = dict.fromkeys(_CONTROLS, "�")

@@ -1,21 +1,24 @@
 """search and context."""
 
 from argparse import ArgumentParser, Namespace
-from typing import get_args
 
-from memd.api.search import Mode, SearchResult
 from memd.cli import options
 from memd.cli.output import emit, fitted, one_line, say, styled, verbatim, warn
 from memd.cli.wrapping import whole
 from memd.client import Client
 
+TYPE_CHECKING = False  # typing and the declarations would add a sixth to a search's time
+if TYPE_CHECKING:
+    from memd.api.search import SearchResult
+
+MODES = ("hybrid", "keyword", "semantic", "structural")
+
 
 def define_search(parser: ArgumentParser) -> None:
     options.add_text(parser, "query", "any text", required=True)
     parser.add_argument("-n", "--limit", type=options.count, default=5, help="at most so many")
-    modes = get_args(Mode)
-    help = f"{', '.join(modes)}; hybrid unless given"
-    parser.add_argument("--mode", choices=modes, metavar="MODE", help=help)
+    help = f"{', '.join(MODES)}; hybrid unless given"
+    parser.add_argument("--mode", choices=MODES, metavar="MODE", help=help)
     parser.add_argument("--hint-tags", action="append", metavar="TAGS", help="favour these tags")
     parser.add_argument("--exclude", action="append", metavar="ID", help="leave this record out")
     parser.add_argument(
@@ -48,7 +51,7 @@ def _search(arguments: Namespace) -> None:
     emit(arguments, result, _show_hits)
 
 
-def _show_hits(result: SearchResult) -> None:
+def _show_hits(result: "SearchResult") -> None:
     for hit in result["hits"]:
         place = styled(whole(one_line(f"{hit['path']}:{hit['line']}")), "dim")
         weak = [styled("(weak)", "yellow")] if hit.get("weak") else []

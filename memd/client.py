@@ -1,18 +1,22 @@
 """The Python client. It imports the standard library only, so that commands start at once."""
 
+from __future__ import annotations
+
 import json
 import os
 import socket
 import warnings
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from memd import api
 from memd.api.calls import Calls, Folder
 from memd.environment import full_path, locations
 from memd.errors import MemdError, OutdatedDaemon, SocketDenied, Stopping, TooLarge, Unavailable
 
+TYPE_CHECKING = False  # importing typing would add a tenth to a shell search
 if TYPE_CHECKING:
+    from typing import Any, BinaryIO
+
     from memd.paths import Paths
 
 
@@ -53,9 +57,9 @@ class Client(Calls):
         return notifications()
 
     def _open(self, method: str, params: dict[str, object]) -> tuple[Any, BinaryIO]:
-        sent = {key: value for key, value in params.items() if value is not None}
+        sent: api.Json = {key: value for key, value in params.items() if value is not None}
         if "cwd" in sent:
-            sent["cwd"] = full_path(cast(Folder, sent["cwd"]))
+            sent["cwd"] = full_path(sent["cwd"])
             if store_dir := os.environ.get("MEMD_STORE_DIR"):
                 sent.setdefault("store_dir", os.path.expanduser(store_dir))
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": sent}
@@ -72,7 +76,7 @@ class Client(Calls):
         return self._exchange(request)
 
     @property
-    def _paths(self) -> "Paths":
+    def _paths(self) -> Paths:
         from memd.paths import Paths, absolute
 
         return Paths.from_environment()._replace(socket=absolute(self._socket))

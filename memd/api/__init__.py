@@ -4,13 +4,17 @@ The daemon checks requests against these declarations, and `calls.py` and `docs/
 made from them. Only the standard library's lightest modules are imported, since clients do so too.
 """
 
-from typing import Any
-
 VERSION = "0.6.0"
 PROTOCOL = 1
 MAX_REQUEST_BYTES = 8 * 2**20
 
-Json = dict[str, Any]
+TYPE_CHECKING = False  # importing typing would add a tenth to a shell search
+if TYPE_CHECKING:
+    from typing import Any
+
+    Json = dict[str, Any]
+else:
+    Json = dict[str, object]
 
 
 def is_newer(version: str, than: str) -> bool:

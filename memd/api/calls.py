@@ -1,14 +1,18 @@
 """A typed call for each method. `python -m tests.api.generate` writes this file."""
 
+# mypy: warn-return-any=False
+
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, cast
 
 from memd.environment import full_path
 
-if TYPE_CHECKING:  # a client loads no declaration that it does not use
+TYPE_CHECKING = False  # a client loads no declaration that it does not use, nor typing
+if TYPE_CHECKING:
+    from typing import Any, Literal
+
     from memd.api.activity import Activity
     from memd.api.checkout import Checked
     from memd.api.code import CodeResult, CodeRootStatus
@@ -71,12 +75,12 @@ class Calls:
     ) -> Listing:
         """Lists records, newest first, expired ones too. `facets` adds the 200 commonest `tags`
         and `authors` of the stores."""
-        return cast("Listing", self.call("list", **_given(locals())))
+        return self.call("list", **_given(locals()))
 
     def get(self, id: str, *, text: bool | None = False) -> Record:
         """Reads a record from disk. `withheld` is true for a version that the team has purged.
         `text` adds the whole file, header and all."""
-        return cast("Record", self.call("get", **_given(locals())))
+        return self.call("get", **_given(locals()))
 
     def lookup(
         self,
@@ -88,7 +92,7 @@ class Calls:
         store_dir: str | None = None,
     ) -> Location:
         """Finds the one record with this id, path or name."""
-        return cast("Location", self.call("lookup", **_given(locals())))
+        return self.call("lookup", **_given(locals()))
 
     def write(
         self,
@@ -113,14 +117,14 @@ class Calls:
         """Saves a record, which is then on disk and keyword-searchable. `similar` lists
         near-duplicates in its store, and `near` the records here that are on the same
         subject."""
-        return cast("Written", self.call("write", **_given(locals())))
+        return self.call("write", **_given(locals()))
 
     def edit(
         self, id: str, text: str, if_revision: str, *, by_person: bool | None = False
     ) -> Written:
         """Replaces the whole `text` of a record that is still at `if_revision`, or is missing if
         that is empty. The file keeps its encoding and line endings."""
-        return cast("Written", self.call("edit", **_given(locals())))
+        return self.call("edit", **_given(locals()))
 
     def append(
         self,
@@ -132,15 +136,15 @@ class Calls:
         store_dir: str | None = None,
     ) -> Written:
         """Adds text to the end of a record, on a new line."""
-        return cast("Written", self.call("append", **_given(locals())))
+        return self.call("append", **_given(locals()))
 
     def delete(self, id: str, *, by_person: bool | None = False) -> Written:
         """Moves a record to the trash."""
-        return cast("Written", self.call("delete", **_given(locals())))
+        return self.call("delete", **_given(locals()))
 
     def restore(self, id: str, *, by_person: bool | None = False) -> Written:
         """Brings back the newest version in the trash. A record that is there goes to the trash."""
-        return cast("Written", self.call("restore", **_given(locals())))
+        return self.call("restore", **_given(locals()))
 
     def feedback(
         self,
@@ -152,7 +156,7 @@ class Calls:
     ) -> Written:
         """Marks a record or a fix as helpful or wrong, for the whole team. `clear` takes back
         all marks as wrong."""
-        return cast("Written", self.call("feedback", **_given(locals())))
+        return self.call("feedback", **_given(locals()))
 
     def trash(
         self,
@@ -163,7 +167,7 @@ class Calls:
         store_dir: str | None = None,
     ) -> TrashListing:
         """Lists the records that are gone and can be restored, newest first."""
-        return cast("TrashListing", self.call("trash", **_given(locals())))
+        return self.call("trash", **_given(locals()))
 
     def tidy(
         self,
@@ -174,7 +178,7 @@ class Calls:
         store_dir: str | None = None,
     ) -> Findings:
         """Reports what a person may want to clean up. It changes nothing."""
-        return cast("Findings", self.call("tidy", **_given(locals())))
+        return self.call("tidy", **_given(locals()))
 
     def doubts(
         self,
@@ -187,7 +191,7 @@ class Calls:
         """Lists the records that are marked wrong, and those that the code had outgrown at the
         last look at each checkout, unless a person has since found them helpful. It runs no
         git."""
-        return cast("Doubts", self.call("doubts", **_given(locals())))
+        return self.call("doubts", **_given(locals()))
 
     def subscribe(self, stores: Sequence[str] | str | None = None) -> Iterator[RecordsChanged]:
         """Answers `{}`, and from then on sends a `changed` notification with the ids of each
@@ -215,7 +219,7 @@ class Calls:
     ) -> SearchResult:
         """Finds records, the best first. A `weak` hit is only the nearest, and may be beside the
         point."""
-        return cast("SearchResult", self.call("search", **_given(locals())))
+        return self.call("search", **_given(locals()))
 
     def context(
         self,
@@ -230,7 +234,7 @@ class Calls:
     ) -> Context:
         """Gives the records that bear on a prompt, as text of at most `budget` characters.
         Without a query, it gives the standing guidance."""
-        return cast("Context", self.call("context", **_given(locals())))
+        return self.call("context", **_given(locals()))
 
     def check(
         self,
@@ -243,7 +247,7 @@ class Calls:
     ) -> Checked:
         """Finds the records that name a path or symbol which the repository at `cwd` once had,
         and its checkout no longer has."""
-        return cast("Checked", self.call("check", **_given(locals())))
+        return self.call("check", **_given(locals()))
 
     def store_add(
         self,
@@ -259,15 +263,15 @@ class Calls:
     ) -> StoreStatus:
         """Adds a folder, or changes its settings, and returns once it is keyword-searchable. A
         branch of code, such as that of the project at `cwd`, is refused."""
-        return cast("StoreStatus", self.call("store.add", **_given(locals(), "path", "project")))
+        return self.call("store.add", **_given(locals(), "path", "project"))
 
     def store_remove(self, name: str) -> Removed:
         """Takes a store out of the config. Its files stay."""
-        return cast("Removed", self.call("store.remove", **_given(locals())))
+        return self.call("store.remove", **_given(locals()))
 
     def reindex(self, *, store: str | None = None) -> Reindexed:
         """Builds the index again from the files."""
-        return cast("Reindexed", self.call("reindex", **_given(locals())))
+        return self.call("reindex", **_given(locals()))
 
     def adopt(
         self,
@@ -280,9 +284,7 @@ class Calls:
         store_dir: str | None = None,
     ) -> Adopted:
         """Makes stores of other tools' memory folders, where they are."""
-        return cast(
-            "Adopted", self.call("adopt", **_given(locals(), "claude_config_dir", "bee_store_dir"))
-        )
+        return self.call("adopt", **_given(locals(), "claude_config_dir", "bee_store_dir"))
 
     def sync(
         self,
@@ -293,12 +295,12 @@ class Calls:
     ) -> SyncResult:
         """Returns after a whole round that began after the call. A failure is a state, not an
         error. `allow` lists ids, or files as `held` names them."""
-        return cast("SyncResult", self.call("sync", **_given(locals())))
+        return self.call("sync", **_given(locals()))
 
     def sync_check(self) -> RemoteChecks:
         """Tries each remote with the daemon's own environment and credentials. It changes
         nothing."""
-        return cast("RemoteChecks", self.call("sync.check"))
+        return self.call("sync.check")
 
     def share_plan(
         self,
@@ -311,7 +313,7 @@ class Calls:
     ) -> SharePlan:
         """Says what `share` would do. It changes nothing, and does not call the remote. `remote`
         is empty if only the `others` can be joined."""
-        return cast("SharePlan", self.call("share.plan", **_given(locals())))
+        return self.call("share.plan", **_given(locals()))
 
     def share(
         self,
@@ -325,22 +327,22 @@ class Calls:
     ) -> Shared:
         """Sets sync up without asking, and returns after the first round. With a long history it
         returns once the team's records are here, in the state `pending`."""
-        return cast("Shared", self.call("share", **_given(locals())))
+        return self.call("share", **_given(locals()))
 
     def unshare(
         self, *, store: str | None = None, cwd: Folder | None = None, store_dir: str | None = None
     ) -> Unshared:
         """Stops syncing a store, by default that of `cwd`. The files stay on both sides."""
-        return cast("Unshared", self.call("unshare", **_given(locals())))
+        return self.call("unshare", **_given(locals()))
 
     def conflicts(self, store: str | None = None) -> Conflicts:
         """Lists the records that have a conflict copy."""
-        return cast("Conflicts", self.call("conflicts", **_given(locals())))
+        return self.call("conflicts", **_given(locals()))
 
     def conflicts_diff(self, id: str) -> Diff:
         """Compares a record with its copy. The id is the copy's, or that of a record with just
         one."""
-        return cast("Diff", self.call("conflicts.diff", **_given(locals())))
+        return self.call("conflicts.diff", **_given(locals()))
 
     def resolve(
         self,
@@ -351,15 +353,15 @@ class Calls:
         by_person: bool | None = False,
     ) -> Resolved:
         """Leaves one version under the record's name. The other goes to the trash."""
-        return cast("Resolved", self.call("resolve", **_given(locals())))
+        return self.call("resolve", **_given(locals()))
 
     def history(self, id: str, *, limit: int | None = 50, diff: bool | None = False) -> History:
         """Lists a synced record's versions, newest first."""
-        return cast("History", self.call("history", **_given(locals())))
+        return self.call("history", **_given(locals()))
 
     def history_restore(self, id: str, at: str, *, by_person: bool | None = False) -> Written:
         """Makes a record what it was at a revision. That is a new edit, which syncs as any does."""
-        return cast("Written", self.call("history.restore", **_given(locals())))
+        return self.call("history.restore", **_given(locals()))
 
     def history_undo(
         self,
@@ -373,7 +375,7 @@ class Calls:
     ) -> Undone:
         """Takes back all that one revision changed, as new edits. Later edits stay; a record in
         which they clash with that is left as it is, and listed in `failed`."""
-        return cast("Undone", self.call("history.undo", **_given(locals())))
+        return self.call("history.undo", **_given(locals()))
 
     def activity(
         self,
@@ -392,11 +394,11 @@ class Calls:
         """Lists who changed which record, newest first, in local stores too. `authors` are all
         who have changed these stores. `days` counts the changes of so many last days, by the
         local clock and up to 999 each."""
-        return cast("Activity", self.call("activity", **_given(locals())))
+        return self.call("activity", **_given(locals()))
 
     def activity_undo(self, id: str, rev: str, *, by_person: bool | None = False) -> Undone:
         """Takes back one change to one record, as `history.undo` does for a whole revision."""
-        return cast("Undone", self.call("activity.undo", **_given(locals())))
+        return self.call("activity.undo", **_given(locals()))
 
     def learn(
         self,
@@ -410,24 +412,24 @@ class Calls:
         store_dir: str | None = None,
     ) -> Written:
         """Records the fix for an error, as a pattern."""
-        return cast("Written", self.call("learn", **_given(locals())))
+        return self.call("learn", **_given(locals()))
 
     def fix(
         self, error: str, *, cwd: Folder | None = None, store_dir: str | None = None
     ) -> Matches:
         """Looks up the fixes for an error, or for a whole log."""
-        return cast("Matches", self.call("fix", **_given(locals())))
+        return self.call("fix", **_given(locals()))
 
     def fix_report(
         self, id: str, worked: bool, *, solution: str | None = None, by_person: bool | None = False
     ) -> Reported:
         """Counts that a solution worked or failed. `solution` is a `key`; by default, that of
         the one which `fix` offers."""
-        return cast("Reported", self.call("fix.report", **_given(locals())))
+        return self.call("fix.report", **_given(locals()))
 
     def learn_from(self, path: Folder, *, topics: Sequence[str] | str | None = None) -> Mined:
         """Mines a transcript, or a folder of them, for fixes and rules."""
-        return cast("Mined", self.call("learn.from", **_given(locals(), "path")))
+        return self.call("learn.from", **_given(locals(), "path"))
 
     def learn_ran(
         self,
@@ -442,7 +444,7 @@ class Calls:
         """Says that a command has ended in a shell. It gives the sure fixes for a failure, or
         the patterns that a pass taught; of those, the `unreviewed` ones wait in `memd
         review`."""
-        return cast("AfterRun", self.call("learn.ran", **_given(locals())))
+        return self.call("learn.ran", **_given(locals()))
 
     def agent_event(
         self,
@@ -470,7 +472,7 @@ class Calls:
     ) -> AgentAnswer:
         """Tells of an event in an agent's conversation, and gives text for its context. Records
         that are ready only after `deadline`, a Unix time, do not count as given."""
-        return cast("AgentAnswer", self.call("agent.event", **_given(locals())))
+        return self.call("agent.event", **_given(locals()))
 
     def conversations_list(
         self,
@@ -481,21 +483,21 @@ class Calls:
         store_dir: str | None = None,
     ) -> ConversationListing:
         """Lists the logged conversations of the project at `cwd`, newest first."""
-        return cast("ConversationListing", self.call("conversations.list", **_given(locals())))
+        return self.call("conversations.list", **_given(locals()))
 
     def conversations_resume(
         self, id: str | None = None, *, cwd: Folder | None = None, store_dir: str | None = None
     ) -> Digest:
         """Gives a digest from which an agent can pick the work up. The start of an id is enough;
         without one, it takes the latest at `cwd`."""
-        return cast("Digest", self.call("conversations.resume", **_given(locals())))
+        return self.call("conversations.resume", **_given(locals()))
 
     def conversations_show(
         self, id: str | None = None, *, cwd: Folder | None = None, store_dir: str | None = None
     ) -> LoggedConversation:
         """Gives all that is logged of a conversation. Records that were `given` at no turn, as
         at the start or when a file was read, make an event of the tool `memd`."""
-        return cast("LoggedConversation", self.call("conversations.show", **_given(locals())))
+        return self.call("conversations.show", **_given(locals()))
 
     def conversations_save(
         self,
@@ -509,11 +511,11 @@ class Calls:
         store_dir: str | None = None,
     ) -> Written:
         """Saves a conversation's digest as a record."""
-        return cast("Written", self.call("conversations.save", **_given(locals())))
+        return self.call("conversations.save", **_given(locals()))
 
     def policy_get(self) -> PolicySettings:
         """Gives the policy in force."""
-        return cast("PolicySettings", self.call("policy.get"))
+        return self.call("policy.get")
 
     def policy_set(
         self,
@@ -525,17 +527,17 @@ class Calls:
     ) -> PolicySettings:
         """Sets the level, adds globs to the lists, or removes globs from both. It returns once
         the stores' indexes follow that."""
-        return cast("PolicySettings", self.call("policy.set", **_given(locals())))
+        return self.call("policy.set", **_given(locals()))
 
     def policy_check(
         self, path: str, *, cwd: Folder | None = None, store_dir: str | None = None
     ) -> PathVerdict:
         """Says what the policy does with a path, or with a record's id."""
-        return cast("PathVerdict", self.call("policy.check", **_given(locals())))
+        return self.call("policy.check", **_given(locals()))
 
     def review_list(self) -> ReviewListing:
         """Lists the changes that wait."""
-        return cast("ReviewListing", self.call("review.list"))
+        return self.call("review.list")
 
     def review_approve(
         self,
@@ -548,11 +550,11 @@ class Calls:
         """Lets changes happen. One that fails still waits. An unknown id fails the call before
         anything is decided. With one suggestion's id, `text` is saved in place of its words,
         as an agent's write unless `by_person`, and its record `supersedes` those ids."""
-        return cast("Reviewed", self.call("review.approve", **_given(locals())))
+        return self.call("review.approve", **_given(locals()))
 
     def review_reject(self, ids: Sequence[str]) -> Reviewed:
         """Turns changes down, and fails as approving does."""
-        return cast("Reviewed", self.call("review.reject", **_given(locals())))
+        return self.call("review.reject", **_given(locals()))
 
     def rubric_list(
         self,
@@ -563,7 +565,7 @@ class Calls:
         store_dir: str | None = None,
     ) -> RubricListing:
         """Lists rubrics, read from disk."""
-        return cast("RubricListing", self.call("rubric.list", **_given(locals())))
+        return self.call("rubric.list", **_given(locals()))
 
     def rubric_get(
         self,
@@ -575,7 +577,7 @@ class Calls:
         store_dir: str | None = None,
     ) -> Rubric:
         """Finds a rubric by id or name. A project's rubric hides a global one of the same name."""
-        return cast("Rubric", self.call("rubric.get", **_given(locals())))
+        return self.call("rubric.get", **_given(locals()))
 
     def rubric_approve(self, id: str, commands: Sequence[str]) -> None:
         """Lets a rubric run exactly these commands on this machine. The daemon never runs one."""
@@ -593,7 +595,7 @@ class Calls:
         store_dir: str | None = None,
     ) -> ScoreEntry:
         """Scores a rubric's answers, and keeps the score."""
-        return cast("ScoreEntry", self.call("quality.add", **_given(locals())))
+        return self.call("quality.add", **_given(locals()))
 
     def quality_list(
         self,
@@ -605,18 +607,18 @@ class Calls:
         store_dir: str | None = None,
     ) -> ScoreListing:
         """Lists the latest scores, oldest first. The limit is for each rubric and project."""
-        return cast("ScoreListing", self.call("quality.list", **_given(locals())))
+        return self.call("quality.list", **_given(locals()))
 
     def export(self, path: Folder, *, overwrite: bool | None = False) -> TransferReport:
         """Packs all stores, the config and the scores."""
-        return cast("TransferReport", self.call("export", **_given(locals(), "path")))
+        return self.call("export", **_given(locals(), "path"))
 
     def import_(
         self, path: Folder, *, place: Mapping[str, str] | None = None, dry_run: bool | None = False
     ) -> TransferReport:
         """Unpacks an export. `place` maps its stores to absolute paths of folders. What was
         imported is keyword-searchable on return."""
-        return cast("TransferReport", self.call("import", **_given(locals(), "path")))
+        return self.call("import", **_given(locals(), "path"))
 
     def import_boring(
         self,
@@ -628,9 +630,7 @@ class Calls:
         store_dir: str | None = None,
     ) -> TransferReport:
         """Converts Boring's data into the brain. `brain` is the client's `BORING_BRAIN_PATH`."""
-        return cast(
-            "TransferReport", self.call("import.boring", **_given(locals(), "path", "brain"))
-        )
+        return self.call("import.boring", **_given(locals(), "path", "brain"))
 
     def ingest(
         self,
@@ -646,7 +646,7 @@ class Calls:
     ) -> Ingested:
         """Saves a document as a record. `body` is markdown: the daemon fetches and converts
         nothing."""
-        return cast("Ingested", self.call("ingest", **_given(locals())))
+        return self.call("ingest", **_given(locals()))
 
     def code_index(
         self,
@@ -658,7 +658,7 @@ class Calls:
     ) -> CodeRootStatus:
         """Starts indexing and watching `root`, or else the project around `cwd`. With `wait`, it
         returns once that is keyword-searchable."""
-        return cast("CodeRootStatus", self.call("code.index", **_given(locals(), "root")))
+        return self.call("code.index", **_given(locals(), "root"))
 
     def code_reload(
         self,
@@ -669,7 +669,7 @@ class Calls:
         store_dir: str | None = None,
     ) -> CodeRootStatus:
         """Returns once the root's index is current. `force` builds it again."""
-        return cast("CodeRootStatus", self.call("code.reload", **_given(locals(), "root")))
+        return self.call("code.reload", **_given(locals(), "root"))
 
     def code_search(
         self,
@@ -682,13 +682,13 @@ class Calls:
         store_dir: str | None = None,
     ) -> CodeResult:
         """Finds code. A `file` is relative to the root, and lines count from 1."""
-        return cast("CodeResult", self.call("code.search", **_given(locals(), "root")))
+        return self.call("code.search", **_given(locals(), "root"))
 
     def status(self, *, cwd: Folder | None = None, store_dir: str | None = None) -> Status:
         """Describes the daemon, its stores and their problems. `review`, `conflicts` and `held`
         count what waits for a person. `invitation` tells of team memory at `cwd` that is not
         joined."""
-        return cast("Status", self.call("status", **_given(locals())))
+        return self.call("status", **_given(locals()))
 
     def settle(self) -> None:
         """Returns once all that was on disk at the call is in every index and catalog, vectors
@@ -697,11 +697,11 @@ class Calls:
 
     def stop(self) -> Stopped:
         """Tells the daemon to end. It first sends the last edits, for up to eight seconds."""
-        return cast("Stopped", self.call("stop"))
+        return self.call("stop")
 
     def ssh_agent(self) -> SshAgent:
         """Looks for an ssh agent again, and says which is in use."""
-        return cast("SshAgent", self.call("ssh.agent"))
+        return self.call("ssh.agent")
 
 
 def _given(arguments: dict[str, Any], *paths: str) -> dict[str, Any]:

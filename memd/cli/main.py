@@ -138,7 +138,8 @@ def _define(name: str, parser: argparse.ArgumentParser) -> None:
 def _parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
     # Options may stand between the words of a text, but argparse then pays no heed to `--`.
     if parser.get_default("intermixed") and "--" not in words:
-        return parser.parse_intermixed_args(words)
+        arguments, left = parser.parse_known_args(words)  # quicker, and mostly enough
+        return parser.parse_intermixed_args(words) if left else arguments
     return parser.parse_args(words)
 
 

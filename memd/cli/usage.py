@@ -1,12 +1,17 @@
 """Help and usage errors that fit the terminal."""
 
+from __future__ import annotations
+
 import argparse
 import sys
 from collections.abc import Mapping
-from typing import Any, NoReturn
 
 from memd.cli.output import clean, columns_of, fitted
 from memd.cli.wrapping import whole, wrap
+
+TYPE_CHECKING = False  # importing typing would add a tenth to a shell search
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
 
 Groups = Mapping[str, Mapping[str, tuple[str, str, str]]]
 

@@ -27,15 +27,19 @@ REQUIRED = object()
 _CALLS = '''\
 """A typed call for each method. `python -m tests.api.generate` writes this file."""
 
+# mypy: warn-return-any=False
+
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, cast
 
 from memd.environment import full_path
 
-if TYPE_CHECKING:  # a client loads no declaration that it does not use
+TYPE_CHECKING = False  # a client loads no declaration that it does not use, nor typing
+if TYPE_CHECKING:
+    from typing import Any, Literal
+
 {imports}
 
 Folder = str | os.PathLike[str]
@@ -153,7 +157,7 @@ def python_method(method):
     elif method.result is NoneType:
         body = f"self.call({arguments})"
     else:
-        body = f"return cast({result!r}, self.call({arguments}))"
+        body = f"return self.call({arguments})"
     summary = "\n        ".join(textwrap.wrap(method.summary, 86, break_on_hyphens=False))
     head = f"    def {python_name(method)}({signature}) -> {result}:"
     return f'{head}\n        """{summary}"""\n        {body}\n'

@@ -16,3 +16,7 @@ def loaded():
 def test_it_offers_the_declared_modes_without_loading_a_declaration():
     assert get_args(Mode) == MODES
     assert {name for name in loaded() if name.startswith("memd.api.")} == {"memd.api.calls"}
+
+
+def test_it_does_without_typing():
+    assert "typing" not in loaded()

@@ -1,6 +1,7 @@
 """What an install asks for on each kind of machine."""
 
 import os
+import runpy
 import subprocess
 import sys
 import tomllib
@@ -11,12 +12,12 @@ from packaging import tags
 from packaging.markers import default_environment
 from packaging.requirements import Requirement
 
-from hatch_build import dependencies
 from tests.harness import put
 
 CHECKOUT = Path(__file__).parents[1]
 PYPROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())
 CONFIG = PYPROJECT["tool"]["hatch"]["metadata"]["hooks"]["custom"]
+dependencies = runpy.run_path(CHECKOUT / CONFIG["path"])["dependencies"]
 RUNTIME, PYTHON, KOTLIN = "onnxruntime", "tree-sitter-python", "tree-sitter-kotlin"
 ALL = {RUNTIME, PYTHON, KOTLIN}  # one of each group that has wheels alone
 

@@ -41,25 +41,47 @@ def claimed_by(record: IndexedRecord) -> list[str]:
     return claims
 
 
+class _Ids:
+    """Records' ids by key. Most keys have one, and a list for each would double the memory."""
+
+    def __init__(self) -> None:
+        self._first: dict[str, int] = {}
+        self._others: dict[str, list[int]] = {}
+
+    def of(self, key: str) -> list[int]:
+        first = self._first.get(key)
+        return [] if first is None else [first, *self._others.get(key, ())]
+
+    def add(self, key: str, id: int) -> None:
+        if self._first.setdefault(key, id) != id:
+            self._others.setdefault(key, []).append(id)
+
+    def remove(self, key: str, id: int) -> None:
+        others = self._others.get(key)
+        if not others:
+            del self._first[key]
+        elif self._first[key] == id:
+            self._first[key] = others.pop(0)
+        else:
+            others.remove(id)
+
+
 class Graph:
     """Kept up record by record. Callers hold the collection's lock."""
 
     def __init__(self, by_id: Documents[int, Header]) -> None:
         self._by_id = by_id
-        self._named: dict[str, list[int]] = {}
-        self._linking: dict[str, list[int]] = {}
+        self._named, self._linking = _Ids(), _Ids()
         for record in by_id.each():
             self.add(record)
 
     def add(self, record: IndexedRecord) -> None:
         for table, key in self._places(record):
-            table.setdefault(key, []).append(record.id)
+            table.add(key, record.id)
 
     def remove(self, record: IndexedRecord) -> None:
         for table, key in self._places(record):
-            table[key].remove(record.id)
-            if not table[key]:
-                del table[key]
+            table.remove(key, record.id)
 
     def named(self, name: str) -> list[IndexedRecord]:
         return self._records(self._named, name_key(name))
@@ -94,10 +116,10 @@ class Graph:
 
         return [source for _, source in sorted(sources.items()) if links_here(source)]
 
-    def _records(self, table: dict[str, list[int]], key: str) -> list[IndexedRecord]:
-        return [*filter(None, map(self._by_id.get, table.get(key, ())))]
+    def _records(self, table: _Ids, key: str) -> list[IndexedRecord]:
+        return [*filter(None, map(self._by_id.get, table.of(key)))]
 
-    def _places(self, record: IndexedRecord) -> list[tuple[dict[str, list[int]], str]]:
+    def _places(self, record: IndexedRecord) -> list[tuple[_Ids, str]]:
         links = {name_key(link) for link in record.meta.links}
         return [(self._named, key) for key in names_of(record)] + [
             (self._linking, k) for k in links

@@ -62,7 +62,11 @@ class NewestFirst:
         return self._groups
 
     def _build(self) -> None:
-        rows = sorted(filter(None, map(self._row_of, self._files())))
+        shared: dict[tuple[str, ...], tuple[str, ...]] = {}  # tags take more memory than the rest
+        rows = sorted(
+            Row(rank, file, author, shared.setdefault(tags, tags))
+            for rank, file, author, tags in filter(None, map(self._row_of, self._files()))
+        )
         self._rows, self._groups = {row.file: row for row in rows}, {}
         for row in rows:
             for group in row.groups():

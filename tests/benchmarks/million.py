@@ -40,7 +40,7 @@ def uses(home):
         "a search by a tag that no record has": lambda text: client.search(text, tags="none"),
         "a prompt's context": client.context,
         "a start's context": lambda _: client.context(),
-        "a save": lambda text: client.write(text.replace(" ", "-")[:40], text, text, store="notes"),
+        "a save": lambda text: client.write(f"n{time.time_ns()}", text, text, store="notes"),
         "the newest records": lambda _: client.list(limit=20),
     }
 

@@ -35,6 +35,8 @@ class SearchConfig(_Section, frozen=True):
     model_file: str = "onnx/model_quantized.onnx"
     endpoint: str | None = None
     api_key_env: str | None = None
+    query_prefix: str = ""
+    passage_prefix: str = ""
     min_similarity: Annotated[float, Meta(ge=0, le=1)] = 0.3
     hint_endpoint: str | None = None
     hint_model: str = ""

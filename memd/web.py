@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 SCHEMES = ("http", "https")
 _MAX_REDIRECTS = 10
+_MAX_ERROR_BYTES = 4096
 
 
 class Reply(NamedTuple):
@@ -25,6 +26,11 @@ class Reply(NamedTuple):
 
 class BadStatus(Unavailable):
     """The server answered, but not with success. The message is as in `404 (Not Found)`."""
+
+    def __init__(self, status: int, reason: str | None, body: bytes = b"") -> None:
+        super().__init__(f"{status} ({reason})")
+        self.status = status
+        self.body = body  # its start, in reply to a POST
 
 
 def request(
@@ -73,7 +79,8 @@ def _follow(
                 content_type = response.headers.get("Content-Type", "")
                 return Reply(_content(response, max_bytes), content_type, url)
             if not location or (body is not None and response.status in (307, 308)):
-                raise BadStatus(f"{response.status} ({response.reason})")
+                explanation = b"" if body is None else _explanation(response)
+                raise BadStatus(response.status, response.reason, explanation)
         url = urljoin(url, quote(location, string.punctuation, "latin-1"))
         if urlsplit(url).scheme not in SCHEMES:
             raise Refused("redirects to something that is not a web page")
@@ -81,7 +88,7 @@ def _follow(
         headers.pop("Authorization", None)
         headers.pop("Content-Type", None)
         body = None
-    raise BadStatus(f"{response.status} (too many redirects)")
+    raise BadStatus(response.status, "too many redirects")
 
 
 def _manager(url: str) -> "PoolManager":
@@ -111,6 +118,15 @@ def _content(response: "BaseHTTPResponse", max_bytes: int) -> bytes:
     if response.length_remaining:
         raise EOFError("the connection closed before the end")
     return data
+
+
+def _explanation(response: "BaseHTTPResponse") -> bytes:
+    from urllib3.exceptions import HTTPError
+
+    try:
+        return response.read(_MAX_ERROR_BYTES, decode_content=True)
+    except (HTTPError, OSError):  # the status alone will do
+        return b""
 
 
 def _cause(error: BaseException) -> str:

@@ -7,6 +7,7 @@ before its uses, the names of files and symbols, the code itself before its test
 import heapq
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from statistics import fmean
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ from memd.code.graph import File
 from memd.code.index import CodeIndex
 from memd.code.roles import facts_of, words_of
 from memd.code.source import Source, definition_term
-from memd.search.engine import Candidate, retrieve
+from memd.search.engine import Candidate, reading, retrieving
+from memd.search.meaning import Meaning
 from memd.search.query import Query, prepare, shortened
 
 _MIN_DEPTH = 40
@@ -52,19 +54,21 @@ class Ranked(NamedTuple):
     number: int  # of the passage
 
 
-def rank(
-    index: CodeIndex, text: str, vector: bytes | None, limit: int, min_cosine: float
-) -> list[Ranked]:
-    """The chunks that match, best first: enough for `limit`. Call it while `reading`."""
-    query = prepare(text, vector, [index])
+@contextmanager
+def ranking(
+    index: CodeIndex, text: str, meaning: Meaning | None, limit: int, min_cosine: float
+) -> Iterator[list[Ranked]]:
+    """The chunks that match, best first: enough for `limit`. The index is held still meanwhile."""
+    with reading([index]):
+        query = prepare(text, meaning, [index])
     names = names_in(text)
     # These terms only bring the definitions among the candidates.
     query.weights |= {definition_term(name.rpartition(".")[2]): 1.0 for name in names}
     depth = max(_MIN_DEPTH, limit * 2)
-    candidates = retrieve([index], query, depth, lambda _, file: file.passages > 0, min_cosine)
-    judge = _Judge(query, names, candidates)
-    chunks = (chunk for candidate in candidates for chunk in judge.chunks_of(candidate))
-    return sorted(chunks, key=lambda c: (-c.score, c.file.file, c.number))
+    with retrieving([index], query, depth, lambda _, file: file.passages > 0, min_cosine) as found:
+        judge = _Judge(query, names, found)
+        chunks = (chunk for candidate in found for chunk in judge.chunks_of(candidate))
+        yield sorted(chunks, key=lambda c: (-c.score, c.file.file, c.number))
 
 
 def names_in(text: str) -> dict[str, float]:
@@ -87,13 +91,13 @@ class _Judge:
         self._names = names
         self._top_whole = max((c.whole for c in candidates), default=0) or 1.0
         self._top_words = max((s for c in candidates for s in c.words.values()), default=0) or 1.0
-        self._top_cosine = max((max(c.cosines) for c in candidates if c.cosines), default=0.0)
+        self._top_cosine = max((c.top_cosine for c in candidates), default=0.0)
         self._matches: dict[str, list[str]] = {}
 
     def chunks_of(self, candidate: Candidate[Source]) -> Iterator[Ranked]:
-        file, cosines = candidate.document, candidate.cosines or []
+        file, cosines = candidate.document, candidate.cosines
         fits = self._definitions_in(file.meta)
-        nearest = heapq.nlargest(_TOPIC_PASSAGES, range(len(cosines)), key=cosines.__getitem__)
+        nearest = heapq.nlargest(_TOPIC_PASSAGES, cosines, key=cosines.__getitem__)
         numbers = {*candidate.words, *nearest, *fits} or {0}
         scores = {number: self._match(candidate, number) for number in numbers}
         facts = facts_of(file.file)
@@ -115,8 +119,8 @@ class _Judge:
 
     def _match(self, candidate: Candidate[Source], number: int) -> float:
         words = candidate.words.get(number, 0.0) / self._top_words
-        # No vector yet: credit it with as much meaning as its words have.
-        meaning = candidate.cosines[number] if candidate.cosines else self._top_cosine * words
+        # Without a vector, it is credited with as much meaning as its words have.
+        meaning = candidate.cosines.get(number, self._top_cosine * words)
         symbol = self._likeness(words_of(candidate.document.meta.symbols[number]))
         return words + _MEANING_WEIGHT * max(meaning, 0) + _SYMBOL_WEIGHT * symbol
 

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 import msgspec
 
 from memd.code.chunks import chunks_of
+from memd.code.gists import gists_of
 from memd.code.imports import imports_of
 from memd.code.languages import language_of, suffix_of
 from memd.code.outline import Definition, outline
 from memd.records.encoding import decode, with_newlines
-from memd.search.passages import Analysed, Passage, analysed, digest_of
+from memd.search.passages import Analysed, Passage, Piece, analysed, digest_of, packed
 from memd.search.terms import analyse
 
-FORMAT = 1  # raise it when chunks, imports or `Source` change
+FORMAT = 2  # raise it when chunks, gists, imports or `Source` change
 MAX_BYTES = 2**20
 PROSE_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc", ".org", ".tex")
 _MINIFIED_LINE = 1000
@@ -40,8 +41,10 @@ def definition_term(name: str) -> str:
     return "=" + "".join(name.lower().split())
 
 
-def prepared(file: str, data: bytes, parse: bool = True) -> tuple[Source, Analysed]:
-    """Without `parse`, source code is cut like any other text."""
+def prepared(
+    file: str, data: bytes, parse: bool = True, is_aside: bool = False
+) -> tuple[Source, Analysed]:
+    """Without `parse`, source code is cut like any other text. An aside gets a single vector."""
     text = with_newlines(decode(data).text)
     if "\0" in text or (_is_minified(text) and suffix_of(file) not in PROSE_SUFFIXES):
         return SKIPPED
@@ -62,8 +65,9 @@ def prepared(file: str, data: bytes, parse: bool = True) -> tuple[Source, Analys
         imports_of(file, text, language.family) if language else (),
         bool(_GENERATED.search(text[:500])),
     )
-    digests = b"".join(digest_of(passage.content) for passage in passages)
-    return source, Analysed(whole, passages, terms, digests)
+    gists = gists_of(passages, defines, language is not None, is_aside or source.generated)
+    pieces = [Piece(digest_of(gist), number, 0, len(gist), gist) for number, gist in gists.items()]
+    return source, Analysed(whole, passages, terms, packed(pieces))
 
 
 def _terms_in(code: str) -> str:

@@ -12,13 +12,16 @@ import sys
 from contextlib import suppress
 from typing import NamedTuple
 
-from memd.code.source import MAX_BYTES, Source, prepared
+from memd.code.languages import suffix_of
+from memd.code.roles import facts_of
+from memd.code.source import MAX_BYTES, PROSE_SUFFIXES, Source, prepared
 from memd.errors import TooLarge
 from memd.records.files import read_file, revision_of
 from memd.search.passages import Analysed
 
 _CPU_SECONDS_PER_FILE = 20
 _BYTES_PER_REQUEST = 2**19
+_USUAL_STANDING = 0.8
 
 
 class Job(NamedTuple):
@@ -63,4 +66,12 @@ def _outcome(job: Job) -> Outcome:
     revision = revision_of(data)
     if revision == job.revision:
         return Outcome(revision, None)
-    return Outcome(revision, prepared(job.file, data, job.parse), len(data))
+    parsed = prepared(job.file, data, job.parse, _is_aside(job.file))
+    return Outcome(revision, parsed, len(data))
+
+
+def _is_aside(file: str) -> bool:
+    """Whether it is seldom the answer, as tests, examples and data are."""
+    facts = facts_of(file)
+    is_doc = suffix_of(file) in PROSE_SUFFIXES and len(facts.roles) == 1
+    return facts.standing(set()) < _USUAL_STANDING and not is_doc

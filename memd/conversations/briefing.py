@@ -77,6 +77,7 @@ class Briefing:
         self, event: AgentEventParams, errors: Sequence[str] = (), fixes: Sequence[str] = ()
     ) -> Brief:
         """`errors` are those that a tool has failed with, and `fixes` the ids offered for them."""
+        self._model.embedder.wake()
         if event.kind in ("reply", "end") or event.interrupted:
             return Brief()
         key = f"{event.conversation} {event.subagent}" if event.subagent else event.conversation
@@ -146,13 +147,16 @@ class Briefing:
         if not (is_starting or request or errors or files):
             return {}, given
         place, embedder = workplace_at(self._stores, event), self._model.embedder
+        embedder.favour(place.indexes)
         sections: dict[Moment, Rendered] = {}
         if request:
-            found = for_prompt(self._reader(place, given), request, _PROMPT_BUDGET, embedder)
+            reader = self._reader(place, given)
+            found = for_prompt(reader, request, _PROMPT_BUDGET, embedder, event.deadline)
             sections["prompt"] = found
             given = given.plus(found.excerpts)
         if errors:
-            found = for_errors(self._reader(place, given), errors, _TOOL_BUDGET, embedder)
+            reader = self._reader(place, given)
+            found = for_errors(reader, errors, _TOOL_BUDGET, embedder, event.deadline)
             sections["failure"] = found
             given = given.plus(found.excerpts)
         if files:

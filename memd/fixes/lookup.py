@@ -116,21 +116,21 @@ def nearest(stores: Sequence[Store], message: str, embedder: Embedder | None) ->
     def accept(index: Collection[Header], record: IndexedRecord) -> bool:
         return _is_pattern(record) and current(index, record)
 
-    vector = embedder.embed_query(message) if embedder else None
+    meaning = embedder.meaning_of(message) if embedder else None
 
     def rank() -> tuple[Query, list[ranking.Ranked]]:
         with reading(indexes):
-            query = prepare(message, vector, indexes, mend_typos=False)
+            query = prepare(message, meaning, indexes, mend_typos=False)
             few = [i for i in indexes if len(i.pattern_ids) * _FEW_IN < len(i.by_id)]
             query.among = {index: list(index.pattern_ids) for index in few}
-            return query, ranking.rank(indexes, query, _LOOKED_AT, accept, _NEAR_COSINE, now)
+        return query, ranking.rank(indexes, query, _LOOKED_AT, accept, _NEAR_COSINE, now)
 
     query, ranked = with_repair(indexes, rank)
     near = []
     for candidate in ranked:
         found = Found(owners[ranking.index_of(candidate)], candidate.document)
         if (
-            max(candidate.cosines or [0]) >= _NEAR_COSINE
+            candidate.top_cosine >= _NEAR_COSINE
             or query.coverage(terms_of(found.record.meta.description)) >= _NEAR_COVERAGE
             or found.is_about(message)
         ):

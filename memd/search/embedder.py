@@ -2,46 +2,34 @@
 
 import functools
 import threading
-from collections.abc import Sequence
-from itertools import islice
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import structlog
 
 from memd.api.daemon import ModelState, ModelStatus
 from memd.config import SearchConfig
 from memd.errors import Unavailable
+from memd.search.backlog import Backlog, Step
 from memd.search.collection import Collection
 from memd.search.damage import CacheDamaged
-from memd.search.passages import DIGEST_BYTES, digest_of
-from memd.search.priority import lower_thread_priority, yield_to_queries
+from memd.search.meaning import Meaning
+from memd.search.priority import lower_thread_priority
 from memd.search.query import shortened
-from memd.search.tables import batches
-from memd.search.vector_cache import VectorCache
 
 if TYPE_CHECKING:
-    from memd.search.encoders import Encoder
+    from memd.search.vector_maker import Progress, VectorMaker
 
 log = structlog.get_logger()
 
-QUERY_SECONDS = 2.0
-BATCH_SECONDS = 60.0
+_QUERY_SECONDS = 2.0
+_ANSWERING_SECONDS = 0.15  # kept back of a deadline, for the rest of the answer
+_IDLE_SECONDS = 1800.0
 _RETRY_SECONDS = (5, 30, 120, 600)
-_LOOKUP_DOCUMENTS = 500
-_SPARE_VECTORS = 100_000
-
-
-class _Backlog:
-    """The documents of a collection that have no vectors yet. Dicts serve as ordered sets."""
-
-    def __init__(self, collection: Collection[Any]) -> None:
-        self.collection = collection
-        self.unseen = dict.fromkeys(collection.by_id)  # perhaps all in the cache
-        self.uncached: dict[int, None] = {}
-
-    def __len__(self) -> int:
-        return len(self.unseen) + len(self.uncached)
+_DOCUMENTS_AT_ONCE = {Step.LOOK_UP: 200, Step.HEADING: 32, Step.BODY: 8}
 
 
 class Embedder:
@@ -52,12 +40,13 @@ class Embedder:
         self._cache_folder = cache_folder
         self._state: ModelState = "loading" if config.embeddings else "off"
         self._detail: str | None = None
-        self._backlogs: dict[Collection[Any], _Backlog] = {}
+        self._backlogs: dict[Collection[Any], Backlog] = {}
+        self._waiting: set[Backlog] = set()  # the others cost nothing
         self._changed = threading.Condition()
+        self._wants_probe = threading.Event()
         self._stopped = threading.Event()
-        self._encoder: Encoder
-        self._cache: VectorCache
-        self._width = 0
+        self._failures = 0
+        self._maker: VectorMaker | None = None
 
     @property
     def ready(self) -> bool:
@@ -74,197 +63,239 @@ class Embedder:
 
     def stop(self) -> None:
         self._stopped.set()
+        self._wants_probe.set()
         for collection in list(self._backlogs):
             self.detach(collection)
+        with self._changed:
+            self._changed.notify_all()
 
     def attach(self, collection: Collection[Any]) -> None:
-        if self.config.embeddings:
-            with collection.lock, self._changed:
-                backlog = self._backlogs[collection] = _Backlog(collection)
+        with collection.lock, self._changed:
+            if self._state != "off":
+                backlog = self._backlogs[collection] = Backlog(collection)
                 collection.on_change = functools.partial(self._note_change, backlog)
-                self._changed.notify_all()
+                self._queue(backlog)
 
     def detach(self, collection: Collection[Any]) -> None:
         with collection.lock, self._changed:
-            if self._backlogs.pop(collection, None) is not None:
+            if (backlog := self._backlogs.pop(collection, None)) is not None:
                 collection.on_change = collection.vectors = None
-            self._changed.notify_all()
+                self._queue(backlog)
+
+    def favour(self, collections: Iterable[Collection[Any]]) -> None:
+        """These have just been asked, so their vectors come before those of others."""
+        now = time.monotonic()
+        for collection in collections:
+            if (backlog := self._backlogs.get(collection)) is not None:
+                backlog.asked_at = now
+
+    def wake(self) -> None:
+        """A query may follow: gets the model back if it was let go, and keeps it for a while."""
+        if maker := self._ready_maker():
+            if time.monotonic() - maker.used_at >= _IDLE_SECONDS:
+                self._wants_probe.set()
+            maker.used_at = time.monotonic()
 
     def status(self) -> ModelStatus:
-        pending = sum(map(len, list(self._backlogs.values())))
-        name = self.config.model
-        return {"state": self._state, "name": name, "detail": self._detail, "pending": pending}
+        with self._changed:
+            pending = sum(map(len, self._waiting))
+        maker, name = self._ready_maker(), self.config.model
+        detail = maker.problem if maker else self._detail
+        return {"state": self._state, "name": name, "detail": detail, "pending": pending}
+
+    def pending_in(self, collection: Collection[Any]) -> int:
+        with self._changed:
+            return len(self._backlogs.get(collection, ()))
 
     def settle(self) -> None:
         """Waits until the documents that are there now have vectors, or the model has failed."""
         with self._changed:
-            awaited = [(b, [*b.unseen, *b.uncached]) for b in self._backlogs.values()]
+            ends = {backlog.collection: backlog.end for backlog in self._waiting}
             while self._state not in ("off", "failed") and not self._stopped.is_set():
-                for backlog, ids in awaited:
-                    gone = backlog.collection not in self._backlogs
-                    while ids and (gone or not _is_pending(backlog, ids[-1])):
-                        ids.pop()
-                if self.ready and not any(ids for _, ids in awaited):
+                if self.ready and all(
+                    backlog.is_done_before(ends.get(backlog.collection, 0))
+                    for backlog in self._waiting
+                ):
                     return
-                self._changed.wait(1)
+                self._changed.wait()
+
+    def meaning_of(self, text: str, deadline: float | None = None) -> Meaning | None:
+        """Starts on a text's vector. `None` without a model, or without a text."""
+        maker = self._ready_maker()
+        if not maker or not text.strip():
+            return None
+        return Meaning(functools.partial(self._encode_query, maker, text, deadline))
 
     def embed_query(self, text: str) -> bytes | None:
-        """A text's vector, on the caller's thread; `None` without a model, or without a text."""
-        if not self.ready or not text.strip():
-            return None
-        try:
-            return self._encode([shortened(text)], QUERY_SECONDS)[0]
-        except Unavailable as error:
-            self._set_state("failed", str(error))
-            return None
+        meaning = self.meaning_of(text)
+        return meaning.vector() if meaning else None
+
+    def why_without(self, meaning: Meaning | None) -> str:
+        """A sentence on why a query had no vector."""
+        if meaning and meaning.cause:
+            return meaning.cause
+        detail = f" ({self._detail.removesuffix('.')})" if self._detail else ""
+        return f"The model is: {self._state}{detail}."
 
     def knows(self, text: str) -> bool:
         """Whether the model can read a text's language. Without a model, nothing speaks against."""
-        return not self.ready or self._encoder.knows(text)
+        maker = self._ready_maker()
+        return not maker or maker.encoder.knows(text)
 
     def embed_cached(self, texts: Sequence[str], most_new: int) -> dict[str, bytes]:
         """Vectors of texts that recur. At most `most_new` are computed; others are left out."""
-        if not self.ready:
-            return {}
-        digests = {digest_of(text): text for text in texts}
-        known = self._cache.get([*digests])
-        new = [text for digest, text in digests.items() if digest not in known][:most_new]
+        maker = self._ready_maker()
         try:
-            known |= self._compute(new, QUERY_SECONDS)
+            return maker.cached(texts, most_new, _QUERY_SECONDS) if maker else {}
         except Unavailable:
             return {}
-        return {digests[digest]: vector for digest, vector in known.items()}
 
     def trim_cache(self) -> None:
-        if self.ready:
-            tables = (c.tables.digests([*c.by_id]) for c in list(self._backlogs))
-            in_use = {d for table in tables for joined in table.values() for d in _split(joined)}
-            self._cache.trim(in_use, _SPARE_VECTORS)
+        if maker := self._ready_maker():
+            with suppress(CacheDamaged):  # or closed just now; nothing has been dropped yet
+                maker.trim_cache(list(self._backlogs))
+
+    def _ready_maker(self) -> "VectorMaker | None":
+        return self._maker if self.ready else None
+
+    def _encode_query(self, maker: "VectorMaker", text: str, deadline: float | None) -> bytes:
+        seconds = _QUERY_SECONDS
+        if deadline is not None:
+            seconds = min(seconds, deadline - time.time() - _ANSWERING_SECONDS)
+        try:
+            return maker.encode([self.config.query_prefix + shortened(text)], seconds)[0]
+        except Unavailable:
+            if seconds > 0:  # one bad reply proves nothing, so a probe decides
+                self._wants_probe.set()
+            raise
 
     def _run(self) -> None:
-        failures = 0
         while not self._stopped.is_set():
             try:
-                self._load()
-                failures = 0
-                while self._restore_some():
-                    pass
-                self._set_state("ready", None)
-                # A thread cannot raise its priority again, so the slow part gets one of its own.
-                worker = threading.Thread(target=self._work, name="embedding", daemon=True)
-                worker.start()
-                worker.join()
+                self._serve(self._load())
+            except ImportError as error:
+                self._set_state("off", _missing(error))
+                self.stop()
             except Exception as error:
                 self._set_state("failed", str(error))
-            self._stopped.wait(_RETRY_SECONDS[min(failures, len(_RETRY_SECONDS) - 1)])
-            failures += 1
+            self._stopped.wait(_RETRY_SECONDS[min(self._failures, len(_RETRY_SECONDS) - 1)])
+            self._failures += 1
 
-    def _load(self) -> None:
+    def _load(self) -> "VectorMaker":
         from memd.search import encoders  # numpy and onnxruntime stay out of a keyword-only daemon
+        from memd.search.vector_maker import VectorMaker
 
-        if not self._width:
-            report = functools.partial(self._set_state, "downloading")
-            self._encoder = encoders.load(self.config, report)
-        width = len(self._encoder.encode(["memory"], QUERY_SECONDS * 5)[0])
-        if not self._width:
-            name = digest_of(f"{self._encoder.identity} {width}").hex()
-            self._cache = VectorCache(self._cache_folder / f"{name}.sqlite", width)
-            self._width = width
+        encoder = encoders.load(self.config, functools.partial(self._set_state, "downloading"))
+        maker = VectorMaker(encoder, self.config.passage_prefix, self._cache_folder)
+        if self._maker and self._maker.identity == maker.identity:
+            self._maker.encoder = encoder
+            return self._maker
+        if self._maker:
+            for backlog in list(self._backlogs.values()):
+                with backlog.collection.lock:
+                    backlog.collection.vectors = None
+                    self._note_change(backlog, [*backlog.collection.by_id], ())
+        self._maker = maker
+        return maker
 
-    def _work(self) -> None:
-        lower_thread_priority()
+    def _serve(self, maker: "VectorMaker") -> None:
+        """Returns once the model has failed, or the embedder is stopped."""
+        while self._advance(maker, only=Step.LOOK_UP):
+            pass
+        self._set_state("ready", None)
+        # A thread cannot raise its priority again, so the slow part gets one of its own.
+        worker = threading.Thread(target=self._work, args=[maker], name="embedding", daemon=True)
+        worker.start()
         try:
-            while self.ready and not self._stopped.is_set():
-                if not (self._restore_some() or self._embed_some()):
-                    with self._changed:
-                        if not any(self._backlogs.values()) and not self._stopped.is_set():
-                            self._changed.wait(60 if self.ready else 0)
+            self._watch(maker)
         except Exception as error:
             self._set_state("failed", str(error))
+        worker.join()
 
-    def _restore_some(self) -> bool:
-        """Takes from the cache what it holds. Says whether there was anything to do."""
+    def _watch(self, maker: "VectorMaker") -> None:
+        """Lets go of an idle model, and probes one that is wanted again or in doubt."""
+        while self._is_serving():
+            left = maker.used_at + _IDLE_SECONDS - time.monotonic()
+            if left <= 0:
+                maker.encoder.rest()
+            if self._wants_probe.wait(left if left > 0 else _IDLE_SECONDS):
+                self._wants_probe.clear()
+                if self._is_serving():
+                    maker.probe()
+
+    def _work(self, maker: "VectorMaker") -> None:
+        lower_thread_priority()
+        try:
+            while self._is_serving():
+                self._advance(maker)
+                self._failures = 0
+                with self._changed:
+                    self._changed.wait_for(lambda: self._waiting or not self._is_serving())
+        except Exception as error:
+            self._set_state("failed", str(error))
+            self._wants_probe.set()  # ends the watch
+
+    def _is_serving(self) -> bool:
+        return self.ready and not self._stopped.is_set()
+
+    def _advance(self, maker: "VectorMaker", only: Step | None = None) -> bool:
+        """Takes the most urgent step. Says whether there was any."""
         with self._changed:
-            backlog = next((b for b in self._backlogs.values() if b.unseen), None)
-            if backlog is None:
+            backlog = min(self._waiting, key=Backlog.urgency, default=None)
+            if backlog is None or only not in (None, backlog.next_step):
                 return False
-            ids = [*islice(backlog.unseen, _LOOKUP_DOCUMENTS)]
-        self._fill(backlog, ids, compute=False)
+            step = backlog.next_step
+            ids = backlog.take(step, _DOCUMENTS_AT_ONCE[step])
+        is_attached = functools.partial(self._is_attached, backlog)
+        try:
+            made = maker.advance(backlog.collection, ids, step, is_attached)
+        except CacheDamaged as damage:
+            made = {}
+            if is_attached():
+                backlog.collection.repair(damage)  # its documents then come again, under new ids
+        except Exception:
+            with self._changed:
+                backlog.mark([*filter(backlog.is_in_hand, ids)], step)
+            raise
+        self._keep(backlog, ids, made, maker.width)
         return True
 
-    def _embed_some(self) -> bool:
-        """The shortest backlog and the newest document first: an edit overtakes an import."""
-        with self._changed:
-            waiting = [backlog for backlog in self._backlogs.values() if backlog.uncached]
-            if not waiting:
-                return False
-            backlog = min(waiting, key=len)
-            ids = [*islice(reversed(backlog.uncached), self._encoder.batch_size)]
-        self._fill(backlog, ids, compute=True)
-        return True
-
-    def _fill(self, backlog: _Backlog, ids: list[int], compute: bool) -> None:
+    def _keep(
+        self, backlog: Backlog, ids: list[int], made: "dict[int, Progress]", width: int
+    ) -> None:
         from memd.search.vectors import Vectors
 
         collection = backlog.collection
-        try:
-            found = self._vectors_of(collection, ids, compute)
-        except CacheDamaged as damage:
-            collection.repair(damage)  # its documents then come again, under new ids
-            found, compute = {}, True
         with collection.lock, self._changed:
-            if collection not in self._backlogs:
+            if not self._is_attached(backlog):
                 return
-            if collection.vectors is None:
-                collection.vectors = Vectors(self._width)
-            for document_id in [i for i in ids if _is_pending(backlog, i)]:
-                backlog.unseen.pop(document_id, None)
-                backlog.uncached.pop(document_id, None)
-                if document_id in found:
-                    collection.vectors.add(document_id, found[document_id])
-                elif not compute:
-                    backlog.uncached[document_id] = None
-            self._changed.notify_all()
+            for document_id in filter(backlog.is_in_hand, ids):
+                vectors, next_step = made.get(document_id, ({}, Step.DONE))
+                backlog.mark([document_id], next_step)
+                if vectors:
+                    collection.vectors = collection.vectors or Vectors(width)
+                    collection.vectors.put(document_id, vectors)
+            self._queue(backlog)
 
-    def _vectors_of(
-        self, collection: Collection[Any], ids: list[int], compute: bool
-    ) -> dict[int, bytes]:
-        digests = {i: _split(joined) for i, joined in collection.tables.digests(ids).items()}
-        known = self._cache.get([digest for each in digests.values() for digest in each])
-        if compute:
-            documents = filter(None, map(collection.by_id.get, ids))
-            contents = {p.content for document in documents for p in collection.passages(document)}
-            missing = [content for content in contents if digest_of(content) not in known]
-            for batch in batches(missing, self._encoder.batch_size):
-                if self._stopped.is_set() or collection not in self._backlogs:
-                    break
-                yield_to_queries()
-                known |= self._compute(batch, BATCH_SECONDS)
-        complete = {i: each for i, each in digests.items() if all(d in known for d in each)}
-        return {i: b"".join(known[digest] for digest in each) for i, each in complete.items()}
-
-    def _compute(self, texts: Sequence[str], seconds: float) -> dict[bytes, bytes]:
-        vectors = dict(zip(map(digest_of, texts), self._encode(texts, seconds), strict=True))
-        self._cache.put(vectors)
-        return vectors
-
-    def _encode(self, texts: Sequence[str], seconds: float) -> list[bytes]:
-        vectors = self._encoder.encode(texts, seconds) if texts else []
-        if any(len(vector) != self._width for vector in vectors):
-            raise Unavailable("The model's vectors changed their width. Restart memd.")
-        return vectors
-
-    def _note_change(self, backlog: _Backlog, added: Sequence[int], gone: Sequence[int]) -> None:
+    def _note_change(self, backlog: Backlog, added: Sequence[int], gone: Sequence[int]) -> None:
         with backlog.collection.lock, self._changed:
-            if backlog.collection.vectors is not None:
+            if backlog.collection.vectors:
                 backlog.collection.vectors.remove(gone)
-            for document_id in gone:
-                backlog.unseen.pop(document_id, None)
-                backlog.uncached.pop(document_id, None)
-            backlog.unseen.update(dict.fromkeys(added))
-            self._changed.notify_all()
+            backlog.mark(gone, Step.DONE)
+            backlog.mark(added, Step.LOOK_UP)
+            self._queue(backlog)
 
-    def _set_state(self, state: Literal["downloading", "ready", "failed"], why: str | None) -> None:
+    def _is_attached(self, backlog: Backlog) -> bool:
+        return self._backlogs.get(backlog.collection) is backlog
+
+    def _queue(self, backlog: Backlog) -> None:
+        if len(backlog) and self._is_attached(backlog):
+            self._waiting.add(backlog)
+        else:
+            self._waiting.discard(backlog)
+        self._changed.notify_all()
+
+    def _set_state(self, state: ModelState, why: str | None) -> None:
         if state != self._state:
             log.info("model", state=state, detail=why)
         with self._changed:
@@ -272,9 +303,7 @@ class Embedder:
             self._changed.notify_all()
 
 
-def _is_pending(backlog: _Backlog, document_id: int) -> bool:
-    return document_id in backlog.unseen or document_id in backlog.uncached
-
-
-def _split(joined: bytes) -> list[bytes]:
-    return [joined[start : start + DIGEST_BYTES] for start in range(0, len(joined), DIGEST_BYTES)]
+def _missing(error: ImportError) -> str:
+    if isinstance(error, ModuleNotFoundError):
+        return f"{error.name} is not installed"
+    return f"its runtime cannot be loaded: {error}"

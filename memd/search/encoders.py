@@ -1,8 +1,13 @@
 """Text to vectors: by an ONNX model on this machine, or by an endpoint."""
 
+import ctypes
+import importlib
 import os
 import re
+import threading
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -13,12 +18,11 @@ from memd.errors import Unavailable
 from memd.paths import absolute
 from memd.search import endpoint
 from memd.search.hub import TOKENIZER, Progress, cached_folder, download
-from memd.search.priority import is_only_query
 from memd.search.vectors import quantise
 
 MAX_TOKENS = 256
 _MAX_CHARACTERS = 4000
-_MAX_COPIED_BYTES = 40 * 2**20
+_MAX_RELOAD_SECONDS = 0.3  # a hook waits 0.8 in all
 _USUAL_FILES = ("onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _SAMPLE_CHARACTERS = 400
 _LETTERS_PER_TOKEN = 3.3
@@ -34,10 +38,18 @@ class Encoder(Protocol):
 
     def knows(self, text: str) -> bool: ...
 
+    def rest(self) -> None:
+        """Frees what `encode` can get back in a moment."""
+
 
 def load(config: SearchConfig, report: Progress) -> Encoder:
+    """It raises `ImportError` where the model's runtime is not installed."""
     if config.endpoint:
         return EndpointEncoder(config.endpoint, config.model, config.api_key_env)
+    # Its own switch comes too late: by then it has stored an id for this machine, and reported.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    for runtime in ("onnxruntime", "tokenizers"):  # without them, a download would be in vain
+        importlib.import_module(runtime)
     files = (config.model_file, *_USUAL_FILES)
     if config.model.startswith(("/", "~", ".")):
         folder = absolute(Path.home() / os.path.expanduser(config.model))
@@ -57,15 +69,14 @@ class OnnxEncoder:
     def __init__(self, tokenizer_file: Path, model_file: Path) -> None:
         import tokenizers
 
-        status = model_file.stat()
-        # With one thread it runs on the caller's, at its priority. A second embeds a query that
-        # has the machine to itself a quarter faster, for another copy of the model in memory.
-        self._session = self._quick_session = _session(model_file, 1)
-        if status.st_size <= _MAX_COPIED_BYTES and (os.cpu_count() or 1) > 1:
-            self._quick_session = _session(model_file, 2)
+        self.identity = _identity_of(model_file)
+        self._file = model_file
+        self._loading = threading.Lock()
+        start = time.thread_time()
+        self._session = _session(model_file)
+        self._loading_seconds = time.thread_time() - start
         self._inputs = [entry.name for entry in self._session.get_inputs()]
         self._tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer_file)).compile()
-        self.identity = f"{model_file.resolve()} {status.st_size} {status.st_mtime_ns}"
 
     def encode(self, texts: Sequence[str], seconds: float) -> list[bytes]:
         return [self._encode(text) for text in texts]
@@ -77,6 +88,13 @@ class OnnxEncoder:
         letters = len(words) - words.count(" ") + 2 * len(_SYLLABLE.findall(words))
         return letters >= _LETTERS_PER_TOKEN * len(tokens)
 
+    def rest(self) -> None:
+        if self._loading_seconds <= _MAX_RELOAD_SECONDS:
+            with self._loading:
+                self._session = None
+            with suppress(AttributeError, OSError):  # glibc would keep the memory
+                ctypes.CDLL(None).malloc_trim(0)
+
     def _encode(self, text: str) -> bytes:
         tokens = self._tokenizer.encode(text[:_MAX_CHARACTERS], padding=None, truncation=None).ids
         ids = np.array([[*tokens[:-1][: MAX_TOKENS - 1], tokens[-1]]], np.int64)
@@ -85,9 +103,19 @@ class OnnxEncoder:
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
         }
-        session = self._quick_session if is_only_query() else self._session
-        output = session.run(None, {name: feed[name] for name in self._inputs})[0][0]
-        return quantise(output.mean(axis=0) if output.ndim == 2 else output)
+        output = self._loaded().run(None, {name: feed[name] for name in self._inputs})[0][0]
+        return quantise(output.sum(axis=0) if output.ndim == 2 else output)
+
+    def _loaded(self) -> Any:
+        with self._loading:
+            if self._session is None:
+                try:
+                    if _identity_of(self._file) != self.identity:
+                        raise Unavailable("it was replaced")
+                    self._session = _session(self._file)
+                except Exception as error:  # onnxruntime's have no base of their own
+                    raise Unavailable(f"Cannot load {self._file} again: {error}.") from error
+            return self._session
 
 
 class EndpointEncoder:
@@ -98,11 +126,15 @@ class EndpointEncoder:
         self.identity = f"{url} {model}"
 
     def encode(self, texts: Sequence[str], seconds: float) -> list[bytes]:
+        if seconds <= 0:
+            raise Unavailable("There was no time left to ask the endpoint.")
         body = {"model": self._model, "input": [text[:_MAX_CHARACTERS] or " " for text in texts]}
         reply = endpoint.post(self._url, "/embeddings", body, self._key_variable, seconds)
         try:
             rows = sorted(reply["data"], key=lambda row: row.get("index", 0))
             matrix = np.array([row["embedding"] for row in rows], np.float32)
+            if matrix.ndim != 2 or not np.isfinite(matrix).all():
+                raise ValueError("not a vector of numbers for each text")
             return [quantise(vector) for vector, _ in zip(matrix, texts, strict=True)]
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise Unavailable("The endpoint's reply holds no embeddings.") from error
@@ -110,15 +142,20 @@ class EndpointEncoder:
     def knows(self, text: str) -> bool:
         return True  # it does not tell, and most that are served know many languages
 
+    def rest(self) -> None:
+        """It holds nothing."""
 
-def _session(model_file: Path, threads: int) -> Any:
-    # Its own switch comes too late: by then it has stored an id for this machine, and reported.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+def _identity_of(model_file: Path) -> str:
+    status = model_file.stat()
+    return f"{model_file.resolve()} {status.st_size} {status.st_mtime_ns}"
+
+
+def _session(model_file: Path) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.add_session_config_entry("session.force_spinning_stop", "1")  # none between queries
+    options.intra_op_num_threads = 1  # so it runs on the caller's thread, at its priority
     options.enable_cpu_mem_arena = False
     options.log_severity_level = 3
     return onnxruntime.InferenceSession(model_file, options, ["CPUExecutionProvider"])

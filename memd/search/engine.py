@@ -24,11 +24,15 @@ class Candidate(Generic[M]):
     document: Document[M]
     whole: float = 0.0  # BM25 of the document
     words: dict[int, float] = field(default_factory=dict)  # BM25 of its best passages, by number
-    cosines: list[float] | None = None  # of every passage; None without vectors
+    cosines: dict[int, float] = field(default_factory=dict)  # of those that have a vector
     # The ranker's to fill in:
     score: float = 0.0
     best: int = 0
     passage: Passage = Passage(1, "", "")  # noqa: RUF009
+
+    @property
+    def top_cosine(self) -> float:
+        return max(self.cosines.values(), default=0.0)
 
 
 @contextmanager
@@ -51,25 +55,41 @@ def with_repair(collections: Sequence[Collection[Any]], query: Callable[[], T]) 
     return query()
 
 
-def retrieve(
+@contextmanager
+def retrieving(
     collections: Sequence[Collection[M]],
     query: Query,
     depth: int,
     accept: Accept[M],
     min_cosine: float,
-) -> list[Candidate[M]]:
-    """From each collection, about `depth` accepted documents by each signal."""
+) -> Iterator[list[Candidate[M]]]:
+    """From each collection, about `depth` accepted documents by each signal, held still.
+
+    The words are looked up while the query's vector is being made, and no lock waits for that.
+    """
+    with reading(collections):
+        pools = _by_words(collections, query, depth, accept)
+    vector = query.vector()
+    with reading(collections):
+        if not all(pool.is_current for pool in pools):
+            pools = _by_words(collections, query, depth, accept)
+        if vector is not None:
+            for pool in pools:
+                pool.add_by_meaning(vector, min_cosine)
+        yield [candidate for pool in pools for candidate in pool.found.values() if candidate]
+
+
+def _by_words(
+    collections: Sequence[Collection[M]], query: Query, depth: int, accept: Accept[M]
+) -> list["_Pool[M]"]:
     collections = [collection for collection in collections if collection.by_id]
     whole_boosts = boosts(query.weights, [c.whole_words for c in collections])
     passage_boosts = boosts(query.weights, [c.passage_words for c in collections])
-    candidates: list[Candidate[M]] = []
+    pools = []
     for collection, whole, passages in zip(collections, whole_boosts, passage_boosts, strict=True):
-        pool = _Pool(collection, accept, depth)
-        pool.add_by_words(whole, passages, query.among.get(collection))
-        if query.vector is not None:
-            pool.add_by_meaning(query.vector, min_cosine)
-        candidates += filter(None, pool.found.values())
-    return candidates
+        pools.append(_Pool(collection, accept, depth))
+        pools[-1].add_by_words(whole, passages, query.among.get(collection))
+    return pools
 
 
 def load_passages(candidates: Sequence[Candidate[M]]) -> None:
@@ -88,6 +108,12 @@ class _Pool(Generic[M]):
         self._collection = collection
         self._accept = accept
         self._depth = depth
+
+    @property
+    def is_current(self) -> bool:
+        """Whether none of its candidates has been edited or removed."""
+        by_id = self._collection.by_id
+        return all(i in by_id for i, candidate in self.found.items() if candidate)
 
     def add_by_words(
         self, whole: dict[str, float], passages: dict[str, float], among: list[int] | None
@@ -115,7 +141,7 @@ class _Pool(Generic[M]):
         )
         for document_id, candidate in self.found.items():
             if candidate:
-                candidate.cosines = similarities.of(document_id)
+                candidate.cosines = vectors.by_passage(similarities, document_id)
 
     def _passage_depth(self) -> int:
         """Deeper where documents are long, since one document's passages crowd out others."""

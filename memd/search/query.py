@@ -8,6 +8,7 @@ from typing import Any
 
 from memd.search.collection import Collection
 from memd.search.keywords import KeywordIndex, idf
+from memd.search.meaning import Meaning
 from memd.search.terms import STOP_TERMS, telling_terms, terms_of
 
 MAX_CHARACTERS = 4000
@@ -23,12 +24,16 @@ _MIN_STEM_LENGTH = 4
 @dataclass
 class Query:
     text: str
-    vector: bytes | None = None
+    meaning: Meaning | bytes | None = None
     terms: list[str] = field(default_factory=list)  # in order, with typos mended
     weights: dict[str, float] = field(default_factory=dict)
     rarity: dict[str, float] = field(default_factory=dict)  # weight times IDF, over passages
     # For a collection, the only documents that are sought. A filter alone would try all others.
     among: dict[Collection[Any], list[int]] = field(default_factory=dict)
+
+    def vector(self) -> bytes | None:
+        """The first call may wait for the model."""
+        return self.meaning.vector() if isinstance(self.meaning, Meaning) else self.meaning
 
     def coverage(self, terms: Iterable[str]) -> float:
         """The share of the query, by rarity, that these terms hold."""
@@ -44,13 +49,13 @@ def shortened(text: str) -> str:
 
 def prepare(
     text: str,
-    vector: bytes | None,
+    meaning: Meaning | bytes | None,
     collections: Sequence[Collection[Any]],
     mend_typos: bool = True,
     is_being_typed: bool = False,
 ) -> Query:
     """Any text is a valid query: nothing in it is syntax."""
-    query = Query(text, vector, telling_terms(shortened(text)))
+    query = Query(text, meaning, telling_terms(shortened(text)))
     collections = [collection for collection in collections if collection.by_id]
     indexes = [collection.passage_words for collection in collections]
     wholes = [collection.whole_words for collection in collections]

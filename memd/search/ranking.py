@@ -12,7 +12,7 @@ from typing import cast
 from memd.records.record import DEFAULT_PRIORITY, Header
 from memd.records.times import DAY
 from memd.search import dates
-from memd.search.engine import Accept, Candidate, load_passages, retrieve
+from memd.search.engine import Accept, Candidate, load_passages, retrieving
 from memd.search.query import Query
 from memd.search.record_index import RecordIndex
 from memd.search.terms import spelling
@@ -42,20 +42,17 @@ def rank(
     min_cosine: float,
     now: float,
 ) -> list[Ranked]:
-    """The best records, each with its best passage. Call it while `reading` the indexes."""
+    """The best records, each with its best passage."""
     periods = dates.periods_in(query.text, now)
     depth = max(_MIN_DATED_DEPTH if periods else _MIN_DEPTH, limit * 2)
-    candidates = retrieve(indexes, query, depth, accept, min_cosine)
-    _fuse(candidates, _telling_cosines(candidates, query.vector))
-    for candidate in candidates:
-        edited = index_of(candidate).edited(candidate.document)
-        if periods:
-            moments = dates.moments_of(candidate.document, edited)
-            candidate.score += _DATE_WEIGHT * max(p.closeness(m) for p in periods for m in moments)
-        candidate.score += abs(candidate.score) * _standing(candidate.document.meta, now - edited)
-    best = _ordered(candidates)[: max(limit, _PROXIMITY_RECORDS)]
-    load_passages(best)
-    if pairs := _neighbours(query):
+    pairs = _neighbours(query)
+    with retrieving(indexes, query, depth, accept, min_cosine) as candidates:
+        _fuse(candidates, _telling_cosines(candidates, query.vector()))
+        for candidate in candidates:
+            _weigh(candidate, periods, now)
+        best = _ordered(candidates)[: max(limit, _PROXIMITY_RECORDS)]
+        load_passages(best)
+    if pairs:
         for candidate in best[:_PROXIMITY_RECORDS]:
             candidate.score += _PROXIMITY_WEIGHT * _proximity(pairs, candidate.passage.content)
     return _ordered(best)[:limit]
@@ -65,41 +62,49 @@ def index_of(candidate: Ranked) -> RecordIndex:
     return cast(RecordIndex, candidate.collection)
 
 
-def _telling_cosines(
-    candidates: Sequence[Ranked], vector: bytes | None
-) -> list[list[float] | None]:
+def _telling_cosines(candidates: Sequence[Ranked], vector: bytes | None) -> list[dict[int, float]]:
     """Cosines without the part that all passages share, which tells none of them apart."""
-    matrices = [c.collection.vectors if c.cosines else None for c in candidates]
-    if vector is None or not any(matrices):
-        return [None] * len(candidates)
+    embedded = [(v, c.document.id) for c in candidates if c.cosines and (v := c.collection.vectors)]
+    if vector is None or not embedded:
+        return [{} for _ in candidates]
     from memd.search.vectors import centred_cosines
 
-    rows = [m.of(c.document.id) if m else None for c, m in zip(candidates, matrices, strict=True)]
-    return centred_cosines(vector, rows, {matrix for matrix in matrices if matrix})
+    rows = [vectors.of(document_id) for vectors, document_id in embedded]
+    values = iter(centred_cosines(vector, rows, {vectors for vectors, _ in embedded}))
+    return [dict(zip(candidate.cosines, values, strict=False)) for candidate in candidates]
 
 
-def _fuse(candidates: Sequence[Ranked], cosines: Sequence[list[float] | None]) -> None:
+def _fuse(candidates: Sequence[Ranked], cosines: Sequence[dict[int, float]]) -> None:
     """Scores each candidate by its best passage, in words and meaning, and by its whole text."""
     top_whole = max([c.whole for c in candidates], default=0) or 1.0
     top_words = max([s for c in candidates for s in c.words.values()], default=0) or 1.0
-    top_cosine = max([max(each) for each in cosines if each], default=0.0)
-    # A record with no vector yet is credited with as much meaning as its words suggest.
+    top_cosine = max([s for each in cosines for s in each.values()], default=0.0)
+    # A passage with no vector yet is credited with as much meaning as its words suggest.
     unembedded = (1 + _MEANING_WEIGHT * max(top_cosine, 0)) / top_words
     for candidate, meaning in zip(candidates, cosines, strict=True):
         score, best = 0.0, 0
         if meaning:
-            best = meaning.index(max(meaning))
+            best = max(meaning, key=meaning.__getitem__)
             score = _MEANING_WEIGHT * meaning[best]
         for number, words in candidate.words.items():
             both = (
                 words / top_words + _MEANING_WEIGHT * meaning[number]
-                if meaning
+                if number in meaning
                 else words * unembedded
             )
             if both > score:
                 score, best = both, number
         candidate.best = best
         candidate.score = score + _WHOLE_WEIGHT * candidate.whole / top_whole
+
+
+def _weigh(candidate: Ranked, periods: Sequence[dates.Period], now: float) -> None:
+    """Adds what its dates and its standing are worth."""
+    edited = index_of(candidate).edited(candidate.document)
+    if periods:
+        moments = dates.moments_of(candidate.document, edited)
+        candidate.score += _DATE_WEIGHT * max(p.closeness(m) for p in periods for m in moments)
+    candidate.score += abs(candidate.score) * _standing(candidate.document.meta, now - edited)
 
 
 def _neighbours(query: Query) -> dict[tuple[str, str], float]:

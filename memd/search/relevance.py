@@ -58,10 +58,11 @@ class Gate:
         is_foreign = not self._is_readable and not self._knows(text)
         shared = self._shared(terms_of(f"{labels} {text}"), is_foreign)
         coverage = self._coverage(shared)
-        if candidate.cosines is None or is_foreign:
-            meaning = _WORDS_AS_MEANING * coverage - _WORDS_ONLY_BAR
-        else:
-            meaning = max(candidate.cosines) - self._min_cosine
+        meaning = _WORDS_AS_MEANING * coverage - _WORDS_ONLY_BAR
+        if candidate.cosines and not is_foreign:
+            nearness = candidate.top_cosine - self._min_cosine
+            # The heading has its vector before the body, and must not count against that.
+            meaning = nearness if candidate.best in candidate.cosines else max(meaning, nearness)
         words = len(shared) * min(1, _USUAL_TERMS / len(self._rarity))
         margin = meaning + _COVERAGE_WORTH * coverage + _WORD_WORTH * min(words, _MAX_WORDS)
         margin -= _PER_DOUBLING * (self._chance + math.log2(tries))

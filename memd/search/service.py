@@ -17,6 +17,7 @@ from memd.search.doubts import doubts_about
 from memd.search.embedder import Embedder
 from memd.search.engine import reading, with_repair
 from memd.search.filters import Filter
+from memd.search.meaning import Meaning
 from memd.search.priority import foreground
 from memd.search.query import Query, prepare, shortened
 from memd.search.ranking import Ranked, index_of
@@ -31,12 +32,12 @@ _HINT_WEIGHT = 0.5
 
 def search(reader: Reader, params: SearchParams, embedder: Embedder) -> SearchResult:
     with foreground():
-        result = with_repair(reader.indexes, lambda: _search(reader, params, embedder))
-    if result["mode"] != params.mode:
-        model = embedder.status()
-        if model["state"] != "off" or params.mode == "semantic":
-            why = f"{model['state']} ({model['detail']})" if model["detail"] else model["state"]
-            result["notes"] = [f"Searched by keywords only. The model is: {why}."]
+        is_by_meaning = params.mode in ("hybrid", "semantic")
+        meaning = embedder.meaning_of(params.query) if is_by_meaning else None
+        embedder.favour(reader.indexes)
+        result = with_repair(reader.indexes, lambda: _search(reader, params, meaning, embedder))
+    if result["mode"] != params.mode and (embedder.config.embeddings or params.mode == "semantic"):
+        result["notes"] = [f"Searched by keywords only. {embedder.why_without(meaning)}"]
     return result
 
 
@@ -53,7 +54,9 @@ def context(
     return for_start(reader, params.budget, own).result()
 
 
-def _search(reader: Reader, params: SearchParams, embedder: Embedder) -> SearchResult:
+def _search(
+    reader: Reader, params: SearchParams, meaning: Meaning | None, embedder: Embedder
+) -> SearchResult:
     indexes, now = reader.indexes, _moment(params.now)
     accept = Filter(
         parse_tags(params.tags or ""),
@@ -63,30 +66,32 @@ def _search(reader: Reader, params: SearchParams, embedder: Embedder) -> SearchR
         succession=reader.succession,
         author=params.author,
     )
-    mode, vector = params.mode, None
-    if mode in ("hybrid", "semantic"):
-        vector = embedder.embed_query(params.query)
-        if vector is None and not embedder.ready:
-            mode = "keyword"
+    mode = params.mode
+    if mode in ("hybrid", "semantic") and meaning is None and not embedder.ready:
+        mode = "keyword"
+    if mode == "semantic" and meaning and meaning.vector() is None:
+        mode = "keyword"
 
     def run(hint_tags: tuple[str, ...]) -> tuple[Query, list[Ranked]]:
         with reading(indexes):
-            query = prepare(params.query, vector, indexes, is_being_typed=params.typing)
+            query = prepare(params.query, meaning, indexes, is_being_typed=params.typing)
             if mode == "structural":
                 text = shortened(params.query)
                 return query, structural.rank(indexes, text, hint_tags, params.limit, accept)
-            if mode == "semantic":
-                query.weights, query.terms = {}, []
-            query.weights |= {tag_term(tag): _HINT_WEIGHT for tag in hint_tags}
-            floor = embedder.min_hit_similarity
-            return query, ranking.rank(indexes, query, params.limit, accept, floor, now)
+        if mode == "semantic":
+            query.weights, query.terms = {}, []
+        query.weights |= {tag_term(tag): _HINT_WEIGHT for tag in hint_tags}
+        floor = embedder.min_hit_similarity
+        return query, ranking.rank(indexes, query, params.limit, accept, floor, now)
 
     query, ranked = run(parse_tags(params.hint_tags or ""))
+    if meaning and query.vector() is None:
+        mode = "keyword"
     result: SearchResult = {"mode": mode, "hits": []}
     min_cosine = embedder.config.min_similarity
-    sure = [c for c in ranked if not c.cosines or c.words or max(c.cosines) >= min_cosine]
+    sure = [c for c in ranked if not c.cosines or c.words or c.top_cosine >= min_cosine]
     if len(sure) < min(2, params.limit) and not params.hint_tags and params.query.strip():
-        derived = hints.derive(query.text, vector, _tags(indexes), embedder)
+        derived = hints.derive(query.text, query.vector(), _tags(indexes), embedder)
         if derived:
             result["hint_tags"] = derived
             query, ranked = run(tuple(derived))

@@ -1,14 +1,21 @@
 """Vectors by the digest of their text, one file per model, shared by all collections."""
 
 import sqlite3
+import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import compress
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from memd.search.priority import yield_to_queries
 from memd.search.tables import batches, connect, marks
 
 _SCHEMA = "create table if not exists vectors (digest blob unique, vector blob)"
+_ROWS_AT_ONCE = 2000
 
 
 class VectorCache:
@@ -31,14 +38,25 @@ class VectorCache:
         for row in vectors.items():
             self._run("replace into vectors values (?, ?)", row)
 
-    def trim(self, in_use: set[bytes], spare: int) -> None:
+    def trim(self, in_use: Iterable[bytes], spare: int) -> None:
         """Keeps the newest `spare` unused vectors, for the branch that one switches back to."""
-        rows = self._run("select digest, rowid from vectors order by rowid desc", [])
-        unused = [digest for digest, _ in rows if digest not in in_use]
-        for part in batches(unused[spare:]):
-            self._run(f"delete from vectors where digest in {marks(len(part))}", part)
+        if not self._run("select rowid from vectors limit 1 offset ?", [spare]):
+            return
+        used = np.fromiter(map(_start_of, in_use), np.int64)
+        used.sort()
+        query = "select rowid, digest from vectors where rowid < ? order by rowid desc limit ?"
+        before = sys.maxsize
+        while rows := self._run(query, [before, _ROWS_AT_ONCE]):
+            before = rows[-1][0]
+            starts = [_start_of(digest) for _, digest in rows]
+            is_unused = used.searchsorted(starts) == used.searchsorted(starts, "right")
+            unused = [rowid for rowid, _ in compress(rows, is_unused)]
+            for part in batches(unused[spare:]):
+                self._run(f"delete from vectors where rowid in {marks(len(part))}", part)
+            spare = max(spare - len(unused), 0)
+            yield_to_queries()
 
-    def _run(self, statement: str, values: Sequence[object]) -> list[tuple[bytes, bytes]]:
+    def _run(self, statement: str, values: Sequence[object]) -> list[Any]:
         with self._lock:
             try:
                 if self._link is None or not self._path.exists():
@@ -55,3 +73,8 @@ class VectorCache:
                     with suppress(OSError):
                         Path(f"{self._path}{suffix}").unlink()
             return []
+
+
+def _start_of(digest: bytes) -> int:
+    """Enough to tell digests apart, in a tenth of the memory."""
+    return int.from_bytes(digest[:8], signed=True)

@@ -1,8 +1,8 @@
 """A collection's passage vectors: one flat int8 matrix, scanned whole."""
 
-from collections.abc import Collection, Iterable, Sequence
-from itertools import islice
-from typing import NamedTuple
+from array import array
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import simsimd
@@ -17,6 +17,18 @@ def quantise(vector: NDArray[np.floating]) -> bytes:
     return bytes(np.round(vector * (127 / peak)).astype(np.int8).tobytes())
 
 
+def blended(parts: Sequence[tuple[int, bytes, int]]) -> dict[int, bytes]:
+    """Of keys in order, each with a vector and its weight: the mean vector for each key."""
+    means = {key: vector for key, vector, _ in parts}
+    if len(means) == len(parts):
+        return means
+    keys, vectors, weights = zip(*parts, strict=True)
+    matrix = np.frombuffer(b"".join(vectors), np.int8).reshape(len(parts), -1).astype(np.float32)
+    matrix *= (np.array(weights) / np.linalg.norm(matrix, axis=1).clip(1))[:, None]
+    sums = np.add.reduceat(matrix, np.searchsorted(keys, [*means]))
+    return dict(zip(means, map(quantise, sums), strict=True))
+
+
 def cosines(vector: bytes, others: bytes | NDArray[np.int8]) -> NDArray[np.float64]:
     """The similarity of a vector to each of several, given joined or as a matrix."""
     one = np.frombuffer(vector, np.int8)[None]
@@ -25,15 +37,10 @@ def cosines(vector: bytes, others: bytes | NDArray[np.int8]) -> NDArray[np.float
 
 
 class Similarities(NamedTuple):
-    """A query's cosine with every passage of a collection."""
+    """A query's cosine with every vector of a collection."""
 
     values: NDArray[np.float64]
-    owners: NDArray[np.int64]
-    rows: dict[int, slice]
-
-    def of(self, document_id: int) -> list[float] | None:
-        rows = self.rows.get(document_id)
-        return None if rows is None else self.values[rows].tolist()
+    owners: NDArray[np.int32]
 
     def best_owners(self, limit: int, floor: float) -> list[int]:
         """The documents of the most similar passages, best first, once a passage."""
@@ -45,68 +52,94 @@ class Similarities(NamedTuple):
 
 
 class Vectors:
-    """A document's rows are adjacent. Callers hold the collection's lock."""
+    """A document's rows are adjacent, and not each of its passages need have one.
+
+    Callers hold the collection's lock.
+    """
 
     def __init__(self, width: int) -> None:
         self.width = width
         self._matrix = np.zeros((0, width), np.int8)
-        self._owners = np.zeros(0, np.int64)
-        self._rows: dict[int, slice] = {}
+        self._owners = np.zeros(0, np.int32)
+        self._numbers = np.zeros(0, np.int32)  # of each row's passage
+        self._starts, self._sizes = array("I"), array("I")  # of each document's rows, by its id
         self._used = 0
         self.total = np.zeros(width, np.int64)  # of all vectors
         self.count = 0
 
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def add(self, document_id: int, joined: bytes) -> None:
-        block = np.frombuffer(joined, np.int8).reshape(-1, self.width)
+    def put(self, document_id: int, vectors: Mapping[int, bytes]) -> None:
+        """Replaces a document's vectors by these, which go by the number of their passage."""
+        self.remove([document_id])
+        block = np.frombuffer(b"".join(vectors.values()), np.int8).reshape(-1, self.width)
         if self._used + len(block) > len(self._matrix):
             self._repack(len(block))
-        rows = self._rows[document_id] = slice(self._used, self._used + len(block))
-        self._matrix[rows], self._owners[rows], self._used = block, document_id, rows.stop
+        rows = slice(self._used, self._used + len(block))
+        self._matrix[rows], self._owners[rows], self._numbers[rows] = block, document_id, [*vectors]
+        for column in (self._starts, self._sizes):
+            column.extend([0] * (document_id + 1 - len(column)))
+        self._starts[document_id], self._sizes[document_id] = rows.start, len(block)
+        self._used = rows.stop
         self.total += block.sum(axis=0)
         self.count += len(block)
 
     def remove(self, document_ids: Iterable[int]) -> None:
         for document_id in document_ids:
-            if rows := self._rows.pop(document_id, None):
+            if rows := self._rows_of(document_id):
                 self.total -= self._matrix[rows].sum(axis=0)
                 self.count -= rows.stop - rows.start
-                self._matrix[rows], self._owners[rows] = 0, 0
+                self._matrix[rows], self._owners[rows], self._sizes[document_id] = 0, 0, 0
 
-    def of(self, document_id: int) -> bytes | None:
-        rows = self._rows.get(document_id)
-        return None if rows is None else self._matrix[rows].tobytes()
+    def of(self, document_id: int) -> bytes:
+        rows = self._rows_of(document_id)
+        return self._matrix[rows].tobytes() if rows else b""
 
     def compare(self, vector: bytes) -> Similarities:
         values = cosines(vector, self._matrix[: self._used]) if self._used else np.zeros(0)
-        return Similarities(values, self._owners, self._rows)
+        return Similarities(values, self._owners)
+
+    def by_passage(self, similarities: Similarities, document_id: int) -> dict[int, float]:
+        rows = self._rows_of(document_id)
+        if not rows:
+            return {}
+        numbers, values = self._numbers[rows].tolist(), similarities.values[rows].tolist()
+        return dict(zip(numbers, values, strict=True))
+
+    def _rows_of(self, document_id: int) -> slice | None:
+        if document_id >= len(self._sizes) or not self._sizes[document_id]:
+            return None
+        start = self._starts[document_id]
+        return slice(start, start + self._sizes[document_id])
 
     def _repack(self, more: int) -> None:
-        """Drops the rows of removed documents, and makes room."""
+        """Drops the rows of removed documents, and makes room. Unused room takes no memory."""
         live = np.flatnonzero(self._owners[: self._used])
-        size = (len(live) + more) * 3 // 2 + 64
-        matrix, owners = np.zeros((size, self.width), np.int8), np.zeros(size, np.int64)
-        matrix[: len(live)], owners[: len(live)] = self._matrix[live], self._owners[live]
+        size = (len(live) + more) * 3 // 2
+        self._matrix = _packed(self._matrix, live, size)
+        self._owners = _packed(self._owners, live, size)
+        self._numbers = _packed(self._numbers, live, size)
         if len(live) < self._used:
-            start = 0
-            for document_id, rows in self._rows.items():
-                self._rows[document_id] = slice(start, start := start + rows.stop - rows.start)
-        self._matrix, self._owners, self._used = matrix, owners, len(live)
+            self._starts = array("I", np.searchsorted(live, self._starts).astype("I").tobytes())
+        self._used = len(live)
 
 
 def centred_cosines(
-    vector: bytes, documents: Sequence[bytes | None], among: Collection[Vectors]
-) -> list[list[float] | None]:
-    """Each document's passages against a query, less its part along the mean of `among`."""
+    vector: bytes, documents: Sequence[bytes], among: Collection[Vectors]
+) -> list[float]:
+    """These documents' passages against a query, less its part along the mean of `among`."""
     query = _unit(np.frombuffer(vector, np.int8))
     mean = _unit(np.sum([vectors.total for vectors in among], axis=0))
     count = sum(vectors.count for vectors in among)
     query -= mean * (query @ mean) * count / (count + _PASSAGES_TO_TRUST)
-    scaled = cosines(quantise(query), b"".join(filter(None, documents))) * np.sqrt(query @ query)
-    values = iter(scaled.tolist())
-    return [[*islice(values, len(rows) // len(vector))] if rows else None for rows in documents]
+    values: list[float] = (
+        cosines(quantise(query), b"".join(documents)) * np.sqrt(query @ query)
+    ).tolist()
+    return values
+
+
+def _packed(column: NDArray[Any], rows: NDArray[np.intp], size: int) -> NDArray[Any]:
+    packed = np.zeros((size, *column.shape[1:]), column.dtype)
+    np.take(column, rows, axis=0, out=packed[: len(rows)], mode="clip")  # needs no copy between
+    return packed
 
 
 def _unit(vector: NDArray[np.integer]) -> NDArray[np.float64]:

@@ -141,6 +141,12 @@ def _model(model: ModelStatus) -> Check:
             "in the config set `model` to a folder that holds it, or `embeddings = false`."
         )
         return Check("model", "failure", detail, remedy)
+    if model["state"] == "off" and model["detail"]:
+        remedy = (
+            "Search goes by keywords. Install what is missing and restart memd, or under [search] "
+            "in the config set an `endpoint`, or `embeddings = false`."
+        )
+        return Check("model", "warning", f"off: {model['detail']}", remedy)
     return Check("model", "ok", "off: keywords only" if model["state"] == "off" else detail)
 
 

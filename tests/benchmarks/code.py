@@ -72,7 +72,6 @@ def ripgrep(tree, word):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--package", default="", help="only this one, for a quick trial")
-    parser.add_argument("--all-vectors", action="store_true", help="wait for them before querying")
     arguments = parser.parse_args()
     with measure.scratch() as root, measure.user(root / "home") as home:
         tree = copy_library(root / "library", arguments.package)
@@ -90,13 +89,12 @@ def main():
         )
         indexing = time.perf_counter() - start
         parsing = (parsing + parsing_seconds(tree)) / 2
-        waiting = files_to_embed(home)
         embedding = memory_seconds(
             home, questions, lambda count: count < 100 and files_to_embed(home)
         )
-        if arguments.all_vectors:
-            wait_until(lambda: not files_to_embed(home), seconds=7200, step=1)
-        embedded, seconds = waiting - files_to_embed(home), time.perf_counter() - start
+        home.settle()
+        complete = time.perf_counter() - start
+        assert home.client.status()["model"]["state"] == "ready"
 
         searching = median_seconds(
             lambda query: home.client.code_search(tree, query), [*QUERIES] * 9
@@ -106,10 +104,9 @@ def main():
         edits = edit_seconds(home, tree), edit_seconds(home, small)
 
         print(f"{home.client.status()['code'][0]['files']} files, {os.cpu_count()} cores")
-        print(f"Vectors followed for {embedded} of {waiting} files in {seconds:.0f} s")
         met = [
-            embedded > 0,
             report_ratio("Keyword-searchable, against parsing alone", indexing, parsing, 3),
+            report_ratio("All vectors, against parsing alone", complete, parsing, 60),
             report_ratio("A warm query, against ripgrep", searching, grepping, 1),
             report_ratio("An edit, against one in a tree of five files", *edits, 2),
             report_ratio("A memory query while indexing, against idle", busy, idle, 2),

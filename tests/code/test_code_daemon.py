@@ -114,7 +114,7 @@ def test_switching_back_to_a_branch_embeds_nothing_again(home, shop, model):
     home.configure(search={"endpoint": url}).start().client.code_index(shop)
     home.settle()
     for branch, symbol, new in (
-        ("main", "add_vat", 1),
+        ("main", "add_vat", 2),  # the file's summary, and its function
         ("other", "walrus", 0),
         ("main", "add_vat", 0),
     ):

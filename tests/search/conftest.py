@@ -1,3 +1,4 @@
+import threading
 import time
 
 import pytest
@@ -14,6 +15,7 @@ from memd.search.reader import Reader
 from memd.search.record_index import RecordIndex
 from memd.search.service import context
 from tests.harness import put
+from tests.search.endpoints import Endpoint
 
 
 class Library(RecordIndex):
@@ -59,3 +61,12 @@ def make_index(root):
 @pytest.fixture
 def index(make_index):
     return make_index()
+
+
+@pytest.fixture
+def endpoint():
+    with Endpoint() as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.gate.set()
+        server.shutdown()

@@ -1,9 +1,5 @@
 """Search by meaning: with the real model, and with an endpoint that the tests serve."""
 
-import json
-import threading
-import zlib
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -16,45 +12,6 @@ RECORDS = {
     "ship": note("Releases go out on Tuesday, once the smoke tests pass."),
 }
 LONG = "".join(f"Section {i}. " + f"Some words about topic {i}. " * 6 + "\n\n" for i in range(12))
-
-
-class Endpoint(BaseHTTPRequestHandler):
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.keys.add(self.headers["Authorization"])
-        self.server.gate.wait(30 if len(request.get("input", ())) > 1 else 0)
-        if self.server.broken:
-            return self.send_error(503)
-        if self.path == "/v1/chat/completions":
-            self.server.chats.append(request)
-            reply = {"choices": [{"message": {"content": "#Food, invented"}}]}
-        else:
-            self.server.texts += request["input"]
-            reply = {"data": [{"embedding": bag(text)} for text in request["input"]]}
-        self.send_response(200)
-        self.end_headers()
-        return self.wfile.write(json.dumps(reply).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-def bag(text):
-    places = {zlib.crc32(word.encode()) % 256 for word in text.lower().split()}
-    return [float(place in places) for place in range(256)]
-
-
-@pytest.fixture
-def endpoint():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as server:
-        server.texts, server.chats, server.keys, server.broken = [], [], set(), False
-        server.gate = threading.Event()
-        server.gate.set()
-        server.url = f"http://127.0.0.1:{server.server_port}/v1"
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        yield server
-        server.gate.set()
-        server.shutdown()
 
 
 @pytest.fixture
@@ -94,6 +51,31 @@ def test_without_the_model_keywords_answer_and_the_reply_says_so(filled, root):
     assert memd.client.status()["model"]["state"] == "failed"
 
 
+@pytest.mark.parametrize("package", ["onnxruntime", "numpy"])
+def test_without_the_models_runtime_memd_says_so_and_fetches_nothing(
+    filled, root, endpoint, package
+):
+    put(root / "site/sitecustomize.py", f"import sys\nsys.modules[{package!r}] = None\n")
+    filled.env |= {
+        "PYTHONPATH": str(root / "site"),
+        "HF_HOME": str(root / "models"),
+        "HF_ENDPOINT": endpoint.url,
+    }
+    memd = filled.configure(search={}).start().settle()
+    cause = f"{package} is not installed"
+    model = memd.client.status()["model"]
+    assert (model["state"], model["detail"], model["pending"]) == ("off", cause, 0)
+    result = memd.client.search("pizza")
+    assert (result["hits"][0]["file"], cause in result["notes"][0]) == ("lunch.md", True)
+    assert not (root / "models").exists()
+    if package == "onnxruntime":
+        assert cause in memd.run("doctor").stdout
+        put(root / "app/menu.txt", "pizza")
+        assert cause in memd.client.code_search(root / "app", "pizza")["notes"][0]
+        memd.configure(search={"endpoint": endpoint.url}).settle()
+        assert memd.client.search("pizza")["mode"] == "hybrid"
+
+
 def test_a_rename_a_restart_and_an_unchanged_passage_cost_nothing(home, endpoint):
     put(home.notes / "long.md", note(LONG, name="long"))
     home.env["KEY"] = "k"
@@ -110,7 +92,7 @@ def test_a_rename_a_restart_and_an_unchanged_passage_cost_nothing(home, endpoint
 
 def test_a_record_without_a_vector_ranks_fairly(filled, endpoint):
     memd = filled.configure(search={"endpoint": endpoint.url}).start().settle()
-    endpoint.gate.clear()
+    endpoint.slow_word = "Pizza order"
     memd.client.write("new", "Pizza order", f"Order pizza from the corner shop.\n\n{LONG}")
     assert memd.files("order pizza from the shop")[0] == "new.md"
     assert memd.client.status()["model"]["pending"] == 1

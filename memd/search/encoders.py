@@ -92,8 +92,7 @@ class OnnxEncoder:
         if self._loading_seconds <= _MAX_RELOAD_SECONDS:
             with self._loading:
                 self._session = None
-            with suppress(AttributeError, OSError):  # glibc would keep the memory
-                ctypes.CDLL(None).malloc_trim(0)
+            _give_back_memory()
 
     def _encode(self, text: str) -> bytes:
         tokens = self._tokenizer.encode(text[:_MAX_CHARACTERS], padding=None, truncation=None).ids
@@ -158,7 +157,15 @@ def _session(model_file: Path) -> Any:
     options.intra_op_num_threads = 1  # so it runs on the caller's thread, at its priority
     options.enable_cpu_mem_arena = False
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(model_file, options, ["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(model_file, options, ["CPUExecutionProvider"])
+    _give_back_memory()
+    return session
+
+
+def _give_back_memory() -> None:
+    """glibc keeps what was freed, unless it is asked."""
+    with suppress(AttributeError, OSError):
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _model_in(folder: Path, files: Sequence[str]) -> Path | None:

@@ -72,19 +72,21 @@ def _search(
     if mode == "semantic" and meaning and meaning.vector() is None:
         mode = "keyword"
 
-    def run(hint_tags: tuple[str, ...]) -> tuple[Query, list[Ranked]]:
+    def run(hint_tags: tuple[str, ...]) -> tuple[Query, Gate | None, list[Ranked]]:
         with reading(indexes):
             query = prepare(params.query, meaning, indexes, is_being_typed=params.typing)
             if mode == "structural":
                 text = shortened(params.query)
-                return query, structural.rank(indexes, text, hint_tags, params.limit, accept)
+                return query, None, structural.rank(indexes, text, hint_tags, params.limit, accept)
+        # A structural search, or one for no words, makes no claim about a subject.
+        gate = Gate(query, indexes, embedder) if query.rarity else None
         if mode == "semantic":
             query.weights, query.terms = {}, []
         query.weights |= {tag_term(tag): _HINT_WEIGHT for tag in hint_tags}
         floor = embedder.min_hit_similarity
-        return query, ranking.rank(indexes, query, params.limit, accept, floor, now)
+        return query, gate, ranking.rank(indexes, query, params.limit, accept, floor, now)
 
-    query, ranked = run(parse_tags(params.hint_tags or ""))
+    query, gate, ranked = run(parse_tags(params.hint_tags or ""))
     if meaning and query.vector() is None:
         mode = "keyword"
     result: SearchResult = {"mode": mode, "hits": []}
@@ -94,9 +96,7 @@ def _search(
         derived = hints.derive(query.text, query.vector(), _tags(indexes), embedder)
         if derived:
             result["hint_tags"] = derived
-            query, ranked = run(tuple(derived))
-    # A structural search, or one for no words, makes no claim about a subject.
-    gate = Gate(query, indexes, embedder) if mode != "structural" and query.rarity else None
+            query, gate, ranked = run(tuple(derived))
     result["hits"] = [_hit(candidate, query, gate, reader, now) for candidate in ranked]
     return result
 

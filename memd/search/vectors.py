@@ -1,5 +1,7 @@
 """A collection's passage vectors: one flat int8 matrix, scanned whole."""
 
+import functools
+import math
 from array import array
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -14,7 +16,7 @@ _PASSAGES_TO_TRUST = 50  # in a smaller store, what the passages share may be th
 def quantise(vector: NDArray[np.floating]) -> bytes:
     """Each vector uses the whole int8 range; a cosine does not mind the scale."""
     peak = float(np.abs(vector).max()) or 1.0
-    return bytes(np.round(vector * (127 / peak)).astype(np.int8).tobytes())
+    return bytes(np.rint(vector * (127 / peak)).astype(np.int8).tobytes())
 
 
 def blended(parts: Sequence[tuple[int, bytes, int]]) -> dict[int, bytes]:
@@ -29,8 +31,8 @@ def blended(parts: Sequence[tuple[int, bytes, int]]) -> dict[int, bytes]:
     return dict(zip(means, map(quantise, sums), strict=True))
 
 
-def cosines(vector: bytes, others: bytes | NDArray[np.int8]) -> NDArray[np.float64]:
-    """The similarity of a vector to each of several, given joined or as a matrix."""
+def cosines(vector: bytes, others: bytes) -> NDArray[np.float64]:
+    """The similarity of a vector to each of several, which are joined."""
     one = np.frombuffer(vector, np.int8)[None]
     matrix = np.frombuffer(others, np.int8).reshape(-1, len(vector))
     return 1 - np.asarray(simsimd.cdist(one, matrix, metric="cosine"), np.float64).ravel()
@@ -39,15 +41,14 @@ def cosines(vector: bytes, others: bytes | NDArray[np.int8]) -> NDArray[np.float
 class Similarities(NamedTuple):
     """A query's cosine with every vector of a collection."""
 
-    values: NDArray[np.float64]
+    values: NDArray[np.float32]
     owners: NDArray[np.int32]
 
     def best_owners(self, limit: int, floor: float) -> list[int]:
         """The documents of the most similar passages, best first, once a passage."""
-        rows = np.flatnonzero(self.values > floor)
-        if len(rows) > limit:
-            rows = rows[np.argpartition(-self.values[rows], limit)[:limit]]
-        owners: list[int] = self.owners[rows[np.argsort(-self.values[rows])]].tolist()
+        bar = np.partition(self.values, -limit)[-limit] if limit < len(self.values) else floor
+        rows = np.flatnonzero(self.values >= bar if bar > floor else self.values > floor)
+        owners: list[int] = self.owners[rows[np.argsort(-self.values[rows])[:limit]]].tolist()
         return owners
 
 
@@ -60,6 +61,7 @@ class Vectors:
     def __init__(self, width: int) -> None:
         self.width = width
         self._matrix = np.zeros((0, width), np.int8)
+        self._scales = np.zeros(0, np.float32)  # to length 1: a product is quicker than a cosine
         self._owners = np.zeros(0, np.int32)
         self._numbers = np.zeros(0, np.int32)  # of each row's passage
         self._starts, self._sizes = array("I"), array("I")  # of each document's rows, by its id
@@ -75,6 +77,7 @@ class Vectors:
             self._repack(len(block))
         rows = slice(self._used, self._used + len(block))
         self._matrix[rows], self._owners[rows], self._numbers[rows] = block, document_id, [*vectors]
+        self._scales[rows] = 1 / np.linalg.norm(block, axis=1).clip(1)
         for column in (self._starts, self._sizes):
             column.extend([0] * (document_id + 1 - len(column)))
         self._starts[document_id], self._sizes[document_id] = rows.start, len(block)
@@ -87,14 +90,18 @@ class Vectors:
             if rows := self._rows_of(document_id):
                 self.total -= self._matrix[rows].sum(axis=0)
                 self.count -= rows.stop - rows.start
-                self._matrix[rows], self._owners[rows], self._sizes[document_id] = 0, 0, 0
+                self._scales[rows], self._owners[rows], self._sizes[document_id] = 0, 0, 0
 
     def of(self, document_id: int) -> bytes:
         rows = self._rows_of(document_id)
         return self._matrix[rows].tobytes() if rows else b""
 
     def compare(self, vector: bytes) -> Similarities:
-        values = cosines(vector, self._matrix[: self._used]) if self._used else np.zeros(0)
+        values = self._scales[: self._used].copy()
+        if self._used:
+            one, matrix = np.frombuffer(vector, np.int8), self._matrix[: self._used]
+            values *= np.asarray(simsimd.cdist(one[None], matrix, "dot", out_dtype="float32"))[0]
+            values /= _length(one)
         return Similarities(values, self._owners)
 
     def by_passage(self, similarities: Similarities, document_id: int) -> dict[int, float]:
@@ -115,6 +122,7 @@ class Vectors:
         live = np.flatnonzero(self._owners[: self._used])
         size = (len(live) + more) * 3 // 2
         self._matrix = _packed(self._matrix, live, size)
+        self._scales = _packed(self._scales, live, size)
         self._owners = _packed(self._owners, live, size)
         self._numbers = _packed(self._numbers, live, size)
         if len(live) < self._used:
@@ -127,13 +135,11 @@ def centred_cosines(
 ) -> list[float]:
     """These documents' passages against a query, less its part along the mean of `among`."""
     query = _unit(np.frombuffer(vector, np.int8))
-    mean = _unit(np.sum([vectors.total for vectors in among], axis=0))
+    mean = _unit(functools.reduce(np.add, [vectors.total for vectors in among]))
     count = sum(vectors.count for vectors in among)
-    query -= mean * (query @ mean) * count / (count + _PASSAGES_TO_TRUST)
-    values: list[float] = (
-        cosines(quantise(query), b"".join(documents)) * np.sqrt(query @ query)
-    ).tolist()
-    return values
+    query -= mean * (float(query @ mean) * count / (count + _PASSAGES_TO_TRUST))
+    length = math.sqrt(query @ query)
+    return [length * each for each in cosines(quantise(query), b"".join(documents)).tolist()]
 
 
 def _packed(column: NDArray[Any], rows: NDArray[np.intp], size: int) -> NDArray[Any]:
@@ -142,6 +148,10 @@ def _packed(column: NDArray[Any], rows: NDArray[np.intp], size: int) -> NDArray[
     return packed
 
 
-def _unit(vector: NDArray[np.integer]) -> NDArray[np.float64]:
+def _length(vector: NDArray[np.integer]) -> float:
     floats = vector.astype(np.float64)
-    return floats / max(float(np.sqrt(floats @ floats)), 1.0)
+    return max(math.sqrt(floats @ floats), 1.0)
+
+
+def _unit(vector: NDArray[np.integer]) -> NDArray[np.float64]:
+    return vector / _length(vector)

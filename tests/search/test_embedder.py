@@ -19,7 +19,7 @@ from memd.search.passages import digest_of
 from memd.search.reader import Reader
 from memd.search.service import search
 from memd.search.vector_cache import VectorCache
-from memd.search.vectors import Vectors
+from memd.search.vectors import Vectors, cosines
 from tests.harness import MODELS, note, wait_until
 
 
@@ -220,4 +220,6 @@ def test_vectors_keep_their_documents_and_passages_through_many_edits():
         for each in range(12):
             rows = expected.get(each, {})
             assert vectors.of(each) == b"".join(rows.values())
-            assert vectors.by_passage(similarities, each).keys() == rows.keys()
+            exact = {number: cosines(b"\1\1", row)[0] for number, row in rows.items()}
+            assert vectors.by_passage(similarities, each) == pytest.approx(exact, abs=1e-4)
+        assert set(similarities.best_owners(100, 0)) == expected.keys()

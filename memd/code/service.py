@@ -116,27 +116,27 @@ class CodeSearch:
     def search(self, params: CodeSearchParams) -> CodeResult:
         root = self._use(params)
         result = with_repair([root.index], lambda: self._search(root, params))
-        if notes := self._notes(root):
+        if notes := self._notes(root) + result.get("notes", []):
             result["notes"] = notes
         return result
 
     def _search(self, root: "CodeRoot", params: CodeSearchParams) -> CodeResult:
-        from memd.code.search import search
+        from memd.code.search import notes_on, search
 
         self._await(root)
         text, embedder = shortened(params.query).strip(), self._model.embedder
         with foreground():
-            vector, floor = embedder.embed_query(text), embedder.min_hit_similarity
-            return search(root.index, text, vector, params.limit, params.expand, floor)
+            meaning, floor = embedder.meaning_of(text), embedder.min_hit_similarity
+            embedder.favour([root.index])
+            result = search(root.index, text, meaning, params.limit, params.expand, floor)
+        if notes := notes_on(root.index, meaning, embedder):
+            result["notes"] = notes
+        return result
 
     def _notes(self, root: "CodeRoot") -> list[str]:
         notes = [root.indexer.error] if root.indexer.error else []
         if root.indexer.backlog > 1:
             notes.append("Changed files are still being indexed.")
-        model = self._model.embedder.status()["state"]
-        if model != "off" and len(root.index.vectors or ()) < len(root.index.by_id) * 0.9:
-            cause = "Vectors are still being made" if model == "ready" else f"The model is: {model}"
-            notes.append(f"Searched mostly by keywords. {cause}.")
         return notes
 
     def _await(self, root: "CodeRoot") -> None:

@@ -15,6 +15,7 @@ from memd.code.graph import File
 from memd.code.index import CodeIndex
 from memd.code.roles import facts_of, words_of
 from memd.code.source import Source, definition_term
+from memd.code.symbols import dotted, has_owners_of
 from memd.search.engine import Candidate, reading, retrieving
 from memd.search.meaning import Meaning
 from memd.search.query import Query, prepare, shortened
@@ -25,6 +26,7 @@ _MEANING_WEIGHT = 2.0
 _SYMBOL_WEIGHT = 1.0
 _DEFINITION_WEIGHT = 4.0
 _MENTION_SHARE = 0.25  # of that, for a name inside a sentence
+_AS_TYPED_SHARE = 1.5  # for `save!` or `git-sync`, over the plain names in it
 _INEXACT_SHARE = 0.5  # for each of: another case, a member that was not asked for as one
 # What its file adds.
 _WHOLE_WEIGHT = 0.5
@@ -41,10 +43,11 @@ _WHOLE_NAME_EMPHASIS = 0.7  # a name that the query holds whole, over one that h
 _MIN_ABBREVIATION = 3
 _MAX_NAMES = 8
 
-_NAME = re.compile(r"`?[\w$]+(?:(?:\.|::|#|->)[\w$]+)*(?:`|\()?")
-_LOOKS_LIKE_CODE = re.compile(r"[_.:`(#>]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}")
+_NAME = re.compile(r"`?[\w$]+(?:(?:\.|::|#|->|\\)[\w$]+)*(?:`|\()?")
+_LOOKS_LIKE_CODE = re.compile(r"[_.:`(#>\\]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}")
 _DECLARING = re.compile(
-    r"^(?:class|def|fn|func|function|struct|interface|trait|enum|type) +(?=\S+$)"
+    r"^(?:class|def|fn|fun|func|function|struct|interface|trait|enum|type|module|object|protocol)"
+    r" +(?:self\.)?(?=\S+$)"
 )
 
 
@@ -73,12 +76,15 @@ def ranking(
 
 def names_in(text: str) -> dict[str, float]:
     """The symbols that a query may be asking for, and how sure that is."""
-    tokens = _NAME.findall(_DECLARING.sub("", shortened(text).strip()))
+    text = _DECLARING.sub("", shortened(text).strip())
+    tokens = _NAME.findall(text)
     names = {
-        re.sub(r"::|#|->", ".", token.strip("`(")): 1.0 if len(tokens) == 1 else _MENTION_SHARE
+        dotted(token): 1.0 if len(tokens) == 1 else _MENTION_SHARE
         for place, token in enumerate(tokens)
         if len(tokens) == 1 or _LOOKS_LIKE_CODE.search(token) or (place and token.istitle())
     }
+    if tokens and len(text.split()) == 1:
+        names.setdefault(dotted(text), _AS_TYPED_SHARE)
     return dict(list(names.items())[:_MAX_NAMES])
 
 
@@ -96,7 +102,7 @@ class _Judge:
 
     def chunks_of(self, candidate: Candidate[Source]) -> Iterator[Ranked]:
         file, cosines = candidate.document, candidate.cosines
-        fits = self._definitions_in(file.meta)
+        fits = self._definitions_in(file)
         nearest = heapq.nlargest(_TOPIC_PASSAGES, cosines, key=cosines.__getitem__)
         numbers = {*candidate.words, *nearest, *fits} or {0}
         scores = {number: self._match(candidate, number) for number in numbers}
@@ -124,15 +130,16 @@ class _Judge:
         symbol = self._likeness(words_of(candidate.document.meta.symbols[number]))
         return words + _MEANING_WEIGHT * max(meaning, 0) + _SYMBOL_WEIGHT * symbol
 
-    def _definitions_in(self, source: Source) -> dict[int, float]:
+    def _definitions_in(self, file: File) -> dict[int, float]:
         """The passages that define a name of the query, and how well each fits."""
         fits: dict[int, float] = {}
         for name, sureness in self._names.items():
             own = name.rpartition(".")[2]
             folded = own.lower()
-            for symbol, number in source.defines.items():
+            for symbol, number in file.meta.defines.items():
                 if (defined := symbol.rpartition(".")[2]).lower() == folded:
-                    flaws = (symbol.lower() != name.lower()) + (defined != own)
+                    is_owned = has_owners_of(symbol, name, file.file, file.meta.defines)
+                    flaws = (not is_owned) + (defined != own)
                     fits[number] = max(fits.get(number, 0), sureness * _INEXACT_SHARE**flaws)
         return fits
 

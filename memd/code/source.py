@@ -48,7 +48,7 @@ def prepared(
     text = with_newlines(decode(data).text)
     if "\0" in text or (_is_minified(text) and suffix_of(file) not in PROSE_SUFFIXES):
         return SKIPPED
-    language = language_of(file) if parse else None
+    language = language_of(file, text) if parse else None
     definitions = outline(text, language) if language else []
     passages = chunks_of(text, definitions)
     if not passages:

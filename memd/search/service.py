@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from memd.api.base import Names
 from memd.api.search import Context, ContextParams, Hit, SearchParams, SearchResult
@@ -13,6 +14,7 @@ from memd.records.times import parse_time, staleness
 from memd.search import hints, ranking, structural
 from memd.search.at_prompt import for_prompt
 from memd.search.at_start import for_start
+from memd.search.collection import Collection
 from memd.search.doubts import doubts_about
 from memd.search.embedder import Embedder
 from memd.search.engine import reading, with_repair
@@ -28,6 +30,7 @@ from memd.search.snippets import snippet
 from memd.search.terms import tag_term
 
 _HINT_WEIGHT = 0.5
+_FEW_RECORDS, _FEW_IN = 2000, 50
 
 
 def search(reader: Reader, params: SearchParams, embedder: Embedder) -> SearchResult:
@@ -75,6 +78,7 @@ def _search(
     def run(hint_tags: tuple[str, ...]) -> tuple[Query, Gate | None, list[Ranked]]:
         with reading(indexes):
             query = prepare(params.query, meaning, indexes, is_being_typed=params.typing)
+            query.among = _few_with(accept.tags, indexes)
             if mode == "structural":
                 text = shortened(params.query)
                 return query, None, structural.rank(indexes, text, hint_tags, params.limit, accept)
@@ -99,6 +103,19 @@ def _search(
             query, gate, ranked = run(tuple(derived))
     result["hits"] = [_hit(candidate, query, gate, reader, now) for candidate in ranked]
     return result
+
+
+def _few_with(
+    tags: Sequence[str], indexes: Sequence[RecordIndex]
+) -> dict[Collection[Any], list[int]]:
+    """For each index in which one of these tags is rare, the records that have it."""
+    few: dict[Collection[Any], list[int]] = {}
+    for index in indexes if tags else ():
+        rarest = min(tags, key=index.tags.__getitem__)
+        if index.tags[rarest] < min(_FEW_RECORDS, len(index.by_id) / _FEW_IN):
+            rows = index.whole_words.search({tag_term(rarest): 1.0}, 2 * _FEW_RECORDS)
+            few[index] = [id for id, _ in rows]
+    return few
 
 
 def _hit(candidate: Ranked, query: Query, gate: Gate | None, reader: Reader, now: float) -> Hit:

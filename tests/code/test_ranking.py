@@ -93,3 +93,31 @@ def test_expansion_goes_both_ways_and_says_why(tree):
 @pytest.mark.parametrize("query", ["", "  ", "(", 'a:"b* AND', "$", "zzzz", "q " * 9000])
 def test_any_text_is_a_query(tree, query):
     assert tree({"cart.py": "def total(): pass\n", "empty.py": ""})(query)["hits"] == []
+
+
+@pytest.mark.parametrize(
+    ("query", "symbol"),
+    [
+        ("SqliteStore.putDefinition", "SqliteStore.putDefinition"),
+        ("Invoice", "Shop.Invoice"),
+        ("Cart#save", "Shop.Cart.save"),
+        ("Shop::Cart#save!", "Shop.Cart.save!"),
+        ("App\\Old\\Bill", "App.Old.Bill"),
+        ("where is App\\Shop\\Bill::total", "App.Shop.Bill.total"),
+        ("git-sync", "git-sync"),
+    ],
+)
+def test_a_symbol_is_found_as_its_language_spells_it(tree, query, symbol):
+    bill = "<?php\nnamespace App\\%s;\nclass Bill {\n  function total() {}\n}\n"
+    find = tree(
+        {
+            "a.kt": "import store.SqliteStore.putDefinition\n\n"
+            "class SqliteStore {\n  fun putDefinition() {}\n}\n",
+            "b.cs": "namespace Shop;\nclass Invoice {\n  int size;\n  Invoice() {}\n}\n",
+            "c.rb": "module Shop\nclass Cart\ndef save; end\ndef save!; save; end\nend\nend\n",
+            "d.php": bill % "Old",
+            "e.php": bill % "Shop",
+            "bin/run": "#!/bin/sh\ngit-sync; git-sync\n\ngit-sync() {\n  true\n}\n",
+        }
+    )
+    assert find(query)["hits"][0]["symbol"] == symbol

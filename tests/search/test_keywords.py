@@ -1,12 +1,19 @@
 import time
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memd.api.search import SearchParams
+from memd.config import SearchConfig
 from memd.records.record import Header
 from memd.search import structural
 from memd.search.dates import Period, periods_in
+from memd.search.embedder import Embedder
+from memd.search.filters import Filter
 from memd.search.passages import prose_passages
+from memd.search.reader import Reader
+from memd.search.service import search
 from memd.search.snippets import snippet
 from tests.harness import note
 
@@ -158,3 +165,20 @@ def test_structural_scores_are_bees():
     asked = structural.tokens("The POOL size, db")
     assert asked == {"the", "pool", "size"}
     assert structural.score(header, asked, {"ops"}) == 2 + 1 + (1 + 2) + 2 * 2 + 1
+
+
+@pytest.mark.parametrize("tag", ["rare", "два слова", "x" * 300])
+def test_a_rare_tag_finds_its_records_without_trying_the_others(index, monkeypatch, tag):
+    index.add(**{f"n{i}": note("A walrus, a walrus.", tags=["common"]) for i in range(150)})
+    index.add(sought=note("A walrus among other words.", tags=["common", tag]))
+    tried, accepts = set(), Filter.__call__
+    monkeypatch.setattr(Filter, "__call__", lambda *a: tried.add(a[2].file) or accepts(*a))
+    embedder = Embedder(SearchConfig(embeddings=False), index.folder)
+
+    def find(*tags):
+        hits = search(Reader([index]), SearchParams(query="walrus", tags=[*tags]), embedder)["hits"]
+        return [hit["file"] for hit in hits]
+
+    assert find("common", tag) == ["sought.md"]
+    assert find("unknown") == []
+    assert tried == {"sought.md"}

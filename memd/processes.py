@@ -1,6 +1,7 @@
 """Worker processes that start when needed, serve one thread at a time, and end when idle."""
 
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -12,6 +13,17 @@ from contextlib import contextmanager, suppress
 from memd.errors import Unavailable
 
 Process = subprocess.Popen[bytes]
+
+
+def peak_bytes() -> int:
+    """The most memory that this process has held."""
+    # Linux's getrusage would start at the size of the parent.
+    with suppress(OSError), open("/proc/self/status", "rb") as status:
+        for line in status:
+            if line.startswith(b"VmHWM:"):
+                return int(line.split()[1]) * 1024
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else peak * 1024
 
 
 class Processes:

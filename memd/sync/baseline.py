@@ -6,6 +6,7 @@ from memd.records.merge import merge
 from memd.sync.addresses import place
 from memd.sync.contents import Contents, Damaged
 from memd.sync.git.commits import fork_point
+from memd.sync.git.trees import TooManyPaths
 from memd.sync.history_index import HistoryIndex
 from memd.sync.ledger import FileChange, Id, Ledger
 from memd.sync.plan import move_bases
@@ -91,4 +92,7 @@ def _old_trees(
         fork = fork_point(space.objects, space.history, old_tip)
     except Damaged:  # a first copy has only the latest commits
         return dict(ledger.bases), {}
-    return space.listing(old_tip).files, space.listing(fork).files
+    try:
+        return space.listing(old_tip).files, space.listing(fork).files
+    except TooManyPaths:  # the branch has been mended since
+        return dict(ledger.bases), {}

@@ -18,19 +18,29 @@ from dulwich.attrs import (
 
 from memd.records.encoding import rules_text
 from memd.records.scan import printable
-from memd.sync.contents import Contents
+from memd.sync.git.limits import MAX_ATTRIBUTES_BYTES, MAX_WILDCARDS, PastLimit, size_of
+from memd.sync.git.objects import Objects
+from memd.sync.git.unpacking import BLOB
 from memd.sync.ledger import Id
 
 _FILE = ".gitattributes"
 _QUOTED = re.compile(r'^[ \t]*"([^"\n]*)"', re.MULTILINE)
-_MACRO = b"[attr]"
+_MACRO, _FILTER = b"[attr]", b"filter"
+_WILDCARD = re.compile(rb"\*+")
 _PLAIN_FILTERS = (None, False, True, b"lfs")  # any other may be one that encrypts
 
 
-def attributes_in(files: Mapping[str, Id], contents: Contents) -> dict[str, bytes]:
+def attributes_in(files: Mapping[str, Id], objects: Objects) -> dict[str, bytes]:
     """The content of each `.gitattributes` of a tree, by its folder."""
     found = (file for file in files if file.endswith(_FILE) and posixpath.basename(file) == _FILE)
-    return {printable(posixpath.dirname(file)): contents[files[file]] for file in found}
+    attributes, size = {}, 0
+    for file in found:
+        raw = objects.raw(files[file], BLOB)
+        attributes[printable(posixpath.dirname(file))] = raw.data
+        size += len(file) + len(raw.data)
+        if raw.is_left_out or size > MAX_ATTRIBUTES_BYTES:  # unread, it may hide a filter
+            raise PastLimit(f"its {_FILE} files pass the limit of {size_of(MAX_ATTRIBUTES_BYTES)}")
+    return attributes
 
 
 class Encrypted:
@@ -44,15 +54,20 @@ class Encrypted:
                 values: dict[bytes, AttributeValue] = {}
                 for name, value in given.items():
                     values.update(macros.get(name, {}) if value else {})
-                    values[name] = value
+                    if name == _FILTER:
+                        values[name] = value
                 if pattern.startswith(_MACRO):
                     macros[pattern.removeprefix(_MACRO)] = values
-                else:
+                elif values:
+                    if len(_WILDCARD.findall(pattern)) > MAX_WILDCARDS:
+                        raise PastLimit(
+                            f"a pattern in {_FILE} passes the limit of {MAX_WILDCARDS} wildcards"
+                        )
                     rules.append((pattern, values))
             self._patterns += compile_gitattributes_patterns(rules, base=os.fsencode(folder))
 
     def __contains__(self, file: str) -> bool:
-        return match_path(self._patterns, os.fsencode(file)).get(b"filter") not in _PLAIN_FILTERS
+        return match_path(self._patterns, os.fsencode(file)).get(_FILTER) not in _PLAIN_FILTERS
 
 
 def _unquoted(pattern: re.Match[str]) -> str:

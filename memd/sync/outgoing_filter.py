@@ -175,7 +175,8 @@ class OutgoingFilter:
         new = secrets.keys() - self._allowed(files)
         for file in files:
             if id := self._theirs.get(file):
-                new -= fingerprints(f"{file}\n{decode(self._contents[id]).text}").keys()
+                text = decode(self._contents.get(id) or b"").text
+                new -= fingerprints(f"{file}\n{text}").keys()
         return secrets[min(new)] if new else None
 
     def _allowed(self, files: list[str]) -> set[str]:

@@ -85,6 +85,10 @@ def code_branch(branch: str) -> str:
     )
 
 
+def too_many_files(limit: str) -> str:
+    return f"Nothing is sent, since the branch would pass {limit}. Split the store."
+
+
 def credential(kind: str) -> str:
     return (
         f"It seems to hold a credential ({kind}). Take that out, or share it all the same with "

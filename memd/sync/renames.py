@@ -10,6 +10,7 @@ from memd.sync.ledger import Id
 
 MIN_LIKENESS = 0.6
 _MAX_FILES_PER_LINE = 20  # a line that more files hold is boilerplate, and says nothing
+_MAX_COMPARED_BYTES, _BYTES_PER_LINE = 2**28, 200  # of memory; the files past it are not compared
 
 
 def find_renames(
@@ -24,8 +25,7 @@ def find_renames(
     for source, target in renames.items():
         del sources[source], targets[target]
     if sources and targets:
-        old = {file: _lines(content(id)) for file, id in sources.items()}
-        renames |= _similar(old, {file: _lines(content(id)) for file, id in targets.items()})
+        renames |= _similar(_lines_of(sources, content), _lines_of(targets, content))
     return renames
 
 
@@ -65,8 +65,16 @@ def _similar(old: dict[str, set[bytes]], new: dict[str, set[bytes]]) -> dict[str
     return renames
 
 
-def _lines(content: bytes | None) -> set[bytes]:
-    return {line.strip() for line in (content or b"").splitlines()} - {b"", b"---"}
+def _lines_of(
+    files: Mapping[str, Id], content: Callable[[Id], bytes | None]
+) -> dict[str, set[bytes]]:
+    lines, room = {}, _MAX_COMPARED_BYTES // 2
+    for file, id in files.items():
+        data = content(id) or b""
+        if (size := len(data) + _BYTES_PER_LINE * max(map(data.count, (b"\n", b"\r")))) <= room:
+            room -= size
+            lines[file] = {line.strip() for line in data.splitlines()} - {b"", b"---"}
+    return lines
 
 
 def _weight(lines: set[bytes]) -> int:

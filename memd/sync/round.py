@@ -22,7 +22,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from memd.records.files import MAX_RECORD_BYTES, is_record, is_store_file
+from memd.records.files import is_record, is_store_file
 from memd.records.names import fold
 from memd.records.rules import StoreRules
 from memd.records.scan import UNSURE, covers
@@ -32,11 +32,14 @@ from memd.sync.bookmark import Bookmark
 from memd.sync.contents import Contents
 from memd.sync.encryption import Encrypted, attributes_in
 from memd.sync.folder import Folder
+from memd.sync.git import limits
 from memd.sync.git.code_branch import Branch, holds_code
 from memd.sync.git.commits import record_history
 from memd.sync.git.failures import Refusal, RemoteError
-from memd.sync.git.objects import BLOB, Raw
-from memd.sync.git.trees import Listing
+from memd.sync.git.limits import PastLimit, size_of
+from memd.sync.git.objects import Raw
+from memd.sync.git.trees import LIMIT, Listing
+from memd.sync.git.unpacking import BLOB
 from memd.sync.holds import Holds
 from memd.sync.jobs import DaemonCallbacks, Outcome, Restriction, RoundJob, Write
 from memd.sync.ledger import (
@@ -76,6 +79,7 @@ class Round:
         self._ledger = ledger = _opened_ledger(space.folder)
         self._summary = Summary()
         self._may_pull = self._folder_is_gone = False
+        self._incoming_bytes = 0
         self._restricted: dict[str, Restriction] = {}
         self._contents = Contents(space.blob)
         self._rules = StoreRules(target.inner_stores)
@@ -92,7 +96,7 @@ class Round:
         is_in_step = is_current and not ledger.intent and self._bookmark.serial == ledger.serial
         self._may_write = (fetched or is_in_step) and not self._is_code
         theirs = self._tree.files
-        self._summary.attributes = attributes_in(theirs, self._contents)
+        self._summary.attributes = attributes_in(theirs, space.objects)
         self._encrypted = Encrypted(self._summary.attributes)
         self._filter = OutgoingFilter(ledger, target, theirs, self._contents, self._folder.unread)
         self._filter.allow(job.decisions.allow)
@@ -120,6 +124,8 @@ class Round:
             self._summary.stopped = reasons.code_branch(self._job.target.config.branch)
         else:
             groups, ready = self._plan(sender)
+        if self._would_outgrow(ready):
+            self._summary.stopped = reasons.too_many_files(LIMIT)
         if self._summary.stopped:
             sends = False
         for group in ready:
@@ -190,6 +196,13 @@ class Round:
             groups += others
             ready += (group for group in others if self._may_go_out(group, sender))
         return groups, ready
+
+    def _would_outgrow(self, groups: list[ChangeGroup]) -> bool:
+        """A branch that is past the limit would stop the whole team."""
+        changes = [change for group in groups for change in group.outgoing]
+        added = [change.file for change in changes if change.theirs is None]
+        removed = [change.file for change in changes if change.result is None]
+        return bool(added) and self._tree.extent_with(added, removed).is_past_limit
 
     def _find_our_renames(self, files: set[str]) -> None:
         """A renamed file that is held may change beyond recognition, and is still that file."""
@@ -264,10 +277,15 @@ class Round:
             return is_displaced
         if theirs in (self._sides.bases.get(file), self._sides.ours.get(file)):
             return False
-        data = self._contents[theirs]
-        if len(data) > MAX_RECORD_BYTES:
+        data = self._contents.get(theirs)
+        if data is None and theirs in self._space.objects:
             self._summary.held[file] = reasons.TOO_LARGE
             return True
+        data = self._contents[theirs] if data is None else data
+        self._incoming_bytes += len(data)
+        if self._incoming_bytes > limits.MAX_INCOMING_BYTES:
+            limit = size_of(limits.MAX_INCOMING_BYTES)
+            raise PastLimit(f"its new records pass the limit of {limit}")
         return guards.is_generated(file, data)
 
     def _crowded_out(self, files: set[str]) -> set[str]:

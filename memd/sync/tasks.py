@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from memd.errors import NotFound, Refused, Unavailable
+from memd.errors import NotFound, Refused, TooLarge, Unavailable
 from memd.sync import addresses, first_copy, jobs, trailers
 from memd.sync.contents import Damaged
 from memd.sync.first_copy import FirstCopy
@@ -16,12 +16,15 @@ from memd.sync.folder import FileChanged
 from memd.sync.git.code_branch import Branch, has_sources, holds_code
 from memd.sync.git.committer import Committer
 from memd.sync.git.failures import Refusal, RemoteError
+from memd.sync.git.limits import PastLimit, rationed
 from memd.sync.git.remote import Deadline, Remote
 from memd.sync.git.settings import Settings
 from memd.sync.git.transport import Transport
 from memd.sync.git.trees import list_tree
 from memd.sync.jobs import DaemonCallbacks, Outcome, RoundJob, Target
+from memd.sync.ledger import Id
 from memd.sync.other_syncers import reason_to_decline
+from memd.sync.refused_tip import RefusedTip
 from memd.sync.round import Round
 from memd.sync.sender import Sender
 from memd.sync.workspace import Workspace, opened
@@ -36,16 +39,15 @@ def perform(job: jobs.Job, daemon: DaemonCallbacks, deadline: Deadline) -> objec
         case RoundJob():
             return sync(job, daemon, deadline)
         case jobs.UpkeepJob(target):
-            return _in_workspace(target, deadline, Workspace.upkeep)
+            with rationed(target.config.timeout_seconds):
+                return _in_workspace(target, deadline, Workspace.upkeep)
         case jobs.CheckJob(target):
             return _remote_of(target, Settings(target.project, target.remote), deadline).tip()
         case jobs.ReadJob(target, blobs):
-            found = _in_workspace(target, deadline, lambda space: list(map(space.blob, blobs)))
-            if None in found:
-                raise NotFound("That version is not on this machine. Run `memd sync` first.")
-            return found
+            return _in_workspace(target, deadline, lambda space: [_read(space, b) for b in blobs])
         case jobs.CodeJob():
-            return _holds_code(job, deadline)
+            with rationed(job.timeout_seconds):
+                return _holds_code(job, deadline)
 
 
 def sync(job: RoundJob, daemon: DaemonCallbacks, deadline: Deadline) -> Outcome:
@@ -69,13 +71,21 @@ def _persist(
 ) -> Outcome:
     give_up_at = time.monotonic() + job.target.config.timeout_seconds
     refusals: list[Refusal] = []  # of the present tip
+    refused_tip = RefusedTip(job.target, remote)
+    past_limit: PastLimit | None = None  # as a round found it
     for attempt in itertools.count():
         began, last = time.monotonic(), space.history.tip
-        error: RemoteError | None = None
+        tip: Id | None = last
+        error: RemoteError | None = past_limit
         try:
-            tip = first_copy.fetch(job, space, remote) if job.fetch else last
+            if job.fetch and not past_limit:
+                with refused_tip.fetching():
+                    tip = first_copy.fetch(job, space, remote)
         except RemoteError as failure:
-            tip, error = last, failure
+            error = failure
+        if isinstance(error, PastLimit):
+            refused_tip.note(error)
+            tip = space.history.tip
         fetched = job.fetch and error is None
         if not attempt and job.unless_at == (tip or b""):
             outcome = Outcome(tip, fetched=fetched, skipped=True)
@@ -101,6 +111,11 @@ def _persist(
                 outcome = Round(job, space, daemon, fetched).run(sender, sends)
         except Refusal as refusal:
             refusals.append(refusal)
+        except PastLimit as failure:
+            if not fetched:
+                raise
+            past_limit = failure  # a round without the tip still counts what waits to go out
+            continue
         except FileChanged:
             if is_late:
                 break
@@ -118,6 +133,14 @@ def _persist(
     raise Unavailable("Files kept vanishing while they were read. memd will try again.")
 
 
+def _read(space: Workspace, blob: Id) -> bytes:
+    if (data := space.blob(blob)) is not None:
+        return data
+    if blob in space.objects:
+        raise TooLarge("That version is over the limit of 4 MiB. Only git can show it.")
+    raise NotFound("That version is not on this machine. Run `memd sync` first.")
+
+
 def _holds_code(job: jobs.CodeJob, deadline: Deadline) -> bool:
     addresses.check(job.remote, job.branch)
     transport = Transport(Settings(job.project, job.remote), job.timeout_seconds)
@@ -125,7 +148,7 @@ def _holds_code(job: jobs.CodeJob, deadline: Deadline) -> bool:
         if tip is None:
             return False
         commit = objects.commit(tip)
-        is_by_memd = trailers.is_by_memd((commit.message or b"").decode(errors="replace"))
+        is_by_memd = trailers.is_by_memd(objects.message(tip))
         files = list_tree(objects, commit.tree).files
         branch = Branch(job.branch, files, {tip, *commit.parents}, is_by_memd)
     return holds_code(branch, job.project if job.is_bound or has_sources(branch) else None)

@@ -13,6 +13,7 @@ _MAX_EDIT_TRAILERS = 10_000
 _TOKENS_PER_LINE = 5
 _NAMED_FILES = 3
 _ACCEPTED = re.compile(r"^Memd-Accepted: (.*)$", re.MULTILINE)
+_TOKEN = re.compile(r"\b[0-9a-f]{12}\b")
 _EDITED = re.compile(r"^Memd-Edited: (\d{1,11}) (.*)$", re.MULTILINE)
 
 
@@ -52,7 +53,7 @@ def is_by_memd(subject: str) -> bool:
 
 def parse(message: str) -> tuple[list[str], dict[str, int]]:
     """The tokens that a commit accepts, and when its files were edited."""
-    accepted = [token for line in _ACCEPTED.findall(message) for token in line.split()]
+    accepted = [token for line in _ACCEPTED.findall(message) for token in _TOKEN.findall(line)]
     return accepted, {file: int(time) for time, file in _EDITED.findall(message)}
 
 

@@ -7,9 +7,7 @@ after the daemon is gone.
 
 import os
 import queue
-import resource
 import signal
-import sys
 import threading
 import time
 import traceback
@@ -20,6 +18,7 @@ from typing import Any, NoReturn
 import msgspec
 
 from memd.errors import MemdError, StorageError, Unavailable
+from memd.processes import peak_bytes
 from memd.sync import jobs, tasks
 from memd.sync.addresses import masked
 from memd.sync.git import programs
@@ -68,7 +67,7 @@ class Worker:
         try:
             result = tasks.perform(start.job, self, lambda: self._deadline(start.timeout_seconds))
         except MemdError as error:
-            return jobs.Failed(error.code, str(error))
+            return jobs.Failed(error.code, str(error), retiring=peak_bytes() > _RETIRING_BYTES)
         except OSError as error:
             message = (
                 f"Sync cannot use {error.filename or 'the disk'}: {error.strerror}. Mend that."
@@ -78,8 +77,7 @@ class Worker:
             message = f"Sync failed with {type(error).__name__}. `memd logs` has the details."
             trace = "".join(traceback.format_tb(error.__traceback__))
             return jobs.Failed(MemdError.code, message, masked(trace), retiring=True)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        retiring = peak * (1 if sys.platform == "darwin" else 1024) > _RETIRING_BYTES
+        retiring = peak_bytes() > _RETIRING_BYTES
         return jobs.Done(msgspec.Raw(msgspec.msgpack.encode(result)), retiring)
 
     @contextmanager

@@ -3,16 +3,18 @@
 import fcntl
 import shutil
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from memd.sync import ledger
 from memd.sync.git.commits import record_history, tree_of
+from memd.sync.git.limits import Oversized
 from memd.sync.git.objects import Objects
 from memd.sync.git.remote import Deadline, Remote
 from memd.sync.git.repository import Repository
 from memd.sync.git.trees import Listing, list_tree
+from memd.sync.git.unpacking import BLOB
 from memd.sync.history_index import HISTORY_FILE, HistoryIndex
 from memd.sync.ledger import LEDGER_FILE, Id, Ledger
 
@@ -44,7 +46,10 @@ class Workspace:
         return tip
 
     def blob(self, id: Id) -> bytes | None:
-        return self.objects.read(id) if id in self.objects else None
+        """`None` also for one that is oversized."""
+        with suppress(Oversized):
+            return self.objects.read(id, BLOB) if id in self.objects else None
+        return None
 
     def listing(self, commit: Id | None) -> Listing:
         return list_tree(self.objects, tree_of(self.objects, commit))

@@ -2,15 +2,18 @@
 
 import stat
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from dulwich.objects import Commit, ObjectID
 
 from memd.records.files import is_store_file
 from memd.sync import trailers
+from memd.sync.git import limits
 from memd.sync.git.committer import Committer
-from memd.sync.git.objects import BLOB, COMMIT, Objects, Raw
-from memd.sync.git.trees import differences, edit_tree
+from memd.sync.git.limits import PastLimit
+from memd.sync.git.objects import Objects, Raw
+from memd.sync.git.trees import TooManyPaths, differences, edit_tree
+from memd.sync.git.unpacking import BLOB, COMMIT
 from memd.sync.guards import is_safe
 from memd.sync.history_index import CommittedChange, Entry, HistoryIndex
 from memd.sync.ledger import Id
@@ -55,7 +58,7 @@ def record_history(objects: Objects, history: HistoryIndex, tip: Id | None) -> N
     follows = last is not None and any(last in objects.commit(id).parents for id in new)
     if tip and last and not follows:
         new = objects.commits_after((), tip)
-    history.extend((_entry(objects, id) for id in new), afresh=not follows)
+    history.extend(_entries(objects, new), afresh=not follows)
 
 
 def fork_point(objects: Objects, history: HistoryIndex, old_tip: Id) -> Id | None:
@@ -65,14 +68,25 @@ def fork_point(objects: Objects, history: HistoryIndex, old_tip: Id) -> Id | Non
     return next((parent for parent in parents if parent in history), None)
 
 
+def _entries(objects: Objects, commits: list[Id]) -> Iterator[Entry]:
+    count = 0
+    for id in commits:
+        entry = _entry(objects, id)
+        count += len(entry.changes) + len(entry.accepted)
+        if count > limits.MAX_CHANGES:
+            raise PastLimit(f"its history passes the limit of {limits.MAX_CHANGES:,} changes")
+        yield entry
+
+
 def _entry(objects: Objects, id: Id) -> Entry:
     commit = objects.commit(id)
-    message = (commit.message or b"").decode(errors="replace")
+    message = objects.message(id)
     accepted, edited = trailers.parse(message)
     parents: list[Id | None] = [*commit.parents] or [None]
-    first, *others = (_changed(objects, parent, commit.tree) for parent in parents)
-    # A merge changed only what it took from none of its parents.
-    changed = {file: ids for file, ids in first.items() if all(file in other for other in others)}
+    changed = _changed(objects, parents[0], commit.tree)
+    for parent in parents[1:]:  # a merge changed only what it took from none of its parents
+        other = _changed(objects, parent, commit.tree)
+        changed = {file: ids for file, ids in changed.items() if file in other}
     gone = {file: old for file, (old, new) in changed.items() if old and not new}
     come = {file: new for file, (old, new) in changed.items() if new and not old}
     sources = {new: old for old, new in find_renames(gone, come, lambda id: None).items()}
@@ -89,11 +103,15 @@ def _entry(objects: Objects, id: Id) -> Entry:
 def _changed(
     objects: Objects, parent: Id | None, tree: Id
 ) -> dict[str, tuple[Id | None, Id | None]]:
+    """Nothing, if either tree is past the limit: a later commit may have mended that."""
     changed = {}
-    for path, *entries in differences(objects, tree_of(objects, parent), tree):
-        old, new = (entry.id if entry and stat.S_ISREG(entry.mode) else None for entry in entries)
-        if old != new and is_store_file(path) and is_safe(path):
-            changed[path] = (old, new)
+    try:
+        for path, *entries in differences(objects, tree_of(objects, parent), tree):
+            old, new = (e.id if e and stat.S_ISREG(e.mode) else None for e in entries)
+            if old != new and is_store_file(path) and is_safe(path):
+                changed[path] = (old, new)
+    except TooManyPaths:
+        return {}
     return changed
 
 

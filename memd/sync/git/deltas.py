@@ -4,17 +4,20 @@ A commit to a flat folder rewrites its whole tree, hundreds of kilobytes for one
 that is some fifty bytes.
 """
 
+import operator
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
+from itertools import takewhile
 
 from dulwich.pack import create_delta
 
-from memd.sync.git.objects import BLOB, COMMIT, TREE, Objects, Raw
-from memd.sync.git.trees import Difference, Entry, differences
+from memd.sync.git.objects import Objects, Raw
+from memd.sync.git.trees import additions
+from memd.sync.git.unpacking import BLOB, COMMIT, TREE
 from memd.sync.ledger import Id
 
 MAX_CHAIN = 250
 _MAX_CHANGED_BYTES = 2**18  # dulwich takes seconds for each megabyte that differs
+_MAX_LINES = 200_000
 
 
 def history_objects(
@@ -33,38 +36,44 @@ def history_objects(
     for id in commits:
         commit = objects.commit(id)
         before = objects.commit(commit.parents[0]).tree if commit.parents else None
-        root = Difference(
-            "", Entry(0o40000, before) if before else None, Entry(0o40000, commit.tree)
-        )
-        for _, old, new in (root, *differences(objects, before, commit.tree)):
-            if new is None or depth(new.id) is not None:
-                continue
-            raw = Raw(new.id, TREE if new.is_folder else BLOB, objects.read(new.id))
+        for old, new in additions(objects, before, commit.tree, lambda id: depth(id) is not None):
+            raw = objects.raw(new.id, TREE if new.is_folder else BLOB)
+            chain = depth(old) if old else None
             depths[new.id] = 0
-            chain = depth(old.id) if old and old.id != new.id else None
-            if old and chain is not None and chain < MAX_CHAIN and old.is_folder == new.is_folder:
-                delta = make_delta(objects.read(old.id), raw.data)
-                if delta:
-                    raw, depths[new.id] = raw._replace(data=delta, base=old.id), chain + 1
+            if old and chain is not None and chain < MAX_CHAIN and not raw.is_left_out:
+                base = objects.raw(old, raw.kind)
+                if not base.is_left_out and (delta := make_delta(base.data, raw.data)):
+                    raw, depths[new.id] = raw._replace(data=delta, base=old), chain + 1
             yield raw
-        yield Raw(id, COMMIT, objects.read(id))
+        yield objects.raw(id, COMMIT)
 
 
 def snapshot_objects(objects: Objects, commit: Id) -> Iterator[Raw]:
     """All that one commit holds, and nothing of its parents."""
-    tree = objects.commit(commit).tree
-    for _, _, entry in differences(objects, None, tree):
-        if entry:
-            yield Raw(entry.id, TREE if entry.is_folder else BLOB, objects.read(entry.id))
-    yield Raw(tree, TREE, objects.read(tree))
-    yield Raw(commit, COMMIT, objects.read(commit))
+    seen: set[Id] = set()
+    for _, entry in additions(objects, None, objects.commit(commit).tree, seen.__contains__):
+        seen.add(entry.id)
+        yield objects.raw(entry.id, TREE if entry.is_folder else BLOB)
+    yield objects.raw(commit, COMMIT)
 
 
 def make_delta(base: bytes, target: bytes) -> bytes | None:
     """Git's instructions for making `target` out of `base`, if the two are alike enough."""
-    # Each line with the one before it, so that lines which were reordered count as changed.
-    before, after = (set(pairwise([b"", *data.splitlines(True)])) for data in (base, target))
-    if sum(len(line) for _, line in before ^ after) > _MAX_CHANGED_BYTES:
+    if len(base) + len(target) > _MAX_CHANGED_BYTES and _differ_much(base, target):
         return None
     delta = b"".join(create_delta(base, target))
     return delta if len(delta) < len(target) / 2 else None
+
+
+def _differ_much(base: bytes, target: bytes) -> bool:
+    if any(data.count(b"\n") > _MAX_LINES for data in (base, target)):
+        return True
+    old, new = base.split(b"\n"), target.split(b"\n")
+    shared = set(old).intersection(new)
+    changed = sum(len(line) + 1 for line in (*old, *new) if line not in shared)
+    # Lines that were moved or repeated count as changed, and so do all between them.
+    old, new = ([line for line in lines if line in shared] for lines in (old, new))
+    for _ in ("from the front", "from the back"):
+        same = sum(takewhile(bool, map(operator.eq, old, new)))
+        old, new = old[same:][::-1], new[same:][::-1]
+    return changed + sum(len(line) + 1 for line in (*old, *new)) > _MAX_CHANGED_BYTES

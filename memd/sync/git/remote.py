@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Container, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +12,21 @@ from dulwich.client import GitClient
 from dulwich.file import FileLocked
 from dulwich.objects import ZERO_SHA, ObjectID
 from dulwich.pack import REF_DELTA, UnpackedObject
+from dulwich.protocol import CAPABILITY_THIN_PACK
 from dulwich.refs import Ref
 from dulwich.repo import Repo
 
 from memd.sync.addresses import is_local
+from memd.sync.contents import Damaged
 from memd.sync.git.deltas import history_objects, snapshot_objects
 from memd.sync.git.failures import Refusal, RemoteError, explained, refusal_of
 from memd.sync.git.host_words import without_secrets
-from memd.sync.git.objects import BLOB, Objects, Raw
-from memd.sync.git.packs import add_fetched
+from memd.sync.git.limits import PastLimit
+from memd.sync.git.objects import Objects, Raw
+from memd.sync.git.packs import LacksBase, add_fetched
 from memd.sync.git.transport import Transport, path_of
+from memd.sync.git.trees import measure
+from memd.sync.git.unpacking import BLOB
 from memd.sync.ledger import Id
 
 # What is done inside it must end in time, or the whole process does.
@@ -40,6 +45,7 @@ class Remote:
         self._transport, self._settings = transport, transport.settings
         self._deadline = deadline
         self.last_words = ""  # all that the host printed when it last refused a push
+        self.last_tip: Id | None = None  # of the last fetch, also if that then failed
 
     def tip(self) -> Id | None:
         url = self._settings.url(self._url, push=False)
@@ -64,32 +70,15 @@ class Remote:
         if is_local(url):
             with explained(url), self._deadline(), _opened(url) as repository:
                 return self._copy_from(repository, into, known, depth)
-        tip: Id | None = None
-
-        def choose(refs: Mapping[Ref, ObjectID], depth: int | None = None) -> list[ObjectID]:
-            # The refs in the result may be newer than what was downloaded. These are not.
-            nonlocal tip
-            tip = wanted = refs.get(self._ref)
-            return [wanted] if wanted and wanted not in known else []
-
-        with tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=str(into.folder)) as pack:
-
-            def download(client: GitClient, path: bytes) -> None:
-                pack.truncate(pack.seek(0))
-                walker, names = _Haves(haves), [self._ref]
-                client.fetch_pack(path, choose, walker, pack.write, depth=depth, ref_prefix=names)
-
-            try:
-                with explained(url), self._deadline():
-                    self._transport.call(url, download)
-            except RemoteError as error:
-                if depth is None or tip is None or error.pause_seconds:
-                    raise
-                return self.fetch(into, known, haves)  # it named its tip, so the depth may be why
-            if pack.tell():  # indexing it is our own work, so a big first fetch may take its time
-                with explained(url):
-                    add_fetched(into, pack, is_whole_history=not haves and depth is None)
-        return tip
+        self.last_tip = None
+        try:
+            return self._download(url, [self._ref], into, known, haves, depth)
+        except PastLimit:
+            raise
+        except RemoteError as error:
+            if depth is None or self.last_tip is None or error.pause_seconds:
+                raise
+            return self.fetch(into, known, haves)  # it named its tip, so the depth may be why
 
     @contextmanager
     def glance(self) -> Iterator[tuple[Objects, Id | None]]:
@@ -104,21 +93,15 @@ class Remote:
         if is_local(url):
             with explained(url), _opened(url) as repository:
                 tips = (repository.refs.follow(name)[1] for name in names)
-                yield Objects(repository.object_store), next(filter(None, tips), None)
+                with closing(Objects(repository.object_store, Path(tempfile.gettempdir()))) as own:
+                    yield own, next(filter(None, tips), None)
             return
-        wanted: list[ObjectID] = []
-
-        def choose(refs: Mapping[Ref, ObjectID], depth: int | None = None) -> list[ObjectID]:
-            wanted[:] = [refs[name] for name in names if refs.get(name)][:1]
-            return wanted
-
-        with tempfile.TemporaryDirectory() as folder, Repo.init_bare(folder) as repository:
-            with explained(url), self._deadline():
-                self._transport.call(
-                    url,
-                    lambda c, path: c.fetch(path, repository, choose, depth=1, ref_prefix=names),
-                )
-            yield Objects(repository.object_store), next(iter(wanted), None)
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            Repo.init_bare(folder) as repository,
+            closing(Objects(repository.object_store)) as objects,
+        ):
+            yield objects, self._download(url, names, objects, (), [], 1)
 
     def push(self, objects: Objects, new: list[Raw], old_tip: Id | None) -> None:
         """Sends the commit that ends `new`. A `Refusal` is a sure no; other failures are not."""
@@ -152,6 +135,47 @@ class Remote:
                 raise refusal_of(without_secrets(reason, blobs), self.last_words.encode())
         return None
 
+    def _download(
+        self,
+        url: str,
+        names: list[Ref],
+        into: Objects,
+        known: Container[Id],
+        haves: list[Id],
+        depth: int | None,
+    ) -> Id | None:
+        """Gets the first of the branches that the remote has."""
+
+        def choose(refs: Mapping[Ref, ObjectID], depth: int | None = None) -> list[ObjectID]:
+            # The refs in the result may be newer than what was downloaded. These are not.
+            self.last_tip = tip = next(filter(None, map(refs.get, names)), None)
+            return [tip] if tip and tip not in known else []
+
+        def download(client: GitClient, path: bytes) -> None:
+            if not may_be_thin:
+                client._fetch_capabilities.discard(CAPABILITY_THIN_PACK)
+            pack.truncate(pack.seek(0))
+            walker = _Haves(haves)
+            client.fetch_pack(path, choose, walker, pack.write, depth=depth, ref_prefix=names)
+
+        folder = str(into.folder)
+        with explained(url), tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=folder) as pack:
+            for may_be_thin in (True, False):
+                with self._deadline():
+                    self._transport.call(url, download)
+                if not pack.tell():
+                    break
+                try:  # indexing it is our own work, so a big first fetch may take its time
+                    add_fetched(into, pack, is_whole_history=not haves and depth is None)
+                    if self.last_tip and haves:  # an oversized delta may have been a commit
+                        into.commits_after(known, self.last_tip)
+                except (LacksBase, Damaged):
+                    if not may_be_thin:
+                        raise
+                else:
+                    break
+        return self.last_tip
+
     def _tip_of(self, repository: Repo) -> Id | None:
         return repository.refs.follow(self._ref)[1]
 
@@ -159,11 +183,15 @@ class Remote:
         self, repository: Repo, into: Objects, known: Container[Id], depth: int | None
     ) -> Id | None:
         """dulwich's local fetch would read the whole history each time."""
-        tip, source = self._tip_of(repository), Objects(repository.object_store)
-        if tip and depth and source.goes_deeper(tip, depth):
-            into.add(snapshot_objects(source, tip))
-        elif tip and (commits := source.commits_after(known, tip)):
-            into.add(history_objects(source, commits, lambda id: None))
+        self.last_tip = tip = self._tip_of(repository)
+        if tip is None or tip in known:
+            return tip
+        with closing(Objects(repository.object_store, into.folder)) as source:
+            measure(source, source.commit(tip).tree)  # before a million files are copied in vain
+            if depth and source.goes_deeper(tip, depth):
+                into.add(snapshot_objects(source, tip))
+            else:
+                into.add(history_objects(source, source.commits_after(known, tip), lambda id: None))
         return tip
 
     def _copy_to(self, repository: Repo, new: list[Raw], old_tip: Id | None) -> None:

@@ -2,9 +2,11 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from dulwich.object_format import SHA1
 from dulwich.object_store import DiskObjectStore
 from dulwich.objects import ObjectID
 from dulwich.pack import OFS_DELTA, Pack
@@ -12,14 +14,14 @@ from dulwich.repo import Repo
 
 from memd.records.files import write_atomic
 from memd.sync.git.deltas import history_objects
-from memd.sync.git.objects import BLOB, Objects, Raw
+from memd.sync.git.objects import Objects
 from memd.sync.git.packs import HISTORY_PACK
+from memd.sync.git.unpacking import BLOB
 from memd.sync.ledger import Id
 
 # One pack holds all history up to the join or the last upkeep. Whatever else takes room is litter.
 _MIN_LITTER_BYTES = 256 * 2**10
 _MAX_PACKS = 30
-_CACHE_BYTES = 8 * 2**20
 _BLOCK_BYTES = 4096
 
 
@@ -38,11 +40,7 @@ class Repository:
         for pattern in ("objects/tmp_*", "objects/pack/*.lock"):
             for leftover in path.glob(pattern):
                 leftover.unlink()
-        self.objects = Objects(
-            DiskObjectStore(
-                path / "objects", fsync_object_files=True, delta_base_cache_limit=_CACHE_BYTES
-            )
-        )
+        self.objects = Objects(DiskObjectStore(path / "objects"))
 
     def close(self) -> None:
         self.objects.close()
@@ -61,16 +59,16 @@ class Repository:
         that are history no longer.
         """
         old_files = [path for paths in self._files() for path in paths]
-        old = None if afresh else self._history_pack()
-        known = _Packed(old)
-        commits = self.objects.commits_after(known, tip) if tip else []
-        packed = history_objects(self.objects, commits, known.depth_of)
-        path = self.objects.add_pack(packed, HISTORY_PACK, extending=old)
+        with self._history_pack(afresh) as old:
+            known = _Packed(old)
+            commits = self.objects.commits_after(known, tip) if tip else []
+            packed = history_objects(self.objects, commits, known.depth_of)
+            path = self.objects.add_pack(packed, HISTORY_PACK, extending=old)
         kept = {path, path.with_suffix(".idx")}
-        with Pack(str(path.with_suffix("")), object_format=self.objects.store.object_format) as new:
+        with _pack_at(path) as new:
             for id in set(blobs):
                 if ObjectID(id) not in new and id in self.objects:
-                    self.objects.add_loose(Raw(id, BLOB, self.objects.read(id)))
+                    self.objects.add_loose(self.objects.raw(id, BLOB))
                     kept.add(self.objects.loose_path(id))
         if tip:  # memd does not read it, but with it plain git can
             write_atomic(self._path / "refs/heads/main", tip + b"\n")
@@ -82,14 +80,20 @@ class Repository:
             if not os.listdir(folder):
                 folder.rmdir()
 
-    def _history_pack(self) -> Pack | None:
-        packs = (p for p in self.objects.store.packs if HISTORY_PACK in Path(p.data.path).name)
-        return max(packs, key=len, default=None)
+    @contextmanager
+    def _history_pack(self, afresh: bool) -> Iterator[Pack | None]:
+        indexes = [] if afresh else self.objects.folder.glob(f"pack/{HISTORY_PACK}*.idx")
+        with ExitStack() as stack:
+            yield max((stack.enter_context(_pack_at(p)) for p in indexes), key=len, default=None)
 
     def _files(self) -> tuple[list[Path], list[Path]]:
         history = list(self.objects.folder.glob(f"pack/{HISTORY_PACK}*"))
         others = (path for path in self.objects.folder.glob("*/*") if path not in history)
         return history, [path for path in others if path.parent.name != "info"]
+
+
+def _pack_at(path: Path) -> Pack:
+    return Pack(str(path.with_suffix("")), object_format=SHA1)
 
 
 class _Packed:

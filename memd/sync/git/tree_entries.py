@@ -5,13 +5,20 @@ bytes first, and only the stretch that differs is split.
 """
 
 import re
+from collections.abc import Iterator
 
-_ENTRY = re.compile(rb"[0-7]+ [^\0]*\0.{20}", re.DOTALL)
+# What is no entry ends the search, which would else begin again at each of its bytes.
+_ENTRY = re.compile(rb"([0-7]{1,8} [^\0]*+\0.{20})|.+", re.DOTALL)
 _WHOLE_ENTRIES = re.compile(rb"(?:[^\0]*+\0.{20})*", re.DOTALL)
 
 
 def entries_of(tree: bytes) -> list[bytes]:
-    return _ENTRY.findall(tree)
+    entries: list[bytes] = _ENTRY.findall(tree)
+    return entries if all(entries[-1:]) else entries[:-1]
+
+
+def each_entry(tree: bytes) -> Iterator[bytes]:
+    return (match[1] for match in _ENTRY.finditer(tree) if match[1])
 
 
 def differing_entries(old: bytes, new: bytes) -> tuple[set[bytes], set[bytes]]:

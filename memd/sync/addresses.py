@@ -35,6 +35,15 @@ def place(url: str) -> str:
     return place_of(url.lower())
 
 
+def host_of(url: str) -> str:
+    """What may fall silent as one: a host with its port, or the folder of a repository."""
+    if is_local(url):
+        return os.path.dirname(url.rstrip("/"))
+    _, has_scheme, rest = url.partition("://")
+    host = rest.partition("/")[0] if has_scheme else url.partition(":")[0]
+    return host.rpartition("@")[2].lower()
+
+
 def check(remote: str, branch: str) -> None:
     scheme = _SCHEME.match(remote)
     is_odd = remote.startswith("-") or not remote.isprintable() or re.match(r"\w+::", remote)

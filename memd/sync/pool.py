@@ -10,11 +10,12 @@ from msgspec import msgpack
 from memd.errors import MemdError, Unavailable
 from memd.processes import Process, Processes
 from memd.sync import jobs
-from memd.sync.turns import Turns
+from memd.sync.addresses import host_of
+from memd.sync.turns import MAX_TURNS, Claim, Turns
 
 log = structlog.get_logger()
 
-MAX_WORKERS = 24  # reached only while most of them wait for a host
+MAX_WORKERS = MAX_TURNS
 # Starting one costs as much as a hundred polls, so the last one stays for the next poll.
 _SPARE_IDLE_SECONDS, _LAST_IDLE_SECONDS = 45.0, 600.0
 # A worker keeps the deadline for the network itself. This is for one that is stuck otherwise.
@@ -31,8 +32,10 @@ class Pool:
         self, job: jobs.Job, timeout: float, result: Any, daemon: jobs.DaemonCallbacks | None = None
     ) -> Any:
         """Does a job in the daemon's present environment. `result` is the type that it gives."""
-        with self.turns.turn(), self._workers.lend() as worker:
-            reply = _converse(worker, jobs.Start(job, timeout, dict(os.environb)), daemon)
+        with self.turns.turn(Claim(_host_of(job))), self._workers.lend() as worker:
+            reply = _converse(
+                worker, jobs.Start(job, timeout, dict(os.environb)), daemon, self.turns
+            )
             if reply.retiring:
                 self._workers.end(worker)
         if isinstance(reply, jobs.Done):
@@ -49,8 +52,15 @@ class Pool:
         self._workers.close(_STOP_SECONDS)
 
 
+def _host_of(job: jobs.Job) -> str:
+    if isinstance(job, jobs.CodeJob):
+        return host_of(job.remote)
+    is_offline = isinstance(job, jobs.ReadJob) or (isinstance(job, jobs.RoundJob) and not job.fetch)
+    return "" if is_offline else host_of(job.target.remote)
+
+
 def _converse(
-    worker: Process, start: jobs.Start, daemon: jobs.DaemonCallbacks | None
+    worker: Process, start: jobs.Start, daemon: jobs.DaemonCallbacks | None, turns: Turns
 ) -> jobs.Done | jobs.Failed:
     assert worker.stdin and worker.stdout
     answers = select.poll()
@@ -64,6 +74,7 @@ def _converse(
             reply = msgpack.decode(jobs.receive(worker.stdout), type=jobs.FromWorker)
         except (EOFError, OSError, ValueError) as error:
             raise Unavailable("The sync worker ended early. memd will start another.") from error
+        turns.note_life()
         if isinstance(reply, jobs.Done | jobs.Failed):
             return reply
         assert daemon is not None

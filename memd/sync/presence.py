@@ -34,7 +34,6 @@ class Presence:
 
     def _tell(self, scope: ScopeParams, is_start: bool) -> None:
         with suppress(MemdError, OSError):  # the request itself reports that
-            in_use = self._stores.scope(scope)
-            for synced in self._sync.all():
-                if synced.store in in_use:
-                    synced.note_work(is_start)
+            in_use = [*filter(None, map(self._sync.find, self._stores.scope(scope)))]
+            for synced in in_use:
+                synced.note_work(is_start, len(in_use))

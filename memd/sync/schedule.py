@@ -9,6 +9,7 @@ from memd.config import SyncConfig
 BUSY_POLL_SECONDS = 4.0
 IDLE_POLL_SECONDS = 420.0  # a look takes two requests, which makes under 20 an hour
 WORK_SECONDS = 300.0  # someone counts as at work for so long after the last sign of it
+_BUSY_POLLS_A_SECOND = 2.5  # of all the stores that one person sees
 PUSHES_A_MINUTE = 6  # what GitHub asks of a repository
 
 _QUIET_SECONDS, _PATIENCE_SECONDS = 1.0, 5.0
@@ -23,8 +24,11 @@ _MINUTE = 61.0  # with a margin, since the host counts by its own clock
 class Schedule:
     """A value that the user has set is followed to the letter, whoever is at work."""
 
-    def __init__(self, config: SyncConfig) -> None:
+    def __init__(self, config: SyncConfig, first_poll_at: float = math.inf) -> None:
+        """An early `first_poll_at` sets this store's idle polls off from the other stores'."""
         self.config = config
+        self._first_poll_at = first_poll_at
+        self._busy_seconds = BUSY_POLL_SECONDS
         self._worked_at = -math.inf
         self._ended_at = -math.inf  # the last round; infinite while one runs
         self._hurried_at = math.inf
@@ -38,6 +42,8 @@ class Schedule:
     @property
     def due(self) -> float:
         poll_at = min(self._hurried_at, self._ended_at + self._interval() * self._jitter)
+        if self.config.pull_seconds is None and not self._failures:
+            poll_at = min(poll_at, self._first_poll_at)
         push_at = max(self._ready_at, self._push_allowed_at())
         return max(self._paused_until, min(poll_at, push_at))
 
@@ -57,15 +63,21 @@ class Schedule:
         """A login would open a browser, or ask for a touch."""
         return math.inf in (self._paused_until, self._pushes_paused_until)
 
-    def worked(self, now: float) -> None:
-        self._worked_at = now
+    def is_in_use(self, now: float) -> bool:
+        return now - self._worked_at < WORK_SECONDS
 
-    def conversation_began(self, now: float) -> None:
-        self.worked(now)
+    def worked(self, now: float, among: int = 1) -> None:
+        """`among` is the count of the synced stores that this work is with."""
+        seconds = max(BUSY_POLL_SECONDS, among / _BUSY_POLLS_A_SECOND)
+        if seconds <= self._busy_seconds or not self.is_in_use(now):
+            self._worked_at, self._busy_seconds = now, seconds
+
+    def conversation_began(self, now: float, among: int = 1) -> None:
+        self.worked(now, among)
         if self.config.pull_seconds is None:
             self.hurry(max(now, min(self._ended_at, now) + _FRESH_SECONDS))
 
-    def edited(self, now: float) -> None:
+    def edited(self, now: float, is_live: bool = True) -> None:
         """Edits go out after a quiet moment, or without one if they never let up."""
         delay, patience = _QUIET_SECONDS, _PATIENCE_SECONDS
         if self.config.push_delay_seconds is not None:
@@ -73,7 +85,8 @@ class Schedule:
             patience = max(_MIN_OWN_PATIENCE_SECONDS, 10 * delay)
         self._quiet_at, self._resend_at = now + delay, math.inf
         self._patience_ends_at = min(self._patience_ends_at, now + patience)
-        self.worked(now)
+        if is_live:  # what a start finds is no sign that anybody is at work
+            self.worked(now)
 
     def forget_edits(self) -> None:
         self._quiet_at = self._patience_ends_at = self._resend_at = math.inf
@@ -95,6 +108,8 @@ class Schedule:
 
     def fetched(self, now: float) -> None:
         self._ended_at, self._failures = now, 0
+        if now >= self._first_poll_at:
+            self._first_poll_at = math.inf
         self._jitter = random.uniform(0.9, 1)
 
     def fetch_failed(self, now: float, pause: float = 0) -> None:
@@ -135,7 +150,7 @@ class Schedule:
             return self._backoff(self._failures)
         if self.config.pull_seconds is not None:
             return self.config.pull_seconds
-        return BUSY_POLL_SECONDS if self._is_busy else IDLE_POLL_SECONDS
+        return self._busy_seconds if self._is_busy else IDLE_POLL_SECONDS
 
     def _backoff(self, failures: int) -> float:
         first = _FIRST_RETRY_SECONDS

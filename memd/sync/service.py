@@ -31,6 +31,7 @@ _NO_BACKEND = (
     'Its sync has a `remote` but not `backend = "git"`, so the store stays on this machine.'
 )
 _GLANCE_SECONDS = 10
+_GOLDEN_RATIO = 0.618034  # its multiples spread evenly, however many there are
 
 
 class Sync:
@@ -61,7 +62,8 @@ class Sync:
                 self.drop(store)
                 continue
             if store not in self._synced:
-                synced = SyncedStore(store, target, self.pool, self._timers)
+                phase = len(self._synced) * _GOLDEN_RATIO % 1
+                synced = SyncedStore(store, target, self.pool, self._timers, phase)
                 self._synced = self._synced | {store: synced}
                 if (shown := masked(target.remote)) != target.remote:
                     log.warning("a remote's address holds a password", remote=shown)

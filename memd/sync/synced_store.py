@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Collection
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import structlog
@@ -16,6 +16,7 @@ from memd.records.files import is_record
 from memd.records.open_files import is_being_written
 from memd.stores.store import Store
 from memd.sync import ledger, status
+from memd.sync.addresses import host_of
 from memd.sync.edits import Edits
 from memd.sync.health import Health
 from memd.sync.jobs import (
@@ -30,14 +31,15 @@ from memd.sync.jobs import (
 )
 from memd.sync.ledger import Id, Seen, Summary
 from memd.sync.pool import Pool
-from memd.sync.schedule import Schedule
-from memd.sync.turns import SLOW_SECONDS
+from memd.sync.schedule import IDLE_POLL_SECONDS, Schedule
+from memd.sync.turns import SLOW_SECONDS, Claim
 from memd.timers import Timers
 
 log = structlog.get_logger()
 
 _SURVEY_SECONDS = 600.0  # polls trust the watcher for so long
-_UPKEEP_DELAY_SECONDS = 2.0
+_UPKEEP_DELAY_SECONDS, _FAILED_UPKEEP_SECONDS = 2.0, 6 * 3600.0
+_IN_USE_PATIENCE_SECONDS, _IDLE_PATIENCE_SECONDS = 10.0, 120.0
 _AGAIN_SECONDS = 1.0
 _FEW_FILES = 200
 
@@ -57,20 +59,22 @@ class _LedgerView(ledger.Stored):
 class SyncedStore:
     """Also the `DaemonCallbacks` of its rounds."""
 
-    def __init__(self, store: Store, target: Target, pool: Pool, timers: Timers) -> None:
+    def __init__(
+        self, store: Store, target: Target, pool: Pool, timers: Timers, phase: float
+    ) -> None:
+        """`phase`, from 0 to 1, is by how much of their interval its idle polls come early."""
         self.store, self.target = store, target
         self._pool, self._timers = pool, timers
         self._edits = Edits(store.writer, store.index.note_authors)
         store.index.set_authorship(self._edits.authorship)
         self._settings: object = None
-        self._schedule = Schedule(target.config)
+        self._schedule = Schedule(target.config, time.monotonic() + IDLE_POLL_SECONDS * (1 - phase))
         self._summary = Summary()
         self._closed = self._is_stalled = self._is_amid_push = False
         self._round_address = target.address
         self._idle_at: Id | None = None  # the tip that the last whole round has dealt with
         self._surveyed_at = -math.inf
         self._upkeep_at: float | None = None
-        self._ticking = threading.Lock()
         self._running = threading.Lock()
         self._planning = threading.RLock()  # guards the schedule and the count
         self._ended = threading.Condition(self._planning)
@@ -102,15 +106,15 @@ class SyncedStore:
     def note_change(self, files: Collection[str]) -> None:
         if self._edits.note(files):
             with self._planning:
-                self._schedule.edited(time.monotonic())
+                self._schedule.edited(time.monotonic(), self.store.indexer.caught_up.is_set())
                 self._arm()
 
-    def note_work(self, is_start: bool) -> None:
+    def note_work(self, is_start: bool, among: int) -> None:
         with self._planning:
             if is_start:
-                self._schedule.conversation_began(time.monotonic())
+                self._schedule.conversation_began(time.monotonic(), among)
             else:
-                self._schedule.worked(time.monotonic())
+                self._schedule.worked(time.monotonic(), among)
             self._arm()
 
     def sync(self, decisions: Decisions) -> None:
@@ -137,14 +141,14 @@ class SyncedStore:
         if self.state()["state"] == "pending" and self._health.is_whole:  # it only pulled
             self.sync(Decisions())
 
-    def send_last_edits(self) -> None:
+    def find_last_edits(self) -> bool:
+        """Whether a round should send something before the daemon ends."""
         self.store.settle()
         self.store.update_catalogs(patient=False)
         self.store.index_written(list(self.store.catalog_stamps))
         if not self._health.has_run:
             self._edits.note_strangers(list(self.store.index.by_file))
-        if self.unsent() and not self._schedule.awaits_person:
-            self.sync(Decisions())
+        return bool(self.unsent()) and not self._schedule.awaits_person
 
     def decide(self, verdicts: dict[str, bool]) -> None:
         """Approves or rejects incoming changes, by their ids. That needs no network."""
@@ -210,18 +214,14 @@ class SyncedStore:
         return WriteReport() if self._closed else self._edits.write(groups)
 
     def _tick(self) -> None:
-        """Whoever has one of the locks sets the next time when done."""
-        if not self._ticking.acquire(blocking=False):
+        """Whoever has the lock sets the next time when done."""
+        if self._closed or not self._running.acquire(blocking=False):
             return
-        with self._pool.turns.stalled if self._is_stalled else nullcontext():
-            self._ticking.release()
-            if not self._running.acquire(blocking=False):
-                return
-            try:
-                self._do_what_is_due()
-            finally:
-                self._running.release()
-                self._arm()
+        try:
+            self._do_what_is_due()
+        finally:
+            self._running.release()
+            self._arm()
 
     def _do_what_is_due(self) -> None:
         now = time.monotonic()
@@ -357,6 +357,7 @@ class SyncedStore:
             self._pool.run(UpkeepJob(self.target), self.target.config.timeout_seconds, None)
         except MemdError as error:
             log.warning("upkeep failed", root=self.target.root, error=str(error))
+            self._upkeep_at = time.monotonic() + _FAILED_UPKEEP_SECONDS
 
     def _arm(self) -> None:
         with self._planning:
@@ -369,4 +370,7 @@ class SyncedStore:
 
     def _wake(self) -> None:
         # Not on the timers' few threads, which silent remotes could all tie up.
-        threading.Thread(target=self._tick, name="sync", daemon=True).start()
+        is_in_use = self._schedule.is_in_use(time.monotonic())
+        patience = _IN_USE_PATIENCE_SECONDS if is_in_use else _IDLE_PATIENCE_SECONDS
+        claim = Claim(host_of(self.target.remote), patience, self._is_stalled)
+        self._pool.turns.later(self, claim, self._tick)

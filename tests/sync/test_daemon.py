@@ -136,3 +136,9 @@ def test_under_the_strict_policy_no_agent_sees_a_change_before_its_review(team, 
 def test_the_daemon_does_not_import_dulwich():
     check = "import sys, memd.daemon.lifecycle; sys.exit('dulwich' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_a_worker_does_not_take_the_daemons_memory_for_its_own():
+    ballast = b"x" * 200 * 2**20
+    check = "from memd.processes import peak_bytes; print(peak_bytes())"
+    assert 0 < int(subprocess.check_output([sys.executable, "-c", check])) < len(ballast) / 2

@@ -110,3 +110,24 @@ def test_a_round_gets_only_what_is_left_of_the_minutes_pushes():
     schedule = Schedule(SyncConfig())
     schedule.pushed(0), schedule.pushed(30, count=3)
     assert [schedule.pushes_left(now) for now in (40, 70, 100)] == [2, 3, 6]
+
+
+def test_an_early_first_poll_shifts_the_later_ones():
+    polls, _ = live(Schedule(SyncConfig(), first_poll_at=100), 600)
+    assert polls[:2] == [0, 100] and len(polls) == 3 and polls[2] > 470
+
+
+def test_work_with_many_stores_polls_each_less_often_but_for_the_one_in_use():
+    seen, in_use = Schedule(SyncConfig()), Schedule(SyncConfig())
+    in_use.worked(0)
+    for schedule in (seen, in_use):
+        schedule.worked(1, among=200)
+    assert 70 < after_a_round(seen, 2) <= 80 and after_a_round(in_use, 2) <= 4
+
+
+def test_edits_that_a_start_finds_go_out_and_are_no_sign_of_work():
+    schedule = Schedule(SyncConfig())
+    schedule.edited(0, is_live=False)
+    assert after_a_round(schedule) == 1
+    schedule.forget_edits()
+    assert after_a_round(schedule, 1) > 300

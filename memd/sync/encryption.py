@@ -58,12 +58,12 @@ class Encrypted:
                         values[name] = value
                 if pattern.startswith(_MACRO):
                     macros[pattern.removeprefix(_MACRO)] = values
-                elif values:
-                    if len(_WILDCARD.findall(pattern)) > MAX_WILDCARDS:
-                        raise PastLimit(
-                            f"a pattern in {_FILE} passes the limit of {MAX_WILDCARDS} wildcards"
-                        )
+                elif values and len(_WILDCARD.findall(pattern)) <= MAX_WILDCARDS:
                     rules.append((pattern, values))
+                elif values.get(_FILTER) not in _PLAIN_FILTERS:  # no other rule holds a file back
+                    raise PastLimit(
+                        f"a pattern in {_FILE} passes the limit of {MAX_WILDCARDS} wildcards"
+                    )
             self._patterns += compile_gitattributes_patterns(rules, base=os.fsencode(folder))
 
     def __contains__(self, file: str) -> bool:

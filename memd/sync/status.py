@@ -57,8 +57,9 @@ def reason_to_hold(file: str, data: bytes, summary: Summary, target: Target) -> 
     if summary.attributes:
         from memd.sync.encryption import Encrypted  # it needs dulwich, which is slow to import
 
-        if file in Encrypted(summary.attributes):
-            return reasons.ENCRYPTED
+        with suppress(MemdError):  # they are past a limit, which the next round reports
+            if file in Encrypted(summary.attributes):
+                return reasons.ENCRYPTED
     if reasons.awaits_decision(reason := summary.held.get(file, "")):
         return reason
     return summary.stopped or None

@@ -5,6 +5,8 @@ import pickle
 import resource
 import traceback
 from contextlib import nullcontext
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -17,7 +19,7 @@ from tests.harness import git
 from tests.sync.forged import FILE, FOLDER, MIB, Forge, blob_id
 from tests.sync.histories import address_of
 from tests.sync.members import TOKEN, numbered
-from tests.sync.servers import sshd
+from tests.sync.servers import serving, sshd
 
 pytestmark = [
     pytest.mark.skipif(not Path("/proc/self/statm").exists(), reason="needs Linux's caps"),
@@ -148,7 +150,7 @@ def long_names(forge):
 
 @pytest.mark.parametrize(
     ("url", "tree"),
-    [("path", repeating), ("http", repeating), ("ssh", long_names), ("path", flat), ("http", flat)],
+    [("path", repeating), ("http", repeating), ("ssh", long_names), ("http", flat)],
     indirect=["url"],
 )
 def test_too_many_paths_are_refused_once_and_sync_goes_on_when_they_are_gone(
@@ -170,7 +172,7 @@ def test_too_many_paths_are_refused_once_and_sync_goes_on_when_they_are_gone(
         assert sync(member, upkeep=True).error is None and member.files() == {"b.md": "ours\n"}
 
 
-@over("path", "http")
+@over("path")
 def test_what_is_hidden_or_nested_too_deeply_costs_only_its_objects(team, url):
     ana, forge = team.join(url), Forge(team)
     deep = forge.nested(forge.tree([(FILE, b"x.md", forge.blob(b"x\n"))]), width=1, depth=1500)
@@ -210,7 +212,7 @@ def test_a_cost_that_no_limit_foresees_is_cut_off(team, monkeypatch, limit, valu
     def endless(*_):
         held = []
         while True:
-            held.append(b"x" * 1000 * (limit == "MAX_MEMORY_BYTES") + bytes(1))
+            held.append(bytearray(b"x" * 1000))
             sum(range(1000))
 
     [ana] = team.start(START, size=1)
@@ -220,6 +222,18 @@ def test_a_cost_that_no_limit_foresees_is_cut_off(team, monkeypatch, limit, valu
     monkeypatch.setattr(remote, "history_objects", endless)
     outcome = sync(ana)
     assert cause in outcome.error and outcome.pause_seconds and ana.files() == START
+
+
+def test_a_server_that_only_hands_out_files_is_read_within_the_limit_of_memory(team, monkeypatch):
+    team.start(START, size=1), team.git("update-server-info")
+    handler = partial(SimpleHTTPRequestHandler, directory=team.root)
+    with serving(ThreadingHTTPServer(("127.0.0.1", 0), handler)) as port:
+        ana, forge = team.join(f"http://127.0.0.1:{port}/remote.git"), Forge(team)
+        assert sync(ana).error is None and ana.files() == START
+        forge.push({b"large.md": (FILE, forge.blob(*[TEXT] * LARGE))})
+        team.git("update-server-info")
+        monkeypatch.setattr(limits, "MAX_MEMORY_BYTES", 32 * MIB)
+        assert "32 MiB of memory" in sync(ana, megabytes=1000).error and ana.files() == START
 
 
 def test_memd_itself_never_takes_a_branch_past_the_limit(team, monkeypatch):

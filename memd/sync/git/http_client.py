@@ -6,12 +6,12 @@ import io
 import math
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 import urllib3
-from dulwich.client import AbstractHttpGitClient, default_user_agent_string
+from dulwich.client import AbstractHttpGitClient, FetchPackResult, default_user_agent_string
 from dulwich.errors import NotGitRepository
 
 from memd.sync.git.checks import CheckedClient
@@ -24,6 +24,7 @@ from memd.sync.git.failures import (
     RemoteError,
     cannot_sync,
 )
+from memd.sync.git.limits import memory_capped
 
 _LOGIN = "Store a login with a git credential helper or in ~/.netrc, and run `memd sync`."
 # Hosts lock an account, or an address, after a few wrong passwords in a row.
@@ -67,6 +68,19 @@ class HttpClient(CheckedClient, AbstractHttpGitClient):
             encoded = base64.b64encode(":".join(login).encode()).decode()
             self._headers["Authorization"] = f"Basic {encoded}"
             self._secrets += [encoded, login.password or login.username]
+
+    def fetch_pack(
+        self, path: str | bytes, determine_wants: Any, *rest: Any, **options: Any
+    ) -> FetchPackResult:
+        """From a server that only hands out files, dulwich unpacks each object itself."""
+        with ExitStack() as caps:
+
+            def choose(*refs: Any, **depth: Any) -> Any:
+                if self.dumb:
+                    caps.enter_context(memory_capped())
+                return determine_wants(*refs, **depth)
+
+            return super().fetch_pack(path, choose, *rest, **options)
 
     def _http_request(
         self,

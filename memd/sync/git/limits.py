@@ -1,10 +1,12 @@
 """What a branch may cost. A few bytes of a pack can stand for gigabytes, or for a billion paths."""
 
+import resource
 import signal
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from memd.processes import peak_bytes
 from memd.sync.git.failures import RemoteError
@@ -63,9 +65,7 @@ def rationed(timeout_seconds: float) -> Iterator[None]:
 
     def look(*_: object) -> None:
         if peak_bytes() > most_bytes:
-            raise PastLimit(
-                f"it takes more than the limit of {size_of(MAX_MEMORY_BYTES)} of memory"
-            )
+            raise _too_much_memory()
         if time.process_time() > last_moment:
             raise PastLimit(
                 f"it takes more than the limit of {cpu_seconds:g} seconds of computing, which "
@@ -79,3 +79,28 @@ def rationed(timeout_seconds: float) -> Iterator[None]:
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
         signal.signal(signal.SIGPROF, before)
+
+
+@contextmanager
+def memory_capped() -> Iterator[None]:
+    """For work that may take gigabytes in one step, and starts no program. It needs Linux."""
+    before, sizes = resource.getrlimit(resource.RLIMIT_AS), Path("/proc/self/statm")
+    if sizes.exists():
+        cap = int(sizes.read_text().split()[0]) * resource.getpagesize() + MAX_MEMORY_BYTES
+        if before[0] == resource.RLIM_INFINITY or cap < before[0]:
+            resource.setrlimit(resource.RLIMIT_AS, (cap, before[1]))
+    try:
+        yield
+    except Exception as error:
+        cause: BaseException | None = error  # dulwich may fail again as it cleans up
+        while cause and not isinstance(cause, MemoryError | PastLimit):
+            cause = cause.__context__
+        if cause is None:
+            raise
+        raise cause if isinstance(cause, PastLimit) else _too_much_memory() from None
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, before)
+
+
+def _too_much_memory() -> PastLimit:
+    return PastLimit(f"it takes more than the limit of {size_of(MAX_MEMORY_BYTES)} of memory")

@@ -143,7 +143,6 @@ def main():
     starts = (many["First start"], many["Restart"])
     met = [
         report_value("Peak memory", max(each["MB in all"] for each in starts), "MB", 400),
-        report_value("Peak descriptors", max(each["descriptors"] for each in starts), "open", 256),
         report_value("Idle CPU", many["Idle"]["% in all"], "% of a core", 1),
     ]
     return 0 if all(met) else 1

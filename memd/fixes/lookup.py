@@ -17,10 +17,10 @@ from memd.records.record import PATTERNS_FOLDER, Header, pattern_kind
 from memd.records.verdicts import Verdict
 from memd.search import ranking
 from memd.search.collection import Collection
-from memd.search.embedder import Embedder
 from memd.search.engine import reading, with_repair
 from memd.search.filters import Filter
 from memd.search.graph import IndexedRecord
+from memd.search.meaning import MeaningOf
 from memd.search.query import Query, prepare
 from memd.search.terms import terms_of
 from memd.search.verdicts import latest_objection, solution_subject
@@ -105,8 +105,8 @@ class Signatures:
             return self._files[store]
 
 
-def nearest(stores: Sequence[Store], message: str, embedder: Embedder | None) -> list[Found]:
-    """The patterns that read most like a message. Without an embedder, by words alone."""
+def nearest(stores: Sequence[Store], message: str, meaning_of: MeaningOf) -> list[Found]:
+    """The patterns that read most like a message. Without its meaning, by words alone."""
     owners = {store.index: store for store in stores if (store.path / PATTERNS_FOLDER).is_dir()}
     if not owners:
         return []
@@ -116,7 +116,7 @@ def nearest(stores: Sequence[Store], message: str, embedder: Embedder | None) ->
     def accept(index: Collection[Header], record: IndexedRecord) -> bool:
         return _is_pattern(record) and current(index, record)
 
-    meaning = embedder.meaning_of(message) if embedder else None
+    meaning = meaning_of(message)
 
     def rank() -> tuple[Query, list[ranking.Ranked]]:
         with reading(indexes):

@@ -12,8 +12,8 @@ from memd.fixes.patterns import Solution
 from memd.fixes.signatures import signature_of
 from memd.records.redaction import redact_captured
 from memd.search.doubts import marked_wrong
-from memd.search.embedder import Embedder
 from memd.search.filters import Filter
+from memd.search.meaning import MeaningOf
 from memd.search.succession import Succession
 from memd.stores.store import Store
 
@@ -25,7 +25,7 @@ def find_matches(
     stores: list[Store],
     own_stores: list[Store],
     signatures: Signatures,
-    embedder: Embedder,
+    meaning_of: MeaningOf,
 ) -> Matches:
     """The patterns of these very errors or, without any, those that are near the first."""
     now = time.time()
@@ -38,7 +38,7 @@ def find_matches(
     near = []
     # A mined guess must not stand in the way of a fix that was taught in other words.
     if all(found.is_mined for group in sure for found in group):
-        for found in nearest(stores, messages[0], embedder):
+        for found in nearest(stores, messages[0], meaning_of):
             if found in sure[0] or not is_current(found.store.index, found.record):
                 continue
             if found.is_about(messages[0]):

@@ -79,7 +79,7 @@ class Observer:
         if seen and self._consent.captures(event.cwd):
             for lesson in self._lessons_of_agent(event, seen, errors):
                 self._keep(lesson, event.conversation or str(seen.time), event.store_dir)
-        return self._sure_matches(errors, event)
+        return self._sure_matches(errors, event, event.deadline)
 
     def see_run(self, run: LearnRanParams) -> AfterRun:
         errors = diagnose(run.output) if run.status else []
@@ -170,11 +170,13 @@ class Observer:
             )
             return learner.see(event, errors)
 
-    def _sure_matches(self, errors: Sequence[Diagnosis], place: PlaceParams) -> list[Match]:
+    def _sure_matches(
+        self, errors: Sequence[Diagnosis], place: PlaceParams, deadline: float | None = None
+    ) -> list[Match]:
         if not errors:
             return []
         try:
-            found = self._fixes.matches(errors, place)
+            found = self._fixes.matches(errors, place, deadline)
         except InvalidInput:  # a bad MEMD_STORE_DIR is no matter for a command that failed
             return []
         return [match for match in found["matches"] if match["confident"]]

@@ -58,10 +58,13 @@ class Fixes:
             raise InvalidInput("The error is empty. Give its text, or pipe the output in.")
         return self.matches(errors, params)
 
-    def matches(self, errors: Sequence[Diagnosis], place: PlaceParams) -> Matches:
+    def matches(
+        self, errors: Sequence[Diagnosis], place: PlaceParams, deadline: float | None = None
+    ) -> Matches:
         own, stores = self._stores.around(place), self._stores.scope(ScopeParams(all=True))
+        meaning_of = functools.partial(self._model.embedder.meaning_of, deadline=deadline)
         with foreground():
-            return find_matches(errors, stores, own, self.signatures, self._model.embedder)
+            return find_matches(errors, stores, own, self.signatures, meaning_of)
 
     def knows(self, error: Diagnosis) -> bool:
         """Whether a pattern has this error's signature. It takes no search."""
@@ -163,7 +166,7 @@ class Fixes:
         """Mined patterns that await review are apart: what is added to one stays unshared."""
         found = self.signatures.find(stores, problem.signature)
         if all(each.is_mined for each in found) and problem.kind == "error":
-            near = nearest(stores, problem.message, None)
+            near = nearest(stores, problem.message, lambda _: None)
             found = [
                 each for each in near if each.kind == "error" and each.is_about(problem.message)
             ]

@@ -44,3 +44,6 @@ class Meaning:
         except Unavailable as error:
             self.cause = str(error)
             return None
+
+
+MeaningOf = Callable[[str], Meaning | None]

@@ -223,3 +223,13 @@ def test_vectors_keep_their_documents_and_passages_through_many_edits():
             exact = {number: cosines(b"\1\1", row)[0] for number, row in rows.items()}
             assert vectors.by_passage(similarities, each) == pytest.approx(exact, abs=1e-4)
         assert set(similarities.best_owners(100, 0)) == expected.keys()
+
+
+def test_a_slow_endpoint_keeps_no_failed_command_past_its_hooks_deadline(home, endpoint):
+    home.configure(search={"endpoint": endpoint.url}).start()
+    home.client.learn("KeyError: 'tusk'", "Add the key.")
+    home.settle()
+    endpoint.slow_word = "walrus"
+    failure = {"command": "make", "text": "ValueError: no walrus here", "cwd": str(home.root)}
+    home.call("agent.event", agent="claude", kind="tool_failed", deadline=0, **failure)
+    assert not endpoint.has_had("walrus")

@@ -230,6 +230,11 @@ def test_a_slow_endpoint_keeps_no_failed_command_past_its_hooks_deadline(home, e
     home.client.learn("KeyError: 'tusk'", "Add the key.")
     home.settle()
     endpoint.slow_word = "walrus"
-    failure = {"command": "make", "text": "ValueError: no walrus here", "cwd": str(home.root)}
+    failure = {
+        "conversation": "c",
+        "command": "make",
+        "text": "ValueError: no walrus here",
+        "cwd": str(home.root),
+    }
     home.call("agent.event", agent="claude", kind="tool_failed", deadline=0, **failure)
     assert not endpoint.has_had("walrus")

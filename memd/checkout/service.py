@@ -70,7 +70,7 @@ class Checkouts:
             raise InvalidInput(f"{where}, so there is no code to check the records against.")
         asked = self._stores.scope(params)
         for store in asked:
-            store.indexer.caught_up.wait()
+            store.indexer.await_caught_up()
         known = self._upkeep.meet(place)
         if params.since is None:
             report = self._upkeep.examine(known, place.project, [*place.stores, *asked])

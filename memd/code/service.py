@@ -92,7 +92,7 @@ class CodeSearch:
     def settle(self) -> None:
         self.resume()
         for root in self._open.values():
-            root.indexer.caught_up.wait()
+            root.indexer.await_caught_up()
             root.indexer.reconcile()
 
     def status(self) -> list[CodeRootStatus]:
@@ -140,9 +140,7 @@ class CodeSearch:
         return notes
 
     def _await(self, root: "CodeRoot") -> None:
-        if not root.indexer.caught_up.is_set():
-            root.indexer.hurry()
-            root.indexer.caught_up.wait()
+        root.indexer.await_caught_up()
         if root.closed:
             kind = Stopping if self._stopped else Unavailable
             raise kind(f"The index of {root.path} was closed just now. Try again.")

@@ -36,8 +36,7 @@ def for_start(reader: Reader, budget: int, own: Collection[RecordIndex] = ()) ->
     most, total = budget // _SHORTEST_LINE + 1, 0
     groups: dict[bool, list[Item]] = {True: [], False: []}
     for index in reader.indexes:
-        candidates, others = _candidates(index, most)
-        records = _standing(index, candidates, reader)
+        records, others = _candidates(index, most, reader)
         total += len(records) + others
         best = heapq.nlargest(most, records, key=functools.partial(_importance, index))
         groups[index in own] += [Item(index, record) for record in best]
@@ -71,12 +70,15 @@ def for_start(reader: Reader, budget: int, own: Collection[RecordIndex] = ()) ->
     return Rendered("\n".join(blocks), excerpts, listed, omitted)
 
 
-def _candidates(index: RecordIndex, most: int) -> tuple[Iterable[IndexedRecord], int]:
+def _candidates(index: RecordIndex, most: int, reader: Reader) -> tuple[list[IndexedRecord], int]:
     """The records to choose from, and how many more there are, which are only counted."""
-    if most > shortlist.OTHERS:
-        return index.documents(), 0
-    records = [*filter(None, map(index.by_file.get, index.shortlist.files()))]
-    return records, max(0, len(index.by_file) - len(index.pattern_ids) - len(records))
+    if most <= shortlist.OTHERS and not index.confirmed_only:
+        listed = [*filter(None, map(index.by_file.get, index.shortlist.files()))]
+        others = max(0, len(index.by_file) - len(index.pattern_ids) - len(listed))
+        records = _standing(index, listed, reader)
+        if len(records) >= most or not others:
+            return records, others
+    return _standing(index, index.documents(), reader), 0
 
 
 def _standing(

@@ -3,6 +3,7 @@
 import sqlite3
 import sys
 import threading
+from collections import OrderedDict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import compress
@@ -16,6 +17,7 @@ from memd.search.tables import batches, connect, marks
 
 _SCHEMA = "create table if not exists vectors (digest blob unique, vector blob)"
 _ROWS_AT_ONCE = 2000
+_MOST_UNSTORED = 50_000  # more than the largest document has
 
 
 class VectorCache:
@@ -26,17 +28,23 @@ class VectorCache:
         self._width = width
         self._lock = threading.Lock()
         self._link: sqlite3.Connection | None = None
+        # What the disk did not take. A long document would otherwise be embedded for ever.
+        self._unstored: OrderedDict[bytes, bytes] = OrderedDict()
 
     def get(self, digests: Sequence[bytes]) -> dict[bytes, bytes]:
         query = "select digest, vector from vectors where length(vector) = ? and digest in "
-        found: dict[bytes, bytes] = {}
+        found = {digest: vector for digest in digests if (vector := self._unstored.get(digest))}
         for part in batches(digests):
             found.update(self._run(query + marks(len(part)), [self._width, *part]))
         return found
 
     def put(self, vectors: Mapping[bytes, bytes]) -> None:
-        for row in vectors.items():
-            self._run("replace into vectors values (?, ?)", row)
+        for digest, vector in vectors.items():
+            self._run("replace into vectors values (?, ?)", (digest, vector))
+            if not self._run("select 1 from vectors where digest = ?", [digest]):
+                self._unstored[digest] = vector
+                if len(self._unstored) > _MOST_UNSTORED:
+                    self._unstored.popitem(last=False)
 
     def trim(self, in_use: Iterable[bytes], spare: int) -> None:
         """Keeps the newest `spare` unused vectors, for the branch that one switches back to."""

@@ -117,6 +117,12 @@ class FolderIndexer:
             self.hurry()
             self.caught_up.wait(max(0, self._awaited_until - time.monotonic()))
 
+    def await_caught_up(self) -> None:
+        """As `await_fill`, however long it takes."""
+        if not self.caught_up.is_set():
+            self.hurry()
+            self.caught_up.wait()
+
     def hint(self, parts: Iterable[str]) -> None:
         """Asks for a look at these files or folders, soon. The root is `""`."""
         matters = [p for p in parts if not p or self.rules.takes(p) or self.rules.enters(p)]
@@ -156,13 +162,14 @@ class FolderIndexer:
             log.error("indexing failed", root=str(self.root), exc_info=True)
             known = isinstance(error, MemdError)
             self.error = str(error) if known else f"Indexing failed: {error!r}."
+        if self._stopped:
+            return
         if "" in parts:
             self._sweep_at = time.monotonic() + self._rest_until_sweep()
             self.caught_up.set()
         elif self.error:
             self._sweep_at = min(self._sweep_at, time.monotonic() + self._rest_until_sweep())
-        if not self._stopped:
-            self._looks.ask(self, min(self._sweep_at, self._release_at))
+        self._looks.ask(self, min(self._sweep_at, self._release_at))
 
     def reconcile(self, parts: Iterable[str] = ("",)) -> None:
         """Returns once the index holds what these files or folders hold now."""

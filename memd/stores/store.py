@@ -164,7 +164,7 @@ class Store(IndexFeed[Header]):
 
     def settle(self) -> None:
         """Returns once all that is on disk now is keyword-searchable."""
-        self.indexer.caught_up.wait()
+        self.indexer.await_caught_up()
         self.recover_late_words()
         self.indexer.reconcile()
 

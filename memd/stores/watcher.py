@@ -103,39 +103,42 @@ class Watcher:
         self._by_root = by_root
         self.refused.difference_update(waiting)
         modest_first = sorted(waiting, key=lambda listener: len(self._folders[listener]))
-        while not self._renew() and modest_first:
-            greediest = modest_first.pop()
-            self._folders[greediest], waiting[greediest] = [], {""}
-            self.refused.add(greediest)
+        try:
+            while not self._renew() and modest_first:
+                greediest = modest_first.pop()
+                waiting[greediest] = {""}
+                self.refused.add(greediest)
+        except FileNotFoundError:  # a folder went just now
+            self._waiting = {listener: scanned or {""} for listener, scanned in waiting.items()}
+            self._is_outdated, waiting = True, {}
         now = time.monotonic()
         self._resting_until = now + (now - began) * _REST_PER_SECOND_OF_RENEWAL
         for listener, scanned in waiting.items():
             listener.look_again(scanned)
 
     def _renew(self) -> bool:
-        for _ in range(3):
-            paths = [*filter(os.path.isdir, {p for each in self._folders.values() for p in each})]
-            stream = watchfiles.watch(
-                *paths,
-                watch_filter=None,
-                debounce=20,
-                step=5,
-                rust_timeout=5,
-                yield_on_timeout=True,
-                force_polling=False,
-                recursive=_RECURSIVE,
-            )
-            try:
-                changes = next(stream)  # the watches begin here, not before
-            except FileNotFoundError:  # a folder went just now
-                continue
-            except Exception as error:
-                log.warning("cannot watch", error=str(error), folders=len(paths))
-                return False
-            self._streams.append(stream)
-            self._announce(changes)
-            return True
-        return False
+        wishes = (each for listener, each in self._folders.items() if listener not in self.refused)
+        paths = [*filter(_is_readable, {path for each in wishes for path in each})]
+        stream = watchfiles.watch(
+            *paths,
+            watch_filter=None,
+            debounce=20,
+            step=5,
+            rust_timeout=5,
+            yield_on_timeout=True,
+            force_polling=False,
+            recursive=_RECURSIVE,
+        )
+        try:
+            changes = next(stream)  # the watches begin here, not before
+        except FileNotFoundError:
+            raise
+        except Exception as error:
+            log.warning("cannot watch", error=str(error), folders=len(paths))
+            return False
+        self._streams.append(stream)
+        self._announce(changes)
+        return True
 
     def _run(self) -> None:
         last_event = last_tick = 0.0
@@ -148,7 +151,7 @@ class Watcher:
                 self._relay(self._streams.popleft())  # what it saw before its successor began
             if self._streams and self._relay(self._streams[0]):
                 last_event = time.monotonic()
-            elif time.monotonic() - last_event > _BUSY_SECONDS:
+            elif not self._streams or time.monotonic() - last_event > _BUSY_SECONDS:
                 self._stopped.wait(_IDLE_PAUSE_SECONDS)
             self.looks.start_due()
             if time.monotonic() - last_tick > 1:
@@ -162,10 +165,11 @@ class Watcher:
         except Exception as error:  # one name that is not UTF-8 breaks it for good
             log.warning("watcher restarted", error=repr(error))
             with self._lock:
-                if self._streams[-1] is stream and not self._renew():
-                    self._stopped.wait(1)
-            for listener in list(self._folders):
-                listener.look_again([""])
+                if self._streams and self._streams[0] is stream:
+                    self._streams.popleft()
+                for listener in self._folders:
+                    self._waiting.setdefault(listener, set()).add("")
+                self._is_outdated = True
             return False
         self._announce(changes)
         return bool(changes)
@@ -178,3 +182,7 @@ class Watcher:
                     hints.setdefault(listener, []).append(path[len(root) + 1 :])
         for listener, parts in hints.items():
             listener.hint(parts)
+
+
+def _is_readable(folder: str) -> bool:
+    return os.path.isdir(folder) and os.access(folder, os.R_OK)

@@ -8,6 +8,7 @@ import socket
 import stat
 import sys
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -216,3 +217,17 @@ def test_a_terminated_relay_empties_its_process_group_before_it_is_reaped(home, 
             os.waitid(os.P_PID, agent.process.pid, os.WEXITED | os.WNOWAIT)
         with pytest.raises(ProcessLookupError):
             os.killpg(agent.process.pid, 0)
+
+
+def test_a_relay_leaves_a_hanging_host_that_has_lost_its_socket(memd):
+    put(memd.notes / "log.md", "Start.\n")
+    memd.env["HOMEBREW_TOKEN"] = "for the agent alone"
+    with Conversation(memd.settle()) as agent:
+        agent.open()
+        agent.ask("ping")
+        (host,) = hosts_of(memd)
+        if sys.platform == "linux":
+            assert b"HOMEBREW" not in Path(f"/proc/{host}/environ").read_bytes()
+        with frozen(host):
+            os.unlink(f"{memd.socket}.mcp")  # as `memd stop` does once its patience has ended
+            assert "Start." in agent.use("get", id="notes:log")

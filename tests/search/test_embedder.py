@@ -20,7 +20,7 @@ from memd.search.reader import Reader
 from memd.search.service import search
 from memd.search.vector_cache import VectorCache
 from memd.search.vectors import Vectors, cosines
-from tests.harness import MODELS, note, wait_until
+from tests.harness import MODELS, note, put, wait_until
 
 
 def long_note(name):
@@ -238,3 +238,10 @@ def test_a_slow_endpoint_keeps_no_failed_command_past_its_hooks_deadline(home, e
     }
     home.call("agent.event", agent="claude", kind="tool_failed", deadline=0, **failure)
     assert not endpoint.has_had("walrus")
+
+
+def test_without_a_cache_a_long_record_is_still_embedded_once(root, index, embed, endpoint):
+    put(root / "vectors", "A file is in the folder's way.")
+    paragraphs = (f"Part {i} begins. " + "More words follow here. " * 6 for i in range(200))
+    embed(index.add(a="\n\n".join(paragraphs)))
+    assert endpoint.has_had("Part 7 ") == endpoint.has_had("Part 199 ") == 1

@@ -1,6 +1,8 @@
 import os
 import random
 
+import pytest
+
 from tests.harness import note, put
 
 
@@ -27,3 +29,14 @@ def test_a_start_chooses_from_a_large_store_as_if_it_looked_at_every_record(inde
             patch.setattr("memd.search.shortlist.OTHERS", 0)
             assert chosen == index.context(budget=budget)
     assert len(index.shortlist.files()) < len(index.by_file)
+
+
+@pytest.mark.parametrize("cause", ["unconfirmed", "excluded"])
+def test_an_old_record_comes_when_none_of_the_newer_ones_may(index, monkeypatch, cause):
+    monkeypatch.setattr("memd.search.shortlist.OTHERS", 10)
+    os.utime(put(index.root / "old.md", note("Ask first.", written_by="person")), (0, 1e9))
+    newer = {f"n{i}": note(f"Fact {i}.", written_by="agent") for i in range(50)}
+    index.add(**newer).confirmed_only = cause == "unconfirmed"
+    excluded = [f"s:{name}" for name in newer if cause == "excluded"]
+    result = index.context(budget=280, exclude=excluded)
+    assert (result["ids"], result["omitted"]) == (["s:old"], 0)

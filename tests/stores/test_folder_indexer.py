@@ -268,3 +268,19 @@ def test_sweeps_share_one_budget_and_a_small_folder_does_not_wait_for_a_large_on
     assert pace.rest_after("small", 0.001) == 120
     rests = [pace.rest_after(number, 0.1) for number in [*range(200), *range(200)]][200:]
     assert sum(0.1 / rest for rest in rests) <= 0.001
+
+
+def test_folders_that_keep_vanishing_cost_nobody_their_watches(follow, store, monkeypatch):
+    failures = iter(range(5))
+
+    def unlucky(*paths, watch=watchfiles.watch, **options):
+        if next(failures, None) is not None:
+            raise FileNotFoundError
+        yield from watch(*paths, **options)
+
+    monkeypatch.setattr("watchfiles.watch", unlucky)
+    mirror = follow(store)
+    for text in ("two", "six"):
+        put(store / "a.md", text)
+        mirror.becomes({"a.md": text})
+    assert not mirror.indexer.polling

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -18,7 +19,7 @@ from memd.paths import Paths
 _PATIENCE_SECONDS = 10
 _ATTEMPTS = 3
 # The host outlives its agent, so it gets only what Python needs, and what tells whose it is.
-_CARRIED = ("PYTHON", "LD_", "DYLD_", "HOME", "MEMD_HOME")
+_CARRIED = re.compile("(PYTHON|LD_|DYLD_).*|HOME|MEMD_HOME")
 
 
 def join(paths: Paths, hello: bytes) -> socket.socket:
@@ -75,7 +76,7 @@ def _start(path: Path) -> None:
         arguments = [str(listener.fileno()), str(path.stat().st_ino)]
         host = subprocess.Popen(
             [sys.executable, "-P", "-m", "memd.agents.mcp.host", *arguments],
-            env={name: value for name, value in os.environ.items() if name.startswith(_CARRIED)},
+            env={name: value for name, value in os.environ.items() if _CARRIED.fullmatch(name)},
             cwd="/",
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
 
+from memd import sockets
 from memd.agents.mcp import frames
 from memd.api import Json
 from memd.paths import Paths
@@ -22,10 +23,17 @@ class Link:
     ) -> None:
         self._paths, self._follow_roots, self._deliver = paths, follow_roots, deliver
         self._outgoing: SimpleQueue[bytes | None] = SimpleQueue()
+        self._joined: tuple[socket.socket, int | None] | None = None  # with its file's identity
         threading.Thread(target=self._read, daemon=True).start()
 
     def send(self, kind: str, **keys: object) -> None:
         self._outgoing.put(frames.encode(kind, **keys))
+
+    def end_if_stopped(self) -> None:
+        """A host that hangs does not end at `memd stop`, but it loses its socket's file."""
+        with suppress(OSError):
+            if self._joined and self._joined[1] != sockets.identity(self._paths.mcp_socket):
+                self._joined[0].shutdown(socket.SHUT_RDWR)
 
     def _read(self) -> None:
         try:
@@ -42,7 +50,10 @@ class Link:
         from memd.agents.mcp import calls, hosting
 
         hello = frames.encode("hello", follow_roots=self._follow_roots, **calls.offer())
-        return hosting.join(self._paths, hello)
+        link = hosting.join(self._paths, hello)
+        with suppress(OSError):
+            self._joined = link, sockets.identity(self._paths.mcp_socket)
+        return link
 
     def _write(self, link: socket.socket) -> None:
         with link, suppress(OSError):

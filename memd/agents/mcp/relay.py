@@ -20,6 +20,7 @@ from memd.paths import Paths
 
 _HOSTS_PER_REQUEST = 3
 _FAREWELL_SECONDS = 5
+_CHECK_SECONDS = 1
 _HANDSHAKE_ID = "memd-relay-handshake"
 
 
@@ -76,10 +77,17 @@ class Relay:
     def run(self) -> None:
         threading.Thread(target=self._read_input, daemon=True).start()
         while self._deadline is None:
-            self._steps.get()()
+            self._next_step()()
         with suppress(Empty):  # a script may close its end, and still read the answers
             while self._open:
                 self._steps.get(timeout=max(0, self._deadline - time.monotonic()))()
+
+    def _next_step(self) -> Callable[[], None]:
+        while self._open and self._link:
+            with suppress(Empty):
+                return self._steps.get(timeout=_CHECK_SECONDS)
+            self._link.end_if_stopped()
+        return self._steps.get()
 
     def _read_input(self) -> None:
         try:

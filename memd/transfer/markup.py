@@ -8,7 +8,7 @@ from bs4.builder._htmlparser import BeautifulSoupHTMLParser, HTMLParserTreeBuild
 from memd.errors import InvalidInput, TooLarge
 
 _MAX_TAGS = 250_000  # each takes up to a kilobyte of memory
-_MAX_DEPTH = 150  # deeper tags become siblings, as in a browser
+MAX_DEPTH = 2500  # old pages leave a tag open on each line
 # The end tags that a page may leave out before each of these.
 _ENDED_BY = {
     "p": {"p"},
@@ -37,8 +37,10 @@ class _Parser(BeautifulSoupHTMLParser):
         self, tag: str, attrs: list[tuple[str, str | None]], handle_empty_element: bool = True
     ) -> None:
         around = self.soup.tagStack
-        while len(around) > _MAX_DEPTH or around[-1].name in _ENDED_BY.get(tag, ()):
+        while around[-1].name in _ENDED_BY.get(tag, ()):
             self.handle_endtag(around[-1].name)
+        if len(around) > MAX_DEPTH:
+            raise TooLarge(f"is over the limit of {MAX_DEPTH:,} tags inside each other")
         super().handle_starttag(tag, attrs, handle_empty_element)
         # bs4 lists every `<br>` and `<img>` here, and searches the list at each end tag.
         self.already_closed_empty_element.clear()

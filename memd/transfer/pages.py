@@ -1,6 +1,7 @@
 """HTML as markdown, at a cost that grows no faster than the page."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable
 from urllib.parse import urljoin, urlsplit
@@ -10,9 +11,10 @@ from markdownify import MarkdownConverter
 
 from memd.errors import TooLarge
 from memd.records.files import MAX_RECORD_BYTES
-from memd.transfer.markup import tree_of
+from memd.transfer.markup import MAX_DEPTH, tree_of
 
 _MAX_COLUMNS = 1000  # of one cell, as in markdownify
+_CALLS_A_LEVEL = 3  # markdownify recurses
 _NO_CONTENT = {
     "script", "style", "noscript", "template", "svg", "iframe", "nav", "button", "select", "title",
 }  # fmt: skip
@@ -28,7 +30,12 @@ def from_html(text: str, url: str) -> tuple[str, str]:
         clutter.name, clutter.attrs = "script", {}
     main = page.find(lambda tag: tag.name == "main" or tag.get("role") == "main")
     content = main if main and main.get_text().strip() else page
-    return title, _Converter(url).convert_soup(content).strip()
+    calls = sys.getrecursionlimit()
+    sys.setrecursionlimit(calls + _CALLS_A_LEVEL * MAX_DEPTH)
+    try:
+        return title, _Converter(url).convert_soup(content).strip()
+    finally:
+        sys.setrecursionlimit(calls)
 
 
 def _is_clutter(tag: Tag) -> bool:

@@ -1,11 +1,12 @@
 """Which files go into an export."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from memd.config import PolicyConfig
-from memd.errors import MemdError
+from memd.errors import MemdError, TooLarge
 from memd.records.files import is_store_file, read_file
 from memd.records.rules import StoreRules
 from memd.records.scan import printable, scan
@@ -14,7 +15,7 @@ from memd.stores.layout import StoreSpec, real
 from memd.stores.policy import Policy
 from memd.transfer import archive
 from memd.transfer.report import Report
-from memd.transfer.settings import without_credentials
+from memd.transfer.settings import check_limits, without_credentials
 
 
 class _EveryFile(StoreRules):
@@ -43,6 +44,11 @@ def pack(
     manifest = archive.Manifest(archive.VERSION, str(real(Path.home())), packed, scores)
     files = (file for spec in stores for file in _files(spec, stores[spec], policy, report))
     archive.write(path, manifest, cleaned, files)
+    try:
+        archive.inspect(path, room=sys.maxsize)
+        check_limits(cleaned, Path("config.toml"))
+    except TooLarge as limit:
+        report.notes.append(f"The archive is whole, but `memd import` will refuse it: {limit}")
     if scores:
         report.part("quality history")["added"] = len(scores)
     return report

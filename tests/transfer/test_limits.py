@@ -11,10 +11,12 @@ from contextlib import closing
 
 import pytest
 
+from memd.config import PolicyConfig
 from memd.errors import StorageError, TooLarge
 from memd.transfer import archive, converting
 from memd.transfer.converting import converted
 from memd.transfer.fetching import Document
+from memd.transfer.packing import pack
 from memd.transfer.tar import Reader
 from tests.harness import put
 from tests.transfer.test_export_import import craft
@@ -140,6 +142,8 @@ def test_a_large_page_is_converted_or_refused(root):
         ("<table>" + "<tbody><tr><td>a</td></tr></tbody>" * 5000, "| a |\n" * 4000),
         ("Text" + "<a " * 100_000, "Text"),
         ("<b>" * 1_000_000, "250,000 tags"),
+        ("<div>" * 2490 + "Text", "Text"),
+        ("<div>" * 2501, "2,500 tags inside each other"),
         ("<table><tr>" + "<td colspan=1000></td>" * 3000, "4 MiB as markdown"),
         (f"<ol start={'9' * 4000}><li>" + "a\n" * 100_000, "1. a\n   a"),
     ]
@@ -167,3 +171,19 @@ def test_no_page_is_worked_on_without_end(monkeypatch):
 )
 def test_lists_and_tables_need_no_end_tags(page, text):
     assert converted(Document("a.html", page.encode()))[1] == text
+
+
+@pytest.mark.parametrize("before", ["<font>" * 500, "<div>" * 500 + "</div>" * 500])
+def test_what_follows_deep_nesting_is_converted_as_ever(before):
+    rest = "<pre><code>if x:\n  y</code></pre><nav><a>No</a></nav><table><tr><th>a</table><p>End"
+    plain, deep = (f"<div><main>{start}{rest}</main></div>".encode() for start in ("", before))
+    assert converted(Document("a.html", deep)) == converted(Document("a.html", plain))
+
+
+def test_an_export_says_if_no_import_will_take_it(root, monkeypatch):
+    def notes(config):
+        return " ".join(pack(root / "a.tar.gz", {}, config, PolicyConfig(), []).notes)
+
+    assert not notes("") and "2,000 values" in notes(f"a = {[0] * 3000}")
+    monkeypatch.setattr(archive, "_MAX_MANIFEST_BYTES", 1)
+    assert "manifest.json is over the limit" in notes("")

@@ -20,7 +20,7 @@ from memd.api.activity import (
     RecordChange,
 )
 from memd.api.sync import Undone
-from memd.errors import InvalidInput, MemdError, NotFound
+from memd.errors import InvalidInput, MemdError, NotFound, TooLarge
 from memd.paths import Paths
 from memd.records.diffs import diff
 from memd.records.times import format_time, parse_since, start_of_day
@@ -135,8 +135,12 @@ class Activities:
     def _with_diff(self, feed: _Feed, change: PastChange) -> RecordChange:
         described = self._described(feed, change)
         if described["undoable"]:
-            versions = feed.source.versions_of(feed.store, change)
-            described["diff"] = diff(change.old_file or change.file, change.file, *versions)
+            try:
+                versions = feed.source.versions_of(feed.store, change)
+            except TooLarge as limit:
+                described["undoable"], described["diff"] = False, f"{limit}\n"
+            else:
+                described["diff"] = diff(change.old_file or change.file, change.file, *versions)
         return described
 
 

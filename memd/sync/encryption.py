@@ -65,9 +65,15 @@ class Encrypted:
                         f"a pattern in {_FILE} passes the limit of {MAX_WILDCARDS} wildcards"
                     )
             self._patterns += compile_gitattributes_patterns(rules, base=os.fsencode(folder))
+        self._holding = [
+            pattern for pattern, values in self._patterns if values[_FILTER] not in _PLAIN_FILTERS
+        ]
 
     def __contains__(self, file: str) -> bool:
-        return match_path(self._patterns, os.fsencode(file)).get(_FILTER) not in _PLAIN_FILTERS
+        path = os.fsencode(file)
+        if not any(pattern.match(path) for pattern in self._holding):  # LFS may have thousands
+            return False
+        return match_path(self._patterns, path).get(_FILTER) not in _PLAIN_FILTERS
 
 
 def _unquoted(pattern: re.Match[str]) -> str:

@@ -13,7 +13,7 @@ from memd.api.sync import (
     Undone,
     UndoParams,
 )
-from memd.errors import InvalidInput, NotFound
+from memd.errors import InvalidInput, NotFound, TooLarge
 from memd.records.diffs import diff
 from memd.records.times import format_time
 from memd.records.writer import holding
@@ -26,6 +26,7 @@ from memd.sync.ledger import Id
 from memd.sync.service import Sync
 
 _REVISION_DIGITS = 10
+_OVERSIZED = "A version in this change is over the limit of 4 MiB. Only git can show it."
 
 
 class RecordHistory:
@@ -40,7 +41,7 @@ class RecordHistory:
             raise NotFound(f"There is no record {params.id}, and history has none of that name.")
         pairs = list(zip(versions, [*versions[1:], None], strict=False))[: params.limit]
         blobs = [v.change.blob for v in versions[: params.limit + 1] if v.change.blob]
-        contents = self.contents(store, blobs) if params.diff and blobs else None
+        contents = self._read(store, blobs) if params.diff and blobs else None
         return {"id": params.id, "versions": [_describe(*pair, contents) for pair in pairs]}
 
     def restore(self, params: HistoryRestoreParams) -> Written:
@@ -82,9 +83,16 @@ class RecordHistory:
         return closing(HistoryIndex(path))
 
     def contents(self, store: Store, blobs: list[Id]) -> dict[Id | None, bytes]:
+        """Refuses an oversized version, which a caller would take for a deletion."""
+        found = self._read(store, blobs)
+        if None in found.values():
+            raise TooLarge(_OVERSIZED)
+        return {blob: data for blob, data in found.items() if data is not None}
+
+    def _read(self, store: Store, blobs: list[Id]) -> dict[Id, bytes | None]:
         target = self._sync.synced(store).target
         found = self._sync.pool.run(
-            ReadJob(target, blobs), target.config.timeout_seconds, list[bytes]
+            ReadJob(target, blobs), target.config.timeout_seconds, list[bytes | None]
         )
         return dict(zip(blobs, found, strict=True))
 
@@ -102,7 +110,7 @@ def revision_name(version: Version) -> str:
 
 
 def _describe(
-    version: Version, earlier: Version | None, contents: dict[Id | None, bytes] | None
+    version: Version, earlier: Version | None, contents: dict[Id, bytes | None] | None
 ) -> RecordVersion:
     change, old = version.change, earlier.change.blob if earlier else None
     described: RecordVersion = {
@@ -114,6 +122,9 @@ def _describe(
         "subject": version.subject,
     }
     if contents is not None:
-        sides = contents.get(old), contents.get(change.blob)
-        described["diff"] = diff(change.source or change.file, change.file, *sides)
+        before, after = (contents[blob] if blob else b"" for blob in (old, change.blob))
+        if before is None or after is None:
+            described["diff"] = f"{_OVERSIZED}\n"
+        else:
+            described["diff"] = diff(change.source or change.file, change.file, before, after)
     return described

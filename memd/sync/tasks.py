@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from memd.errors import NotFound, Refused, TooLarge, Unavailable
+from memd.errors import NotFound, Refused, Unavailable
 from memd.sync import addresses, first_copy, jobs, trailers
 from memd.sync.contents import Damaged
 from memd.sync.first_copy import FirstCopy
@@ -133,12 +133,11 @@ def _persist(
     raise Unavailable("Files kept vanishing while they were read. memd will try again.")
 
 
-def _read(space: Workspace, blob: Id) -> bytes:
-    if (data := space.blob(blob)) is not None:
-        return data
-    if blob in space.objects:
-        raise TooLarge("That version is over the limit of 4 MiB. Only git can show it.")
-    raise NotFound("That version is not on this machine. Run `memd sync` first.")
+def _read(space: Workspace, blob: Id) -> bytes | None:
+    """`None` for an oversized one."""
+    if blob not in space.objects:
+        raise NotFound("That version is not on this machine. Run `memd sync` first.")
+    return space.blob(blob)
 
 
 def _holds_code(job: jobs.CodeJob, deadline: Deadline) -> bool:

@@ -24,7 +24,7 @@ class Forge:
         size, packer = sum(map(len, pieces)), zlib.compressobj(1)
         data = b"".join([*map(packer.compress, pieces), packer.flush()])
         return self._add(
-            _id_of(kind, pieces), pack_object_header(_KINDS[kind], None, size, SHA1), data
+            id_of(kind, pieces), pack_object_header(_KINDS[kind], None, size, SHA1), data
         )
 
     def blob(self, *pieces):
@@ -77,10 +77,10 @@ class Forge:
 
 
 def blob_id(*pieces):
-    return _id_of(b"blob", pieces)
+    return id_of(b"blob", pieces)
 
 
-def _id_of(kind, pieces):
+def id_of(kind, pieces):
     digest = hashlib.sha1(b"%s %d\0" % (kind, sum(map(len, pieces))))
     for piece in pieces:
         digest.update(piece)

@@ -11,12 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from memd.errors import TooLarge
 from memd.sync import tasks
 from memd.sync.git import limits, remote
 from memd.sync.jobs import CodeJob, ReadJob
 from tests.harness import git
-from tests.sync.forged import FILE, FOLDER, MIB, Forge, blob_id
+from tests.sync.forged import FILE, FOLDER, MIB, Forge, blob_id, id_of
 from tests.sync.histories import address_of
 from tests.sync.members import TOKEN, numbered
 from tests.sync.servers import serving, sshd
@@ -105,8 +104,7 @@ def test_oversized_files_are_skipped_and_named_while_the_rest_syncs(team, url):
         endless.hex(),
     ]
     assert sum(path.stat().st_size for path in ana.state.glob("repo.git/objects/*/*")) < 50_000
-    with pytest.raises(TooLarge):
-        tasks.perform(ReadJob(ana.target, [large.hex().encode()]), ana, nullcontext)
+    assert tasks.perform(ReadJob(ana.target, [large.hex().encode()]), ana, nullcontext) == [None]
 
 
 @over("path", "http")
@@ -172,6 +170,21 @@ def test_too_many_paths_are_refused_once_and_sync_goes_on_when_they_are_gone(
         assert sync(member, upkeep=True).error is None and member.files() == {"b.md": "ours\n"}
 
 
+@over("http")
+def test_sync_goes_on_after_an_oversized_tree_that_came_as_a_delta(team, url):
+    ana, forge = team.join(url), Forge(team)
+    ana.sync()
+    block = b"100644 %s\0%s" % (b"x" * (len(BLOCK) - 28), forge.blob(b"x\n"))
+    base, times = forge.whole(b"tree", block), 33 * 16
+    large = forge.repeated(base, len(block), times, id_of(b"tree", [block] * times))
+    forge.push({b"many": (FOLDER, large), b"base": (FOLDER, base)})
+    small = forge.tree([(FILE, b"c.md", forge.blob(b"c\n"))])
+    forge.push({b"many": (FOLDER, small), b"base": None})
+    for member in (ana, team.join(url)):
+        assert sync(member, upkeep=True).error is None
+        assert member.files() == START | {"many/c.md": "c\n"}
+
+
 @over("path")
 def test_what_is_hidden_or_nested_too_deeply_costs_only_its_objects(team, url):
     ana, forge = team.join(url), Forge(team)
@@ -192,7 +205,7 @@ def test_a_glance_at_a_branch_is_bounded_too(team, url):
     ("name", "content", "cause"),
     [
         (b".gitattributes", TEXT * 5, "256 KiB"),
-        (b".gitattributes", b"*a" * 40 + b"*b filter=crypt\n", "5 wildcards"),
+        (b".gitattributes", b"*a*a*a*b filter=crypt\n", "3 wildcards"),
         (b"x.md", TEXT * 4, "2 GiB"),
     ],
     ids=["attributes", "pattern", "records"],

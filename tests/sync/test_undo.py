@@ -44,3 +44,20 @@ def test_a_rename_that_was_edited_since_is_left_as_one_record(team, daemon):
     ana.client.append("notes:b", "heron")
     assert ana.run("restore", "--undo", renamed).returncode == 1
     assert ana.files("walrus") == ["b.md"]
+
+
+def test_an_oversized_version_hides_no_other_and_is_never_taken_for_a_deletion(team, daemon):
+    team.start({"a.md": "one\n"}, size=1)
+    revisions = []
+    for text in ("two\n", "large\n" * 2**20, "four\n", "five\n"):
+        team.by_hand(lambda clone, text=text: put(clone / "a.md", text))
+        revisions.append(team.tip()[:10])
+    ana = daemon("ana")
+    ana.sync()
+    shown = ana.ok("history", "notes:a", "--diff")
+    assert "+two" in shown and "+five" in shown and shown.count("4 MiB") == 2
+    changes = ana.client.call("activity", id="notes:a", rev=revisions[2])["changes"]
+    assert "4 MiB" in changes[0]["diff"] and not changes[0]["undoable"]
+    for revision in revisions[1:3]:
+        assert "4 MiB" in ana.run("restore", "--undo", revision).stderr
+    assert ana.files("five") == ["a.md"]

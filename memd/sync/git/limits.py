@@ -19,7 +19,7 @@ MAX_COMMIT_BYTES = 16 * MIB  # of a larger one, only the head is read
 HEAD_BYTES = 2**16
 MAX_PARENTS = 100
 MAX_ATTRIBUTES_BYTES = 2**18
-MAX_WILDCARDS = 5  # in one pattern, whose matching time grows with that power
+MAX_WILDCARDS = 3  # in one pattern, whose matching time grows with that power
 MAX_INCOMING_BYTES = 2 * GIB  # of the records that one round brings
 
 # Of one fetch:

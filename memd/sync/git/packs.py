@@ -171,7 +171,8 @@ def _note_absent(objects: Objects, commits: list[Id]) -> None:
     for commit in map(objects.commit, commits):
         parent = next(filter(objects.__contains__, commit.parents), None)
         before = objects.commit(parent).tree if parent else None
-        for _, entry in additions(objects, before, commit.tree, seen.__contains__):
+        for old, entry in additions(objects, before, commit.tree, seen.__contains__):
             seen.add(entry.id)
-            if entry.id not in objects:
-                objects.leave_out(entry.id)
+            for id in (old, entry.id):  # `old` is read next, and its commit may yet be to come
+                if id and id not in objects:
+                    objects.leave_out(id)

@@ -30,6 +30,7 @@ class Schedule:
         self._first_poll_at = first_poll_at
         self._busy_seconds = BUSY_POLL_SECONDS
         self._worked_at = -math.inf
+        self._paced_at = -math.inf  # the last work that asked for `_busy_seconds`
         self._ended_at = -math.inf  # the last round; infinite while one runs
         self._hurried_at = math.inf
         self._jitter = 1.0  # keeps teammates, and one user's stores, from all calling at once
@@ -69,8 +70,9 @@ class Schedule:
     def worked(self, now: float, among: int = 1) -> None:
         """`among` is the count of the synced stores that this work is with."""
         seconds = max(BUSY_POLL_SECONDS, among / _BUSY_POLLS_A_SECOND)
-        if seconds <= self._busy_seconds or not self.is_in_use(now):
-            self._worked_at, self._busy_seconds = now, seconds
+        if seconds <= self._busy_seconds or now - self._paced_at >= WORK_SECONDS:
+            self._paced_at, self._busy_seconds = now, seconds
+        self._worked_at = now
 
     def conversation_began(self, now: float, among: int = 1) -> None:
         self.worked(now, among)

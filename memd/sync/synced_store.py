@@ -38,7 +38,7 @@ from memd.timers import Timers
 log = structlog.get_logger()
 
 _SURVEY_SECONDS = 600.0  # polls trust the watcher for so long
-_UPKEEP_DELAY_SECONDS, _FAILED_UPKEEP_SECONDS = 2.0, 6 * 3600.0
+_UPKEEP_DELAY_SECONDS, _MAX_UPKEEP_PAUSE_SECONDS = 2.0, 6 * 3600.0
 _IN_USE_PATIENCE_SECONDS, _IDLE_PATIENCE_SECONDS = 10.0, 120.0
 _AGAIN_SECONDS = 1.0
 _FEW_FILES = 200
@@ -74,6 +74,7 @@ class SyncedStore:
         self._round_address = target.address
         self._idle_at: Id | None = None  # the tip that the last whole round has dealt with
         self._surveyed_at = -math.inf
+        self._upkeep_pause = _UPKEEP_DELAY_SECONDS
         self._upkeep_at: float | None = None
         self._running = threading.Lock()
         self._planning = threading.RLock()  # guards the schedule and the count
@@ -357,7 +358,11 @@ class SyncedStore:
             self._pool.run(UpkeepJob(self.target), self.target.config.timeout_seconds, None)
         except MemdError as error:
             log.warning("upkeep failed", root=self.target.root, error=str(error))
-            self._upkeep_at = time.monotonic() + _FAILED_UPKEEP_SECONDS
+            # Soon at first, since a rewound secret may wait to be purged.
+            self._upkeep_pause = min(10 * self._upkeep_pause, _MAX_UPKEEP_PAUSE_SECONDS)
+            self._upkeep_at = time.monotonic() + self._upkeep_pause
+        else:
+            self._upkeep_pause = _UPKEEP_DELAY_SECONDS
 
     def _arm(self) -> None:
         with self._planning:

@@ -13,6 +13,7 @@ MAX_TURNS = 24  # reached only while nearly as many hosts are silent
 _AT_ONCE = 3
 _SHARED = 6  # past so many, only a host that has no turn gets one
 _STALLED_AT_ONCE = 4
+_SLOW_HOST_PATIENCE = 10.0  # more, for a claim on a host that keeps a job waiting
 
 
 class Claim(NamedTuple):
@@ -103,8 +104,13 @@ class Turns:
             self._has_usher = False
 
     def _admit(self) -> None:
-        for key, turn in sorted(self._waiting.items(), key=lambda each: each[1].rank):
-            now = time.monotonic()
+        now = time.monotonic()
+        slow = {t.claim.host for t in self._running if t.slow_at <= now and not t.claim.is_stalled}
+
+        def rank(turn: _Turn) -> float:
+            return turn.rank + (_SLOW_HOST_PATIENCE if turn.claim.host in slow else 0)
+
+        for key, turn in sorted(self._waiting.items(), key=lambda each: rank(each[1])):
             if sum(other.slow_at > now for other in self._running) >= _AT_ONCE:
                 return
             if self._has_room_for(turn.claim):

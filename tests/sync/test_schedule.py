@@ -125,6 +125,14 @@ def test_work_with_many_stores_polls_each_less_often_but_for_the_one_in_use():
     assert 70 < after_a_round(seen, 2) <= 80 and after_a_round(in_use, 2) <= 4
 
 
+def test_work_with_many_stores_keeps_one_in_use_after_its_own_work_has_ended():
+    schedule = Schedule(SyncConfig())
+    schedule.worked(0), schedule.worked(299, among=200)
+    assert schedule.is_in_use(598)
+    schedule.worked(301, among=200)
+    assert 70 < after_a_round(schedule, 302) <= 80
+
+
 def test_edits_that_a_start_finds_go_out_and_are_no_sign_of_work():
     schedule = Schedule(SyncConfig())
     schedule.edited(0, is_live=False)

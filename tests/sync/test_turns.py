@@ -50,6 +50,15 @@ def test_a_silent_host_ties_up_few_workers_and_keeps_no_other_waiting(jobs, monk
     assert sorted(name for name in jobs.begun if isinstance(name, int)) == [*range(6)]
 
 
+def test_other_hosts_go_before_more_jobs_for_a_silent_one(jobs, monkeypatch):
+    monkeypatch.setattr(turns, "SLOW_SECONDS", 0.2)
+    monkeypatch.setattr(turns, "_AT_ONCE", 1)
+    for name, host in enumerate(["silent", "silent", "live"]):
+        jobs.add(name, Claim(host))
+    wait_until(lambda: len(jobs.begun) == 3)
+    assert jobs.begun == [0, 2, 1]
+
+
 def test_stalled_stores_get_one_worker_for_each_host_and_take_nobodys_place(jobs, monkeypatch):
     monkeypatch.setattr(turns, "SLOW_SECONDS", 60)
     for number in range(40):

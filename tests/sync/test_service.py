@@ -1,6 +1,9 @@
+import time
+
 import pytest
 
 from memd.api.sync import SyncParams
+from memd.errors import Unavailable
 from memd.policy.review import ReviewQueue
 from memd.sync.jobs import RoundJob
 from memd.sync.service import Sync
@@ -37,3 +40,19 @@ def test_half_a_set_up_stays_local_and_says_why(local, sync, settings, cause):
     local.configure(stores={"notes": {"path": local.notes, "sync": settings}})
     state = sync.state_of(local.stores.get("notes"))
     assert state["state"] == "local" and cause in state["warnings"][0]
+
+
+def test_upkeep_that_fails_is_tried_again_soon_and_then_ever_later(local, sync, team, monkeypatch):
+    def die(*_):
+        raise Unavailable("The sync worker ended early.")
+
+    team.start({"a.md": "a\n"}, size=1)
+    table = {"path": local.notes, "sync": {"backend": "git", "remote": team.remote}}
+    local.configure(stores={"notes": table})
+    sync.sync(SyncParams())
+    synced, pauses = sync.synced(local.stores.get("notes")), []
+    monkeypatch.setattr(sync.pool, "run", die)
+    for _ in range(5):
+        synced._upkeep()
+        pauses.append(synced._upkeep_at - time.monotonic())
+    assert pauses == pytest.approx([20, 200, 2000, 20_000, 6 * 3600], abs=5)

@@ -27,7 +27,7 @@ from memd.transfer.tar import Reader
 VERSION = 1
 _MANIFEST = "manifest.json"
 _CONFIG = "config.toml"
-_MAX_MANIFEST_BYTES = 32 * 2**20
+_MAX_MANIFEST_BYTES = 256 * 2**20  # it has every quality score, at about 2 KB each
 _MAX_CONFIG_BYTES = 2**19
 _MAX_STORES = 2000
 _MAX_MEMBERS = 2_000_000

@@ -66,7 +66,7 @@ def test_an_archive_past_a_limit_is_refused_before_it_is_unpacked(root):
         (swollen(kind=tarfile.XGLTYPE), "64 KiB"),
         (swollen(kind=tarfile.GNUTYPE_LONGNAME), "64 KiB"),
         (swollen(kind=tarfile.GNUTYPE_LONGLINK), "64 KiB"),
-        (swollen("manifest.json"), "manifest.json is over the limit of 32 MiB"),
+        (swollen("manifest.json"), "manifest.json is over the limit of 256 MiB"),
         (swollen("config.toml"), "config.toml is over the limit of 0.5 MiB"),
         (swollen("stores/notes/a.md"), "over 256 MiB"),
         (swollen(kind=tarfile.GNUTYPE_SPARSE), "sparse"),

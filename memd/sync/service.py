@@ -144,13 +144,13 @@ class Sync:
         store.recover_late_words()
         if synced := self._synced.get(store):
             synced.sync(decisions)
-        store.indexer.caught_up.wait()
+        store.indexer.await_caught_up()
 
     def join(self, store: Store) -> SyncState:
         """Returns once the team's records are searchable, or that has failed."""
         if synced := self._synced.get(store):
             synced.join()
-        store.indexer.caught_up.wait()
+        store.indexer.await_caught_up()
         return self.state_of(store)
 
     def check(self) -> RemoteChecks:

@@ -1,7 +1,7 @@
 """Finds the documents worth ranking, with their raw scores by words and by meaning."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -38,10 +38,14 @@ class Candidate(Generic[M]):
 @contextmanager
 def reading(collections: Sequence[Collection[Any]]) -> Iterator[None]:
     """Holds these collections still. Do all work on candidates inside, and nothing slow."""
-    with ExitStack() as locks:
-        for collection in sorted(collections, key=id):
-            locks.enter_context(collection.lock)
+    locks = [collection.lock for collection in sorted(collections, key=id)]
+    for lock in locks:
+        lock.acquire()
+    try:
         yield
+    finally:
+        for lock in locks:
+            lock.release()
 
 
 def with_repair(collections: Sequence[Collection[Any]], query: Callable[[], T]) -> T:
@@ -106,12 +110,15 @@ class _Pool(Generic[M]):
     def __init__(self, collection: Collection[M], accept: Accept[M], depth: int) -> None:
         self.found: dict[int, Candidate[M] | None] = {}  # None: not accepted
         self._collection = collection
+        self._changes = collection.changes
         self._accept = accept
         self._depth = depth
 
     @property
     def is_current(self) -> bool:
         """Whether none of its candidates has been edited or removed."""
+        if self._collection.changes == self._changes:
+            return True
         by_id = self._collection.by_id
         return all(i in by_id for i, candidate in self.found.items() if candidate)
 
@@ -166,10 +173,11 @@ class _Pool(Generic[M]):
             limit *= _WIDENING
 
     def _candidate(self, document_id: int) -> Candidate[M] | None:
-        if document_id not in self.found:
-            document = self._collection.by_id.get(document_id)
-            accepted = document is not None and self._accept(self._collection, document)
-            self.found[document_id] = (
-                Candidate(self._collection, document) if accepted and document else None
-            )
-        return self.found[document_id]
+        if document_id in self.found:
+            return self.found[document_id]
+        collection, candidate = self._collection, None
+        document = collection.by_id.get(document_id)
+        if document is not None and self._accept(collection, document):
+            candidate = Candidate(collection, document)
+        self.found[document_id] = candidate
+        return candidate

@@ -45,7 +45,7 @@ def plain_terms(text: str) -> set[str]:
     terms = set(terms_of(text))
     words = _WORD.findall(text.lower())
     # A word is only taken for a stop word of the text's own language: "die" is none in English.
-    stop_words = max((_stop_words(words, language) for language in _LANGUAGES), key=len)
+    stop_words = _stop_words(words)
     if len(stop_words) < 2 and len(words) < 5:  # too little to tell the language by
         stop_words = set()
     grammar = filter(_GRAMMAR.fullmatch, terms)
@@ -55,11 +55,23 @@ def plain_terms(text: str) -> set[str]:
     return terms if terms <= plain.union(verbs) else plain
 
 
-def _stop_words(words: list[str], language: str) -> set[str]:
-    return set(words).difference(_without_stop_words(language).analyze(" ".join(words)))
+def _stop_words(words: list[str]) -> set[str]:
+    """Those of the language that has most."""
+    by_language: dict[str, set[str]] = {}
+    for word in set(words).difference(_without_stop_words(*_LANGUAGES).analyze(" ".join(words))):
+        for language in _languages_of(word):
+            by_language.setdefault(language, set()).add(word)
+    return max(filter(None, map(by_language.get, _LANGUAGES)), key=len, default=set())
 
 
 @functools.cache
-def _without_stop_words(language: str) -> tantivy.TextAnalyzer:
+def _languages_of(stop_word: str) -> list[str]:
+    return [each for each in _LANGUAGES if not _without_stop_words(each).analyze(stop_word)]
+
+
+@functools.cache
+def _without_stop_words(*languages: str) -> tantivy.TextAnalyzer:
     builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
-    return builder.filter(tantivy.Filter.stopword(language)).build()
+    for language in languages:
+        builder = builder.filter(tantivy.Filter.stopword(language))
+    return builder.build()

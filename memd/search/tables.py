@@ -71,8 +71,10 @@ class Tables:
 
     def passages_at(self, keys: Sequence[int]) -> dict[int, Passage]:
         query = "select key, line, heading, text from passages where key in "
-        rows = (row for part in batches(keys) for row in self._read(query + marks(len(part)), part))
-        found = {key: Passage(*passage) for key, *passage in rows}
+        found = {}
+        for part in batches(keys):
+            for key, line, heading, text in self._read(query + marks(len(part)), part):
+                found[key] = Passage(line, heading, text)
         if not all(key in found for key in keys):
             raise CacheDamaged(self, "a passage is missing from the tables")
         return found

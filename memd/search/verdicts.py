@@ -62,7 +62,7 @@ class Verdicts:
         return {file: verdict for each in found for file, verdict in each}
 
     def objection(self, record: IndexedRecord) -> Verdict | None:
-        return latest_objection(self.on(record))
+        return latest_objection(self.on(record)) if self else None
 
     def is_partly_right(self, record: IndexedRecord) -> bool:
         """Whether it is a pattern with a solution that nobody objects to."""

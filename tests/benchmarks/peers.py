@@ -79,8 +79,9 @@ def warm(search):
     return m.median_seconds(search, QUESTIONS[5:])
 
 
-def warm_over_socket(home):
-    """On one connection, as with the peers."""
+@contextmanager
+def over_socket(home):
+    """Yields a function that searches on one connection, as with the peers."""
     with socket.socket(socket.AF_UNIX) as link, link.makefile("rb") as replies:
         link.connect(str(home.socket))
 
@@ -90,7 +91,7 @@ def warm_over_socket(home):
             return json.loads(replies.readline())["result"]
 
         assert search("exception")["hits"]
-        return warm(search)
+        yield search
 
 
 def write_to_searchable(notes, finds, times):
@@ -117,35 +118,44 @@ def memd(root, size):
         m.write_corpus(home.notes, size)
         figures = {"cold keyword index": m.median_seconds(lambda _: home.start().settle())}
         figures["shell search"] = m.median_seconds(lambda q: home.ok("search", q), QUESTIONS[:31])
-        figures["warm keyword search"] = warm_over_socket(home)
+        with over_socket(home) as search:
+            figures["warm keyword search"] = warm(search)
         figures["keyword memory"] = m.resident_megabytes(home.process.pid)
         vectors = m.median_seconds(lambda _: home.configure(search={}).settle())
         assert home.client.search("class")["mode"] == "hybrid"
         figures["cold hybrid index"] = figures["cold keyword index"] + vectors
-        figures["warm hybrid search"] = warm_over_socket(home)
+        with over_socket(home) as search:
+            figures["warm hybrid search"] = warm(search)
         finds = lambda word: str(home.files(word, mode="keyword"))  # noqa: E731
         figures["write to searchable"] = write_to_searchable(home.notes, finds, 11)
-        return figures | {"hybrid memory": m.resident_megabytes(home.process.pid)}
+        return {"memd": figures | {"hybrid memory": m.resident_megabytes(home.process.pid)}}
 
 
 def qmd(root, size):
-    peer = Peer(root, size)
-    figures = {
-        "cold keyword index": peer.seconds("qmd", "collection", "add", peer.notes, "--name", "n"),
-        "shell search": m.median_seconds(
-            lambda q: peer.run("qmd", "search", q, "--json", "-n", "5"), QUESTIONS[:31]
-        ),
-    }
-    with peer.mcp("qmd", "mcp") as (call, pid):
+    """Its searches take turns with memd's, since the machine's speed drifts."""
+    peer, ours, theirs = Peer(root / "qmd", size), {}, {}
+    adding = ("qmd", "collection", "add", peer.notes, "--name", "n")
+    theirs["cold keyword index"] = peer.seconds(*adding)
+    with m.user(root / "memd") as home:
+        m.write_corpus(home.notes, size)
+        home.start().settle()
+        ours["shell search"], theirs["shell search"] = m.in_turns(
+            lambda query: home.ok("search", query),
+            lambda query: peer.run("qmd", "search", query, "--json", "-n", "5"),
+            QUESTIONS[:31],
+        )
+        with peer.mcp("qmd", "mcp") as (call, pid), over_socket(home) as our_search:
 
-        def search(query):
-            return call("query", searches=[{"type": "lex", "query": query}], rerank=False, limit=5)
+            def search(query):
+                searches = [{"type": "lex", "query": query}]
+                return call("query", searches=searches, rerank=False, limit=5)
 
-        assert "note-" in search("exception")
-        return figures | {
-            "warm keyword search": warm(search),
-            "keyword memory": tree_megabytes(pid),
-        }
+            assert "note-" in search("exception")
+            ours["warm keyword search"], theirs["warm keyword search"] = m.in_turns(
+                our_search, search, QUESTIONS, run=20
+            )
+            theirs["keyword memory"] = tree_megabytes(pid)
+    return {"memd": ours, "qmd": theirs}
 
 
 def lend_model(cache):
@@ -192,7 +202,7 @@ def basic_memory(root, size):
         figures["warm keyword search"] = warm(search)
         figures["warm hybrid search"] = warm(lambda query: search(query, "hybrid"))
         figures["write to searchable"] = write_to_searchable(peer.notes, search, 5)
-        return figures | {"hybrid memory": tree_megabytes(pid)}
+        return {"basic-memory": figures | {"hybrid memory": tree_megabytes(pid)}}
 
 
 def memsearch(root, size):
@@ -205,7 +215,7 @@ def memsearch(root, size):
 
     figures = {"cold hybrid index": peer.seconds("memsearch", "index", peer.notes)}
     assert "note-" in search("exception")
-    return figures | {"shell search": m.median_seconds(search, QUESTIONS[:3])}
+    return {"memsearch": figures | {"shell search": m.median_seconds(search, QUESTIONS[:3])}}
 
 
 TOOLS = {
@@ -223,10 +233,12 @@ def main():
     installed = {name: run for name, (run, program) in TOOLS.items() if shutil.which(program)}
     print("skipped:", ", ".join(TOOLS.keys() - installed.keys()) or "none")
     results = {}
-    for name, run in ({"memd": memd} | installed).items():
+    for run in (memd, *installed.values()):
         with m.scratch() as root:
-            results[name] = run(root / "home", arguments.records)
-        for figure, value in results[name].items():
+            for name, figures in run(root / "home", arguments.records).items():
+                results.setdefault(name, {}).update(figures)
+    for name, figures in results.items():
+        for figure, value in figures.items():
             shown = f"{value:.0f} MB" if "memory" in figure else f"{value * 1e3:.1f} ms"
             print(f"{name}, {figure}: {shown}", flush=True)
     for figure, peer, least in TARGETS:

@@ -1,6 +1,6 @@
 """The socket's methods, each declared once in the module of its topic.
 
-The daemon checks requests against these declarations, and `calls.py` and `docs/methods.md` are
+The daemon checks requests against these declarations, and `calls.py` and `docs/protocol.md` are
 made from them. Only the standard library's lightest modules are imported, since clients do so too.
 """
 

@@ -1,4 +1,4 @@
-"""Writes `Client`'s methods and the page of methods from the declarations in `memd.api`.
+"""Writes `Client`'s methods and the protocol's list of them from the declarations in `memd.api`.
 
 Run `python -m tests.api.generate` after changing one of them.
 """
@@ -15,7 +15,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Literal, NamedTuple, NotRequired, Union
 
 from memd.api import records
-from memd.api.base import AbsolutePath, EditParams, Method, PlaceParams
+from memd.api.base import AbsolutePath, EditParams, Method, PlaceParams, ScopeParams
 
 PROJECT = Path(__file__).parents[2]
 TOPICS = (
@@ -61,14 +61,8 @@ def _given(arguments: dict[str, Any], *paths: str) -> dict[str, Any]:
     return given | {{name: full_path(given[name]) for name in paths if given[name] is not None}}
 '''
 
-_PAGE = """\
-# Methods
-
-`python -m tests.api.generate` writes this page from the declarations in `memd/api/`.
-[Protocol](protocol.md) explains the wire, and the parameters that many methods share.
-
-A name with `?` may be left out, and one with `=` has a default. A `path` is absolute.
-"""
+PROTOCOL = "docs/protocol.md"
+_MARK = "<!-- python -m tests.api.generate writes the rest -->\n"
 
 
 class Parameter(NamedTuple):
@@ -182,9 +176,7 @@ def json_type(hint):
     texts = []
     for member in alternatives(hint):
         origin, arguments = typing.get_origin(member), typing.get_args(member)
-        if member == AbsolutePath:
-            texts.append("path")
-        elif origin is Literal:
+        if origin is Literal:
             texts += map(json.dumps, arguments)
         elif origin is list:
             texts.append(f"[{json_type(arguments[0])}]")
@@ -192,57 +184,69 @@ def json_type(hint):
             texts.append("object")
         else:
             texts.append(plain.get(member) or member.__name__)
-    return " or ".join(texts)
+    return "|".join(texts)
 
 
-def described_parameter(parameter):
-    name, hint, default = parameter
-    if default is REQUIRED:
-        return f"`{name}: {json_type(hint)}`"
-    if default is None:
-        return f"`{name}?: {json_type(hint).removesuffix(' or null')}`"
-    return f"`{name}: {json_type(hint)} = {json.dumps(default)}`"
+def described_parameter(name, hint, default):
+    """Only a choice or a shape gets its type: the name and the default tell the others'."""
+    is_choice = any(typing.get_origin(member) is Literal for member in alternatives(hint))
+    is_unset = default in (None, "") or default is False
+    text = f"{name}?" if is_unset else name
+    if is_choice or shapes_in(hint):
+        text += f": {json_type(hint).removesuffix('|null')}"
+    if is_unset or default is REQUIRED:
+        return text
+    return f"{text}={json.dumps(default)}"
 
 
-def shape_rows(hint, described):
-    """A row for each shape in a type that has none yet."""
+def described_key(name, hint):
+    """A single number, boolean or string needs no type."""
+    is_plain = alternatives(hint) in ([str], [int], [float], [bool])
+    return name if is_plain else f"{name}: {json_type(hint)}"
+
+
+def described_parameters(method):
+    groups = {"SCOPE": ScopeParams, "PLACE": PlaceParams}
+    group = next((name for name, base in groups.items() if issubclass(method.params, base)), None)
+    grouped = typing.get_type_hints(groups[group]) if group else {}
+    texts = [described_parameter(*each) for each in parameters(method) if each.name not in grouped]
+    return ", ".join([*texts, *filter(None, [group])])
+
+
+def shape_lines(hint, listed):
+    """A line for each shape in a type that has none yet."""
     for shape in shapes_in(hint):
-        if shape in described:
+        if shape in listed:
             continue
+        listed.add(shape)
         fields = typing.get_type_hints(shape, include_extras=True)
         has_entry = shape is not records.Entry and records.Entry.__required_keys__ <= fields.keys()
         keys = [
-            f"`{name}{'?' if name in shape.__optional_keys__ else ''}: {json_type(field)}`"
+            described_key(f"{name}?" if name in shape.__optional_keys__ else name, field)
             for name, field in fields.items()
             if not (has_entry and name in records.Entry.__required_keys__)
         ]
-        described.add(shape)
-        opening = "Those of Entry, and " if has_entry else ""
-        yield f"| {shape.__name__} | {opening}{', '.join(keys)} |"
+        yield f"- {shape.__name__}: {'an Entry with ' if has_entry else ''}`{', '.join(keys)}`"
         for field in fields.values():
-            yield from shape_rows(field, described)
+            yield from shape_lines(field, listed)
 
 
-def methods_page():
-    lines, described = [_PAGE], set()
+def protocol_page():
+    introduction = (PROJECT / PROTOCOL).read_text().partition(_MARK)[0]
+    lines, shapes, listed = [introduction + _MARK], [], set()
     for module, own in topics():
-        lines += [
-            f"## {module.__doc__}\n",
-            "| Method | Parameters | Result | |",
-            "|---|---|---|---|",
-        ]
-        shapes = []
+        lines.append(f"### {module.__doc__}\n")
         for method in own:
-            given = ", ".join(map(described_parameter, parameters(method)))
-            result = "`{}`" if method.result is NoneType else method.result.__name__
-            lines.append(f"| `{method.name}` | {given} | {result} | {method.summary} |")
+            result = "" if method.result is NoneType else f" → {method.result.__name__}"
+            call = f"{method.name}({described_parameters(method)})"
+            lines.append(f"- `{call}`{result}. {method.summary}")
             for hint in (*(each.hint for each in parameters(method)), method.result):
-                shapes += shape_rows(hint, described)
-        lines += ["\n| Shape | Keys |", "|---|---|", *shapes, ""]
-    return "\n".join(lines)
+                shapes += shape_lines(hint, listed)
+        lines.append("")
+    return "\n".join([*lines, "## Results\n", *sorted(shapes), ""])
 
 
-GENERATED = {"memd/api/calls.py": calls_module, "docs/methods.md": methods_page}
+GENERATED = {"memd/api/calls.py": calls_module, PROTOCOL: protocol_page}
 
 if __name__ == "__main__":
     for file, make in GENERATED.items():

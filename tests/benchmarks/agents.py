@@ -1,4 +1,8 @@
-"""What a hook costs an agent, and what hooks and MCP connections cost the daemon."""
+"""What a hook costs an agent, and what hooks and MCP connections cost the daemon.
+
+There are 10,000 records with the model, of which 2,000 are about files of a repository that has
+50,000. A hook is timed as a whole process, in turns with bare Python.
+"""
 
 import asyncio
 import signal

@@ -1,4 +1,9 @@
-"""`check` on a long history: `python -m tests.benchmarks.check`."""
+"""`check` on a long history: `python -m tests.benchmarks.check`.
+
+1,000 records each name a path and a symbol of a generated repository with 3,000 files and 20,000
+commits. A first check starts with no cache, and leaves the older symbols to the background. It is
+held against `git log --name-status`, and a repeated one against `git status`.
+"""
 
 import itertools
 import random

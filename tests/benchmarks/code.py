@@ -1,4 +1,8 @@
-"""Code search on Python's standard library: `python -m tests.benchmarks.code`. It needs ripgrep."""
+"""Code search on Python's standard library: `python -m tests.benchmarks.code`. It needs ripgrep.
+
+Indexing is held against tree-sitter's parse alone, a warm query against ripgrep, and an edit
+against the same in a tree of five files.
+"""
 
 import argparse
 import os

@@ -1,4 +1,7 @@
-"""How soon `memd mcp` lists its tools, and what each connection holds. Linux only."""
+"""How soon `memd mcp` lists its tools, and what each connection holds. Linux only.
+
+Memory is what the machine gets back when a process ends.
+"""
 
 import subprocess
 import sys

@@ -1,4 +1,7 @@
-"""`fix` against a hybrid search over the same patterns: python -m tests.benchmarks.fixes [COUNT]"""
+"""`fix` against a hybrid search over the same patterns: python -m tests.benchmarks.fixes [COUNT]
+
+`fix` gets a traceback, in turns with a search for the error's message.
+"""
 
 import random
 import sys

@@ -1,4 +1,7 @@
-"""A hybrid query against the model alone: python -m tests.benchmarks.hybrid [RECORDS]"""
+"""A hybrid query against the model alone: python -m tests.benchmarks.hybrid [RECORDS]
+
+The search goes over the socket, in turns with the model on the same question in this process.
+"""
 
 import argparse
 import shutil

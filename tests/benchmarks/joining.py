@@ -1,4 +1,8 @@
-"""What a long history costs: `python -m tests.benchmarks.joining [--small]`."""
+"""What a long history costs: `python -m tests.benchmarks.joining [--small]`.
+
+There are 1,000 records, and commits that each edit one, packed as a host keeps them. The newcomer
+starts with no daemon, and has no model.
+"""
 
 import os
 import shutil

@@ -1,4 +1,8 @@
-"""What many synced stores cost: `python -m tests.benchmarks.many_stores [COUNT]`. Linux only."""
+"""What many synced stores cost: `python -m tests.benchmarks.many_stores [COUNT]`. Linux only.
+
+Each store has ten records and a remote of its own. Memory and CPU include the sync workers. Idle
+CPU is taken over seven minutes, in which each store asks its remote once.
+"""
 
 import os
 import sys

@@ -1,4 +1,8 @@
-"""Merging a journal of 3 MB against one of 300 kB: python -m tests.benchmarks.merge"""
+"""Merging a journal of 3 MB against one of 300 kB: python -m tests.benchmarks.merge
+
+There are three kinds of journal with repeated lines, each edited at its ends and all over. The
+times are of the CPU.
+"""
 
 import random
 import sys

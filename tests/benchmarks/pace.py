@@ -1,4 +1,9 @@
-"""Sync's default pace over http: `python -m tests.benchmarks.pace [--small] [news] [idle]`."""
+"""Sync's default pace over http: `python -m tests.benchmarks.pace [--small] [news] [idle]`.
+
+Daemons with the default settings use `git http-backend` on loopback. One saves 21 records, 3 to 20
+seconds apart, while another keeps searching. The idle one is left for an hour, and every HTTP
+request counts.
+"""
 
 import random
 import sys

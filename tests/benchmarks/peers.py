@@ -3,6 +3,9 @@
 Each peer is skipped unless its program (`qmd`, `bm`, `memsearch`) is on PATH. Each gets a
 throw-away home and its own copy of the records. Warm figures are memd's over its socket and the
 peers' over MCP.
+
+The records have about 60 words. memd and qmd are timed in turns. basic-memory is timed afterwards,
+so its ratios drift with the machine.
 """
 
 import argparse

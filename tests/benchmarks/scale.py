@@ -1,4 +1,10 @@
-"""One large store: python -m tests.benchmarks.scale [RECORDS] [--model]"""
+"""One large store: python -m tests.benchmarks.scale [RECORDS] [--model]
+
+The baselines are an in-memory SQLite FTS5 table of the same files, `grep -r`, and bare Python that
+imports `json` and `socket`. Each query opens a connection of its own. Saves follow one another at
+once, so each waits for the commit of the one before. The p99 is taken while 10,000 more files
+arrive and eight clients query without a pause.
+"""
 
 import multiprocessing
 import os

@@ -1,6 +1,9 @@
 """Each screen of `memd ui` at 100,000 records, against the same screen at 1,000.
 
 Run `python -m tests.benchmarks.screens`. Half of the records are in a synced store.
+
+The two are fetched in turns, without the model. The browser's own work is not timed: it gets a page
+of the same length either way.
 """
 
 import http.client

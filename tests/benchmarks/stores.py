@@ -1,4 +1,8 @@
-"""Whether a busy store holds up another: `python -m tests.benchmarks.stores`."""
+"""Whether a busy store holds up another: `python -m tests.benchmarks.stores`.
+
+One store is written to every 20 ms while another indexes 4,000 files. The figure is the median of
+seven runs.
+"""
 
 import itertools
 import sys

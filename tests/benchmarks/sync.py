@@ -1,4 +1,7 @@
-"""Sync against git, and under load: `python -m tests.benchmarks.sync [--small] [PART ...]`."""
+"""Sync against git, and under load: `python -m tests.benchmarks.sync [--small] [PART ...]`.
+
+The remotes are on the local disk.
+"""
 
 import os
 import shutil

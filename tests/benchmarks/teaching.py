@@ -1,4 +1,9 @@
-"""How well and how fast rules are told from remarks: python -m tests.benchmarks.teaching"""
+"""How well and how fast rules are told from remarks: python -m tests.benchmarks.teaching
+
+The prompts are in `tests/teaching/prompts/`. Many of the remarks are made to look like rules. The
+held-out ones were written after the cues were final, most without sight of them, but by the same
+model.
+"""
 
 import statistics
 import sys

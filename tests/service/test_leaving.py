@@ -1,4 +1,4 @@
-"""Follows "Taking memd off a machine" as the docs have it."""
+"""Follows "Take memd off a machine" as the docs have it."""
 
 import re
 import shlex
@@ -12,12 +12,12 @@ from memd.agents.known_agents import AGENTS
 from tests.harness import MEMD, git, note, put, repository
 from tests.service.managers import StandIn
 
-DOCS = Path(__file__).parents[2] / "docs/service.md"
+DOCS = Path(__file__).parents[2] / "docs/machine.md"
 SETTINGS = '{"model": "mine"}\n'
 
 
 def documented_commands():
-    section = DOCS.read_text().partition("## Taking memd off a machine")[2]
+    section = DOCS.read_text().partition("## Take memd off a machine")[2]
     lines = re.search(r"```sh\n(.*?)```", section, re.DOTALL)[1].splitlines()
     commands = (shlex.split(line, comments=True) for line in lines)
     return [words[1:] for words in commands if words[0] == "memd"]

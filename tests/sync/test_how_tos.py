@@ -1,4 +1,4 @@
-"""The shell recipes of docs/how-to.md, run as they are written."""
+"""The shell recipes of docs/team.md, run as they are written."""
 
 import re
 import shutil
@@ -10,7 +10,7 @@ import pytest
 from tests.harness import MEMD, git, put, repository
 from tests.sync.servers import PASSWORD, USER, http_server
 
-PAGE = (Path(__file__).parents[2] / "docs/how-to.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/team.md").read_text()
 
 
 def follow(heading, home, cwd, replacing, **variables):

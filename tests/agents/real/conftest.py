@@ -13,7 +13,7 @@ FOLDER = os.environ.get("MEMD_TEST_AGENTS")
 def make_agent(name):
     """Makes the agent that the test's parameter `name` names, in a project with records."""
     if not FOLDER:
-        pytest.skip("MEMD_TEST_AGENTS names no folder of agents; see docs/agents.md")
+        pytest.skip("MEMD_TEST_AGENTS names no folder of agents; see docs/development.md")
     obstacle = sandbox.obstacle()
     assert not obstacle, f"The agents run only in namespaces of their own: {obstacle}"
 

@@ -1,4 +1,4 @@
-"""What reaches the model at each moment, in each agent. docs/agents.md has the table."""
+"""What reaches the model at each moment, in each agent."""
 
 import pytest
 

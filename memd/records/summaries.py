@@ -2,6 +2,8 @@
 
 import re
 
+from memd.invisible import visible
+from memd.records.blobs import without_blobs
 from memd.records.secrets import redact
 
 _NAME_WORDS = 6
@@ -10,7 +12,7 @@ _DESCRIPTION_CHARACTERS = 120
 
 def description_of(text: str) -> str:
     """It also gives the name, which must not keep a credential that is later taken out."""
-    text = redact(text)
+    text = without_blobs(redact(visible(text)))
     first = next((line for line in text.splitlines() if re.search(r"\w", line)), text.strip())
     first = " ".join(first.lstrip("# ").split())
     if len(first) <= _DESCRIPTION_CHARACTERS:

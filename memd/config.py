@@ -2,13 +2,14 @@
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Callable, MutableMapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import msgspec
-from msgspec import Meta, field
+from msgspec import Meta, field, structs
 
 from memd.api.policy import PolicyLevel
 from memd.api.stores import Catalog
@@ -104,10 +105,26 @@ def read_text(path: Path) -> str:
 
 
 def toml_in(text: str, path: Path) -> dict[str, Any]:
+    if "\0" in text:
+        raise ConfigError(
+            f"{path} holds NUL bytes, as UTF-16 without a byte-order mark does. Save it as UTF-8."
+        )
+    text = with_newlines(text)
     try:
-        return tomllib.loads(with_newlines(text))
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ConfigError(f"{path} is not valid TOML: {error}.") from error
+        raise ConfigError(f"{path} is not valid TOML: {error}.{_culprit(text, error)}") from error
+
+
+def _culprit(text: str, error: Exception) -> str:
+    """Names what came in with pasted text and looks right, such as a no-break space."""
+    place = re.search(r"at line (\d+), column (\d+)\)$", str(error))
+    rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :] if place else ""
+    if rest.startswith("```"):
+        return " Remove the ``` lines."
+    if rest[:1].isascii():
+        return ""
+    return f" The character there is U+{ord(rest[0]):04X} {unicodedata.name(rest[0], '')}."
 
 
 def parse(text: str, path: Path) -> Config:
@@ -165,4 +182,8 @@ def _convert(values: object, section: type[_S], place: str) -> _S:
                 cause += "; it belongs under another heading"
             elif close := get_close_matches(unknown[1].lower(), keys, n=1):
                 cause += f"; did you mean `{close[0]}`"
+        elif wrong := re.fullmatch(r"Invalid enum value .*[`.](\w+)`", cause):
+            fields = (each for kind in _Section.__subclasses__() for each in structs.fields(kind))
+            choices = get_args(next(each.type for each in fields if each.name == wrong[1]))
+            cause += f"; write one of {', '.join(choices)}"
         raise ConfigError(f"{place} {cause}. config.example.toml lists every key.") from error

@@ -48,6 +48,12 @@ def test_a_config_as_people_save_it(root, data):
         ("[stores.a]\nenabled = true", "`path` is missing"),
         ("[stores.'a:b']\npath = '/a'", "name"),
         ("[search\n", "line 1"),
+        ("[policy]\nlevel = 'Strict'", "`policy.level`; write one of .*strict"),
+        ("[stores.a]\npath = '/a'\nguidance = ''", "one of all, confirmed"),
+        ("[policy]\r\nlevel =\xa0'strict'", "line 2.*NO-BREAK SPACE"),
+        ("[policy]\nlevel = “strict”", "LEFT DOUBLE QUOTATION MARK"),
+        (f"```toml\n{CLEAN}```\n", "Remove the ``` lines"),
+        (CLEAN.encode("utf-16-le"), "UTF-16 without a byte-order mark"),
     ],
 )
 def test_a_bad_config_names_the_cause(root, text, cause):

@@ -93,7 +93,7 @@ def _compile(glob: str) -> "GitIgnoreSpec | None":
 
 def _resolved(glob: str) -> str:
     """Stores go by their real paths, so links among a glob's leading folders are followed."""
-    folders = _FOLDERS_BEFORE_WILDCARD.findall(glob)[0]
+    folders = found[0] if (found := _FOLDERS_BEFORE_WILDCARD.match(glob)) else ""
     rest = glob.removeprefix(folders)
     real = _literal(os.path.realpath(os.path.expanduser(folders.replace("\0", ""))))
     return f"{real.rstrip('/')}/{rest}" if rest else real

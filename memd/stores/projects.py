@@ -12,7 +12,7 @@ from memd.records.scan import UNSURE, state_of
 from memd.repositories import WorkTree, place_of, work_tree_at
 from memd.stores.remotes import Remotes
 
-_SUBMODULE_PATH = re.compile(r'^\s*path\s*=\s*"?(.+?)/?"?\s*$', re.MULTILINE)
+_SUBMODULE_PATH = re.compile(r"^[ \t]*+path[ \t]*+=(.*)", re.MULTILINE)
 _MAX_CACHED = 1000
 
 
@@ -153,7 +153,8 @@ def _is_submodule(tree: WorkTree, outer: WorkTree) -> bool:
         listed = _SUBMODULE_PATH.findall((outer.root / ".gitmodules").read_text(errors="replace"))
     except OSError:
         return False
-    return tree.root.relative_to(outer.root).as_posix() in listed
+    paths = (path.strip().strip('"').removesuffix("/") for path in listed)
+    return tree.root.relative_to(outer.root).as_posix() in paths
 
 
 def _stamps(files: list[str]) -> list[int | None]:

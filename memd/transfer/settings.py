@@ -14,7 +14,8 @@ from memd.records.encoding import with_newlines
 from memd.records.secrets import redact
 from memd.transfer.report import Report
 
-_PASSWORD = re.compile(r"""(://[^\s/:@"']*):[^\s"']*@""")
+# Without an @, the rest of the word is passed over, or each `://` in it would search it again.
+_PASSWORD = re.compile(r"""(://[^\s/:@"']*):(?:[^\s"']*(@)|[^\s"']*)""")
 _TOKEN_AS_USER = re.compile(r"""(https?://)(?:[^\s/:@"']{20,})?@""", re.IGNORECASE)
 _TOKEN_IN_QUERY = re.compile(r"""([?&][\w-]*(?:key|token|secret|password)=)[^\s&"']+""", re.I)
 _NO_SYNTAX = re.compile(r""""(?:\\.|[^"\\\n])*+"?|'[^'\n]*+'?|#.*""")
@@ -33,8 +34,9 @@ def check_limits(text: str, path: Path) -> None:
 
 
 def without_credentials(text: str) -> str:
-    for pattern, kept in ((_PASSWORD, r"\1@"), (_TOKEN_AS_USER, r"\1"), (_TOKEN_IN_QUERY, r"\1")):
-        text = pattern.sub(kept, text)
+    text = _PASSWORD.sub(lambda found: f"{found[1]}@" if found[2] else found[0], text)
+    for pattern in (_TOKEN_AS_USER, _TOKEN_IN_QUERY):
+        text = pattern.sub(r"\1", text)
     # Comments only: a marker in place of a value could break the TOML.
     return re.sub(r"(?m)(?:^|(?<=\s))#[^\r\n]*", lambda comment: redact(comment[0]), text)
 

@@ -17,7 +17,9 @@ _Place = tuple[str, int]
 
 _TAG_KEYS = ("tags", "tag")
 # Editors and agents stamp these on every save, so any two edits would clash.
-_TIME_KEY = re.compile(r"(?:last[_ -]?|date[_ -])?(?:updated|modified|edited)(?:[_ -]?(?:at|on))?")
+_TIME_KEY = re.compile(
+    r"(?:last[_ -]?|date[_ -])?(?:updated|modified|edited|ingested)(?:[_ -]?(?:at|on))?"
+)
 _TIME_STAMP = re.compile(rf"\b{_TIME_KEY.pattern}[\"']?:[^\r\n}}#]*")
 _REMARK = re.compile(r"[ \t]+#[ \t][^\r\n]*")
 

@@ -4,7 +4,7 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from memd.cli import options
-from memd.cli.output import at_terminal
+from memd.cli.output import at_terminal, warn
 from memd.cli.records import report_written
 from memd.client import Client
 from memd.transfer.converting import converted
@@ -34,6 +34,8 @@ def _ingest(arguments: Namespace) -> None:
         by_person=at_terminal(),
     )
     report_written(arguments, entry, "Updated" if entry["updated"] else "Saved")
+    if "\ufffd" in body:
+        warn("Some characters were unreadable: the document is not in the charset it declares.")
 
 
 def _seconds(text: str) -> float:

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 _WINDOWS = "cp1252"
 _ANY_BYTES = "l1"  # Latin-1. With it last in the list, the library never guesses
-# Pages that claim one of these, and have no byte-order mark, are Windows-1252 or UTF-8.
-_FALSE_CLAIMS = ["iso-8859-1", "iso8859-1", "latin1", "latin-1", "utf-16", "utf-32"]
 _BARE_MARKS = (b"\xff\xfe", b"\xfe\xff")  # the library takes an empty UTF-16 file for two letters
 # Any bytes pass for Windows-1252. These show that they are not: a word of nothing but accents,
 # or one of UTF-8's letters, other than what `ß“` and `é »` happen to spell.
@@ -31,16 +29,14 @@ class Decoded(NamedTuple):
             return text.encode()
 
 
-def decode(data: bytes, declared: str | None = None) -> Decoded:
-    """Reads bytes by their byte-order mark, else as UTF-8, as `declared` or as Windows-1252."""
+def decode(data: bytes) -> Decoded:
+    """Reads bytes by their byte-order mark, else as UTF-8 or as Windows-1252."""
     import logging
 
     import bs4  # slow to import, and most commands decode nothing
 
     logging.getLogger("bs4.dammit").disabled = True  # it warns of every empty text
-    encodings = ["utf-8", declared or _WINDOWS, _WINDOWS, _ANY_BYTES]
-    excluded = _FALSE_CLAIMS if declared else None
-    found = bs4.UnicodeDammit(data, user_encodings=encodings, exclude_encodings=excluded)
+    found = bs4.UnicodeDammit(data, user_encodings=["utf-8", _WINDOWS, _ANY_BYTES])
     text, codec = found.unicode_markup or "", found.original_encoding or _ANY_BYTES
     mark = data[: len(data) - len(found.markup)]
     damaged = found.detector.sniffed_encoding not in (None, codec) or data in _BARE_MARKS

@@ -5,7 +5,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from bs4.dammit import EncodingDetector
+from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding
 
 from memd.errors import InvalidInput, TooLarge
 from memd.records.encoding import decode, with_newlines
@@ -45,11 +45,19 @@ def _within(seconds: float) -> Iterator[None]:
 
 
 def _converted(document: Document) -> tuple[str, str]:
-    charset = document.charset or EncodingDetector.find_declared_encoding(document.data, True)
-    text = with_newlines(decode(document.data, charset).text)
+    text = decode(document.data).text
+    is_html = _is_html(document, text)
+    # In markdown and plain text, a `<meta>` is an example and declares nothing.
+    if http_content_type_encoding(document.content_type) or (
+        is_html and html_body_declared_encoding(document.data)
+    ):
+        _, text = html_to_unicode(document.content_type, document.data)
+    text = with_newlines(text)
     if "\0" in text or text.startswith("%PDF") or document.media_type.startswith(_NO_TEXT_TYPES):
-        raise InvalidInput(f"{document.source} is not HTML, markdown or text. Convert it first.")
-    return from_html(text, document.url) if _is_html(document, text) else ("", text)
+        raise InvalidInput(
+            f"{document.source} is not HTML, markdown or text. Convert it to UTF-8 text first."
+        )
+    return from_html(text, document.url) if is_html else ("", text)
 
 
 def _is_html(document: Document, text: str) -> bool:

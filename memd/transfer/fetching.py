@@ -7,7 +7,6 @@ import base64
 import os
 import re
 import string
-from email.message import Message
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
@@ -28,9 +27,12 @@ _HEADERS = {
 class Document(NamedTuple):
     source: str  # a real path, or a URL without its password and fragment
     data: bytes
-    media_type: str = ""
-    charset: str | None = None
+    content_type: str = ""  # the server's header
     url: str = ""  # after redirects
+
+    @property
+    def media_type(self) -> str:
+        return self.content_type.partition(";")[0].strip().lower()
 
 
 def document_at(typed: str, seconds: float) -> Document:
@@ -64,10 +66,7 @@ def fetch(url: str, seconds: float) -> Document:
         raise Unavailable(f"{source} answered {status}.") from None
     except Unavailable as cause:
         raise Unavailable(f"Cannot fetch {source}: {cause}.") from None
-    kind = Message()
-    kind["Content-Type"] = reply.content_type
-    media_type = kind.get_content_type() if reply.content_type else ""
-    return Document(source, reply.data, media_type, kind.get_content_charset(), reply.url)
+    return Document(source, reply.data, reply.content_type, reply.url)
 
 
 def _request_for(url: str) -> tuple[str, dict[str, str]]:

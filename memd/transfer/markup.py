@@ -2,13 +2,17 @@
 
 import warnings
 
-from bs4 import BeautifulSoup
+from bs4 import BeautifulSoup, Tag
 from bs4.builder._htmlparser import BeautifulSoupHTMLParser, HTMLParserTreeBuilder
 
 from memd.errors import InvalidInput, TooLarge
 
 _MAX_TAGS = 250_000  # each takes up to a kilobyte of memory
 MAX_DEPTH = 2500  # old pages leave a tag open on each line
+BLOCKS = {
+    "article", "blockquote", "caption", "dd", "div", "dl", "dt", "figcaption", "figure", "h1", "h2",
+    "h3", "h4", "h5", "h6", "hr", "li", "ol", "p", "pre", "section", "table", "tr", "ul",
+}  # fmt: skip
 # The end tags that a page may leave out before each of these.
 _ENDED_BY = {
     "p": {"p"},
@@ -30,6 +34,11 @@ def tree_of(text: str) -> BeautifulSoup:
     text = text[:finished] + text[finished:].replace("<", "&lt;")
     with warnings.catch_warnings(action="ignore"):  # about markup that looks like XML or a URL
         return BeautifulSoup(text, builder=_Builder)
+
+
+def discard(tag: Tag) -> None:
+    tag.clear()  # to take it out, bs4 would search all its siblings
+    tag.name, tag.attrs = "script", {}
 
 
 class _Parser(BeautifulSoupHTMLParser):

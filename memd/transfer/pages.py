@@ -11,7 +11,8 @@ from markdownify import MarkdownConverter
 
 from memd.errors import TooLarge
 from memd.records.files import MAX_RECORD_BYTES
-from memd.transfer.markup import MAX_DEPTH, tree_of
+from memd.transfer import exponents, listings
+from memd.transfer.markup import MAX_DEPTH, discard, tree_of
 
 _MAX_COLUMNS = 1000  # of one cell, as in markdownify
 _CALLS_A_LEVEL = 3  # markdownify recurses
@@ -23,11 +24,12 @@ _NO_CONTENT = {
 def from_html(text: str, url: str) -> tuple[str, str]:
     """Its title and its text. `url` is what its links are relative to."""
     page = tree_of(text)
+    exponents.spell_out(page)
     heading = page.title or page.h1
     title = heading.get_text() if heading else ""
     for clutter in reversed(page.find_all(_is_clutter)):
-        clutter.clear()  # to take it out, bs4 would search all its siblings
-        clutter.name, clutter.attrs = "script", {}
+        discard(clutter)
+    listings.remove_gutters(page)
     main = page.find(lambda tag: tag.name == "main" or tag.get("role") == "main")
     content = main if main and main.get_text().strip() else page
     calls = sys.getrecursionlimit()
@@ -44,6 +46,7 @@ def _is_clutter(tag: Tag) -> bool:
         or tag.get("role") == "navigation"
         or tag.get("hidden") not in (None, "until-found")
         or (tag.name == "a" and "headerlink" in tag.get_attribute_list("class"))
+        or "katex-html" in tag.get_attribute_list("class")  # a drawing of the formula beside it
         or (tag.name == "img" and str(tag.get("src")).startswith("data:"))
     )
 
@@ -56,7 +59,6 @@ class _Converter(MarkdownConverter):
             heading_style="ATX",
             bullets="-",
             escape_underscores=False,  # `load_config` must stay one word to be found
-            code_language_callback=_language_of,
         )
         self._url = url
         self._seen: Counter[int] = Counter()  # items and rows, by their list's or table's id
@@ -84,6 +86,14 @@ class _Converter(MarkdownConverter):
             self._seen[id(el.parent)] += 1
         indented = re.sub(r"\n(?!\n)", "\n" + " " * len(bullet), text.strip())
         return f"{bullet}{indented}\n" if indented else "\n"
+
+    def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        if "pre" in parent_tags:
+            return ""  # the outer one reads it
+        code = listings.code_in(el).rstrip()
+        code = code[code.rfind("\n", 0, len(code) - len(code.lstrip())) + 1 :]
+        fence = "`" * max((len(run) + 1 for run in re.findall("```+", code)), default=3)
+        return f"\n\n{fence}{_language_of(el)}\n{code}\n{fence}\n\n" if code else ""
 
     def convert_tr(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         table = next((parent for parent in el.parents if parent.name == "table"), None)

@@ -139,12 +139,15 @@ def test_a_password_is_used_but_neither_kept_nor_passed_on(site):
 @pytest.mark.parametrize(
     ("document", "text"),
     [
-        (Document("a", "<p>привет".encode("koi8-r"), "text/html", "koi8-r"), "привет"),
-        (Document("a.html", "<meta charset=shift_jis>日本".encode("shift_jis")), "日本"),
-        (Document("a", "<p>café".encode(), "text/html", "iso-8859-1"), "café"),
-        (Document("a", "<p>“café”".encode("cp1252"), "text/html", "iso-8859-1"), "“café”"),
-        (Document("a.html", "<meta charset=utf-16>café".encode("cp1252")), "café"),
-        (Document("a.html", "<meta charset=koi8-r>café".encode()), "café"),
+        (Document("a", "<p>привет".encode("koi8-r"), "text/html; charset=koi8-r"), "привет"),
+        (Document("a", "привет".encode("koi8-r"), 'TEXT/plain;charset="KOI8-R"'), "привет"),
+        (Document("a", "<p>café".encode("utf-8-sig"), "text/html; charset=latin1"), "café"),
+        (Document("a", "<meta charset=koi8-r>é".encode(), "text/html; charset=utf8"), "é"),
+        (Document("a", b"<meta charset=koi8-r>\xd1", "text/html; charset=unheard-of"), "я"),
+        (Document("a", "<p>“café”".encode("cp1252"), "text/html; charset=iso-8859-1"), "“café”"),
+        (Document("a.html", "<meta charset=utf-16>café".encode()), "café"),
+        (Document("a.html", "<!-- <meta charset=koi8-r> -->£5".encode("cp1252")), "£5"),
+        (Document("a.md", "<meta charset=koi8-r>é".encode()), "<meta charset=koi8-r>é"),
         (Document("a.html", "<meta charset=unheard-of>café".encode("cp1252")), "café"),
         (Document("a", b"<!-- x --><html><b>bold"), "**bold**"),
         (Document("a.html", b"<b>as is</b>", "text/plain"), "<b>as is</b>"),
@@ -153,6 +156,29 @@ def test_a_password_is_used_but_neither_kept_nor_passed_on(site):
 )
 def test_documents_as_they_really_come(document, text):
     assert converted(document)[1] == text
+
+
+@pytest.mark.parametrize(
+    ("label", "data", "text"),
+    [
+        ("Shift_JIS", "①髙～".encode("cp932"), "①髙～"),
+        ("EUC-JP", b"\xad\xa1\xc6\xfc", "①日"),
+        ("ISO-2022-JP", "日本".encode("iso2022_jp"), "日本"),
+        ("GB2312", "镕😀".encode("gb18030") + b"\x80", "镕😀€"),
+        ("EUC-KR", "똠방".encode("cp949"), "똠방"),
+        ("Big5", "碁嘅".encode("big5hkscs") + b"\xa3\xe1", "碁嘅€"),
+        ("us-ascii", b"\x93caf\xe9\x94", "“café”"),
+        ("x-cp1251", "да".encode("cp1251"), "да"),
+    ],
+)
+def test_a_charset_means_what_it_means_to_a_browser(label, data, text):
+    meta = f'<meta http-equiv="Content-Type" content="text/html; charset={label}">'
+    assert converted(Document("a.html", meta.encode() + data))[1] == text
+
+
+def test_a_wrong_charset_is_named(memd):
+    page = put(memd.root / "a.html", b"<meta charset=utf-8>caf\xe9 au lait")
+    assert "not in the charset it declares" in memd.run("ingest", page).stderr
 
 
 @pytest.mark.parametrize("data", [b"%PDF-1.7 text", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\1"])

@@ -62,6 +62,8 @@ def _is_line_number(text: NavigableString) -> bool:
     is_left_blank = not text.strip(" ")  # where only every fifth line is numbered, say
     tag = text.parent if is_left_blank or _LINE_NUMBER.fullmatch(text) else None
     if tag and tag.name == "a" and len(tag.contents) == 1 and not _is_gutter(tag):
+        if tag.get("href") in (f"#{text}", f"#L{text}"):  # a link to its own line
+            return True
         tag = tag.parent
     if tag is None or tag.name not in ("span", "a", "small") or len(tag.contents) > 1:
         return False

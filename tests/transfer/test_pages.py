@@ -42,6 +42,7 @@ LISTINGS = {
     + each('<tr><td class="rouge-gutter"><pre>{n}</pre><td><pre>{line}\n</pre>'),
     "chroma": "<pre>"
     + each('<span class="line"><span class="ln"><a href="#{n}">{n}</a></span>{line}\n</span>'),
+    "rustdoc": "<pre>" + each("<a href=#{n} id={n}>{n}</a>{line}\n"),
     "hugo": "<pre>" + each('<span style="white-space:pre;user-select:none">{n}</span>{line}\n'),
     "no classes": columns(f"<td><pre>{NUMBERS}</pre>", f"<td><pre>{CODE}</pre>"),
     "hexo": columns(

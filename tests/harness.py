@@ -1,7 +1,9 @@
 """Real daemons under throw-away homes, for tests and benchmarks."""
 
+import base64
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -28,6 +30,11 @@ def put(path, content):
 def note(body="Body.", **header):
     lines = "".join(f"{key}: {json.dumps(value)}\n" for key, value in header.items())
     return f"---\n{lines}---\n{body}\n"
+
+
+def blob(size=3000):
+    """Random bytes in base64."""
+    return base64.b64encode(random.Random(size).randbytes(size)).decode()
 
 
 def wait_until(condition, seconds=30, step=0.02):

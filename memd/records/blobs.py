@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from memd.invisible import visible
 
@@ -28,7 +28,7 @@ _FULL_LINES = rf"(?:(?:{_BREAK}){_DIGIT}{{{_LINE},}}+)++"
 _LAST_LINE = rf"""(?:{_BREAK})(?:{_DIGIT}++(?==)|{_DIGIT}{{16,}}+)(?==*+(?:["')\\\r\n]|\Z))"""
 _WRAPPED = rf"{_FULL_LINES}(?:{_LAST_LINE})?+"
 _IN_URI = rf"(?:[%{_ALPHABET}]|\\/)"
-_DATA = r"data:[\w.+/\\-]{0,100}+(?:;[\w.=-]{1,100}+){0,5}+"
+_DATA = r"data:(?:[a-z]{1,20}+\\?/[\w.+-]{1,100}+)?+(?:;[\w.=-]{1,100}+){0,5}+"
 _CANDIDATE = re.compile(
     rf"""(?P<url>://(?:(?!data:)[^\s"'<>()\\])*+)"""
     rf"|(?P<uri>{_DATA}(?<=;base64),"
@@ -37,7 +37,7 @@ _CANDIDATE = re.compile(
     rf"""|(?<='){_DATA},(?:[^'\\\n]|\\.){{{_MIN_OTHER_URI},}}+"""
     rf"""|(?<=\(){_DATA},(?:[^()\n]|\([^()\n]{{0,100}}+\)){{{_MIN_OTHER_URI},}}+"""
     rf"""|{_DATA},[^\s"'()<>]{{{_MIN_OTHER_URI},}}+)"""
-    rf"|(?<!{_DIGIT}){_DIGIT}{{{_LINE},}}+(?:{_WRAPPED})?+=*+"
+    rf"|{_DIGIT}{{{_LINE},}}+(?:{_WRAPPED})?+=*+"
 )
 _BREAKS = re.compile(rf"(?<![ \t])(?:{_BREAK})")
 _HEX = re.compile(r"(?:0?x)?(?=[a-f]*+\d)[\da-f]++", re.IGNORECASE)
@@ -54,14 +54,30 @@ def readable(text: str) -> str:
 
 
 def with_blobs_as(replace: Callable[[str], str], text: str) -> str:
-    if "data:" not in text and not _has_long_run(text):
-        return text
-    return _CANDIDATE.sub(lambda found: replace(found[0]) if _is_blob(found) else found[0], text)
+    parts: list[str] = []
+    position = 0
+    for start in _starts(text):
+        if start >= position and (found := _CANDIDATE.match(text, start)):
+            parts += text[position:start], replace(found[0]) if _is_blob(found) else found[0]
+            position = found.end()
+    return "".join(parts) + text[position:]
 
 
-def _has_long_run(text: str) -> bool:
-    """Many times faster than the pattern, and most texts have none."""
-    return b"\1" * _LINE in text.encode("ascii", "replace").translate(_IN_ALPHABET)
+def _starts(text: str) -> list[int]:
+    """Where a candidate may start. A search with its pattern would double the time of indexing."""
+    starts = [*_places("\0" + "\1" * _LINE, _shape(f" {text}")), *_places("data:", text)]
+    return sorted([*starts, *_places("://", text)]) if starts else []
+
+
+def _shape(text: str) -> str:
+    """A one for each character of the alphabet, and a zero for any other."""
+    return text.encode("ascii", "replace").translate(_IN_ALPHABET).decode()
+
+
+def _places(part: str, text: str) -> Iterator[int]:
+    place = -1
+    while (place := text.find(part, place + 1)) >= 0:
+        yield place
 
 
 def _emptied(blob: str) -> str:

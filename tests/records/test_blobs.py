@@ -65,6 +65,7 @@ def test_a_blob_goes_and_the_words_around_it_stay(around, blob):
         "|" + "-" * 200 + "|\n" + "=" * 200,
         "Write `data:image/png;base64,iVBOR...` or data:text/plain,hello",
         "metadata: " + "word, " * 90,
+        "{data:n.data," + "width:n.width," * 20,
     ],
     ids=lambda text: text[:24],
 )

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 log = structlog.get_logger()
 
-FORMAT = 4  # raise it when terms, passages or tables change
+FORMAT = 5  # raise it when terms, passages or tables change
 _TABLES = "tables.sqlite"
 _MAX_PREVIEWED = 200  # passages
 _MIN_FREE_BYTES = 8 * 2**20

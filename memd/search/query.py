@@ -9,7 +9,7 @@ from typing import Any
 from memd.search.collection import Collection
 from memd.search.keywords import KeywordIndex, idf
 from memd.search.meaning import Meaning
-from memd.search.terms import STOP_TERMS, telling_terms, terms_of
+from memd.search.terms import STOP_TERMS, indexed_terms, telling_terms, terms_of
 
 MAX_CHARACTERS = 4000
 MAX_TERMS = 48
@@ -136,7 +136,7 @@ def _meant(typo: str, collections: Sequence[Collection[Any]]) -> str | None:
     for collection in collections:
         keys = [key for key, _ in collection.passage_words.search_near(typo, 3)]
         for passage in collection.tables.passages_at(keys).values():
-            near.update(t for t in {*terms_of(passage.content)} if _one_slip_apart(typo, t))
+            near.update(t for t in {*indexed_terms(passage.content)} if _one_slip_apart(typo, t))
     found = [term for term in sorted(near) if _may_be_typo(term) and term not in STOP_TERMS]
     return max(found, key=near.__getitem__, default=None)
 

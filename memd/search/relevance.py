@@ -7,13 +7,14 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
+from memd.invisible import visible
 from memd.search.embedder import Embedder
 from memd.search.keywords import idf
 from memd.search.plain_words import plain_terms
 from memd.search.query import Query, shortened
 from memd.search.ranking import Ranked
 from memd.search.record_index import RecordIndex
-from memd.search.terms import terms_of
+from memd.search.terms import indexed_terms, terms_of
 
 # All in units of a cosine.
 _COVERAGE_WORTH = 0.25
@@ -36,7 +37,7 @@ _PROPER_NAME = re.compile(r"\b[a-z]+,? \**([A-Z][\w+#-]+)|`([\w+#.-]+)`")
 class Gate:
     def __init__(self, query: Query, indexes: Sequence[RecordIndex], embedder: Embedder) -> None:
         passages = sum(len(index.passage_words) for index in indexes)
-        text = shortened(query.text)
+        text = visible(shortened(query.text))
         plain = plain_terms(text)
         self._rarity = {term: worth for term, worth in query.rarity.items() if term not in plain}
         self._min_cosine, self._knows = embedder.config.min_similarity, embedder.knows
@@ -56,7 +57,7 @@ class Gate:
         text = candidate.passage.content
         # The model finds any two texts alike that are in one language that it does not know.
         is_foreign = not self._is_readable and not self._knows(text)
-        shared = self._shared(terms_of(f"{labels} {text}"), is_foreign)
+        shared = self._shared(indexed_terms(f"{labels} {text}"), is_foreign)
         coverage = self._coverage(shared)
         meaning = _WORDS_AS_MEANING * coverage - _WORDS_ONLY_BAR
         if candidate.cosines and not is_foreign:
@@ -77,7 +78,7 @@ class Gate:
     def _shared(self, terms: list[str], is_foreign: bool) -> set[str]:
         if not is_foreign:
             return self._rarity.keys() & terms
-        stems = {term[:_STEM_LETTERS] for term in terms}  # the stemmer is for English
+        stems = {term[:_STEM_LETTERS] for term in terms}  # most languages have no stemmer
         return {term for term in self._rarity if term[:_STEM_LETTERS] in stems}
 
     def _coverage(self, terms: Iterable[str]) -> float:
@@ -91,7 +92,10 @@ class Gate:
         if len(self._rarity) > _SHORT_TERMS or self._coverage(shared) < _NAMED_COVERAGE:
             return False
         written = " ".join(map("".join, _PROPER_NAME.findall(f"{labels}\n{text}")))
-        names, labelled = shared.intersection(terms_of(written)), shared & {*terms_of(labels)}
+        names, labelled = (
+            shared.intersection(indexed_terms(written)),
+            shared & {*indexed_terms(labels)},
+        )
         # A word that the model does not know, such as "ktor", is a name however it is written.
         has_jargon = bool(self._jargon & rare & labelled)
         return has_jargon or bool(names & (rare | labelled))

@@ -2,7 +2,7 @@
 
 from memd.search.passages import Passage
 from memd.search.query import Query
-from memd.search.terms import spelling, terms_of
+from memd.search.terms import indexed_terms, spelling
 
 MAX_CHARACTERS = 240
 _LEAD_CHARACTERS = 60
@@ -13,7 +13,7 @@ def snippet(passage: Passage, query: Query) -> tuple[str, int]:
     lines = passage.text.split("\n")
     best = 0
     if len(lines) > 1:
-        worth = [query.coverage(terms_of(line)) if line.strip() else -1 for line in lines]
+        worth = [query.coverage(indexed_terms(line)) if line.strip() else -1 for line in lines]
         best = worth.index(max(worth))
     start = _first_match(lines[best], query) if len(lines[best]) > MAX_CHARACTERS else 0
     text = " ".join([lines[best][start:], *lines[best + 1 :]]).strip()
@@ -36,8 +36,8 @@ def _first_match(line: str, query: Query) -> int:
     lowered = line.lower()
     rarest_first = sorted(query.rarity, key=query.rarity.__getitem__, reverse=True)
     place = next((at for term in rarest_first if (at := lowered.find(spelling(term))) >= 0), -1)
-    if place < 0 and not line.isascii():  # perhaps it is there with an accent
-        words = (word for word in line.split() if query.rarity.keys() & terms_of(word))
+    if place < 0 and not line.isascii():  # an accent, say, may be in the way
+        words = (word for word in line.split() if query.rarity.keys() & indexed_terms(word))
         place = line.find(next(words, ""))
     if place < MAX_CHARACTERS - _LEAD_CHARACTERS:
         return 0

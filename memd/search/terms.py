@@ -1,15 +1,18 @@
 """Turns text into index terms, alike for records, code and queries.
 
-Words are folded and stemmed. An identifier gives its parts and itself without separators, so
-`load_config` meets `loadConfig` and "config". Scripts without spaces give characters and pairs.
+Words are folded, and stemmed as their script suggests. An identifier gives its parts and itself
+without separators, so `load_config` meets `loadConfig` and "config". Scripts without spaces give
+characters and pairs.
 """
 
 import functools
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import tantivy
+
+from memd.invisible import INVISIBLE
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
@@ -24,9 +27,12 @@ _PLAIN_WORD = re.compile(r"[A-Z]?[a-z0-9]+")
 _BOUNDARY = re.compile(r"[-_]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CLITIC = re.compile(r"(?<=\w)['’](?:s|re|ve|ll|d|m)\b|(?<=n)['’](?=t\b)", re.IGNORECASE)
 _NAMED_VERSION = re.compile(r"(?<![a-zA-Z])([a-zA-Z]{2,})[-_]?(\d+(?:\.\d+)+)")  # python3.11
-# With the vowel marks of Hebrew and Arabic, which people seldom type.
-_ACCENT = re.compile(
-    "[\u0300-\u036f\u05b0-\u05bd\u05c1\u05c2\u064b-\u0655\u00ad\u200b-\u200d\ufe0f]"
+_NUMBERED = re.compile(r"\b([^\W\d]{3,}+)\d{1,3}\b")  # utf8, but not s3 or a short hash
+_WITH_INITIAL = re.compile(r"(?<![A-Z])[A-Z]{2}[a-z]{2,}\d*")  # the OAuth2 of OAuth2Client
+_DIGIT_OR_INITIAL = re.compile(r"[0-9]|[A-Z][A-Z][a-z]")
+# With the vowel marks of Hebrew and Arabic, which people seldom type. Russian endings need the й.
+_UNREAD = re.compile(
+    rf"[\u0300-\u036f\u05b0-\u05bd\u05c1\u05c2\u0640\u064b-\u0655{INVISIBLE}](?<![иИ]\u0306)"
 )
 _PLAIN_LETTERS = {
     ord(letter): plain
@@ -34,11 +40,8 @@ _PLAIN_LETTERS = {
         "øØłŁđĐı\u2010\u2011œŒæÆ", [*"oOlLdDi--", "oe", "oe", "ae", "ae"], strict=True
     )
 }
-_STEMMER = (
-    tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw())
-    .filter(tantivy.Filter.stemmer("english"))
-    .build()
-)
+_LANGUAGES = {"ARABIC": "arabic", "CYRILLIC": "russian", "GREEK": "greek", "TAMIL": "tamil"}
+_MAX_NORMALISED = 500  # characters at once, since a run of marks is sorted in quadratic time
 _MAX_TERM = 100
 _MAX_REMEMBERED = 50_000
 
@@ -53,8 +56,11 @@ when where which while who whom whose why will with would you your
 class _Memo(dict[str, str]):
     """Most words repeat, so analysing a text is mostly one look-up a word."""
 
+    def __init__(self, analyse: Callable[[str], Iterator[str]]) -> None:
+        self._analyse = analyse
+
     def __missing__(self, chunk: str) -> str:
-        terms = " ".join(term[:_MAX_TERM] for term in _analyse(chunk))
+        terms = " ".join(term[:_MAX_TERM] for term in self._analyse(chunk))
         if len(chunk) < _MAX_TERM:
             if len(self) > _MAX_REMEMBERED:
                 self.clear()
@@ -62,16 +68,19 @@ class _Memo(dict[str, str]):
         return terms
 
 
-_memo = _Memo()
-
-
 def analyse(text: str) -> str:
-    """The terms of a text, in order, with spaces between them."""
-    return " ".join(map(_memo.__getitem__, text.split()))
+    """The terms that find a text, with spaces between them."""
+    return " ".join(map(_indexed.__getitem__, text.split()))
+
+
+def indexed_terms(text: str) -> list[str]:
+    """More than `terms_of`: "ipv" finds `IPv4`, but a query for `IPv6` must not."""
+    return analyse(text).split()
 
 
 def terms_of(text: str) -> list[str]:
-    return analyse(text).split()
+    """What a text says or asks for, in order."""
+    return " ".join(map(_said.__getitem__, text.split())).split()
 
 
 def telling_terms(text: str) -> list[str]:
@@ -104,13 +113,22 @@ def _marked(mark: str, text: str) -> str:
     return mark + "_".join(text.split())[:_MAX_TERM]
 
 
+def _with_bare_names(chunk: str) -> Iterator[str]:
+    if not _DIGIT_OR_INITIAL.search(chunk):
+        return _analyse(chunk)
+    terms = [*_analyse(chunk)]
+    names = {*map(_stem, _WITH_INITIAL.findall(chunk))}
+    names.update(map(_stem, _NUMBERED.findall(" ".join((*terms, *names)))))
+    return iter([*terms, *sorted(names.difference(terms))])
+
+
 def _analyse(chunk: str) -> Iterator[str]:
     if _PLAIN_WORD.fullmatch(chunk):
         yield _stem(chunk)
         return
-    if not chunk.isascii():
-        bare = _ACCENT.sub("", unicodedata.normalize("NFKD", chunk))
-        chunk = unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+    if not (chunk.isascii() and chunk.isprintable()):
+        starts = range(0, len(chunk), _MAX_NORMALISED)
+        chunk = "".join(_folded(chunk[start : start + _MAX_NORMALISED]) for start in starts)
     if "'" in chunk or "’" in chunk:
         chunk = _CLITIC.sub("", chunk)
     for token in _TOKEN.finditer(chunk):
@@ -133,16 +151,35 @@ def _analyse(chunk: str) -> Iterator[str]:
             yield from _versions(version)
 
 
+def _folded(text: str) -> str:
+    bare = _UNREAD.sub("", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+
+
 def _versions(version: str) -> Iterator[str]:
     """`3.12.4` is also a `3.12` and a `3`."""
     numbers = version.split(".", 5)
     return (".".join(numbers[:end]) for end in range(1, len(numbers) + 1))
 
 
-@functools.lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
+    return _stem_of_short(word[:_MAX_TERM])
+
+
+@functools.lru_cache(maxsize=20_000)
+def _stem_of_short(word: str) -> str:
     word = word.casefold()
-    return word if word[-1].isdigit() else _STEMMER.analyze(word)[0]
+    if word[-1].isdigit():
+        return word
+    script = "" if word.isascii() else unicodedata.name(word[-1], "").partition(" ")[0]
+    return _stemmer(_LANGUAGES.get(script, "english")).analyze(word)[0] or word
 
 
+@functools.cache
+def _stemmer(language: str) -> tantivy.TextAnalyzer:
+    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw())
+    return builder.filter(tantivy.Filter.stemmer(language)).build()
+
+
+_said, _indexed = _Memo(_analyse), _Memo(_with_bare_names)
 STOP_TERMS = frozenset(terms_of(STOP_WORDS))

@@ -15,6 +15,7 @@ from memd.search.passages import prose_passages
 from memd.search.reader import Reader
 from memd.search.service import search
 from memd.search.snippets import snippet
+from memd.search.terms import indexed_terms, terms_of
 from tests.harness import note
 
 FILLER = "".join(
@@ -42,6 +43,44 @@ def test_words_identifiers_and_scripts(index):
     index.add(**{f"n{i}": text for i, text in enumerate(cases)})
     for i, queries in enumerate(cases.values()):
         assert [index.find(query)[0] for query in queries] == [f"n{i}"] * len(queries)
+
+
+@pytest.mark.parametrize(
+    ("text", "queries"),
+    [
+        ("Перед релизом берём новые ключи", ["релиз", "ключ", "новый", "КЛЮЧЕЙ", "берем"]),
+        ("يجب تحديث الخادم قبل النشر", ["خادم", "للخادم", "نشر", "الخـــادم"]),
+        ("Τα κλειδιά του διακομιστή", ["κλειδί", "ΔΙΑΚΟΜΙΣΤΗΣ"]),
+        ("சேவையகத்தை நிறுத்து", ["சேவையகம்", "சேவையகங்கள்"]),
+        ("Use OAuth2, IPv6, utf8 and Python3.", ["oauth", "oauth2", "ipv", "UTF-8", "python"]),
+        ("See OAuth2Client", ["oauth", "oauth2"]),
+        (
+            "wal\u2060rus he\xadron ib\U000e0041ex o\u3164ry\x08x",
+            ["walrus", "heron", "ibex", "oryx"],
+        ),
+        ("walrus", ["wa\u202el\u200brus"]),
+    ],
+)
+def test_a_word_is_found_in_its_other_forms(index, text, queries):
+    index.add(a=text, b="Nothing else")
+    for query in queries:
+        assert index.find(query) == ["a"], query
+        assert not set(terms_of(query)).isdisjoint(indexed_terms(text))  # and not as a typo
+
+
+def test_a_number_in_the_query_still_tells_names_apart(index):
+    index.add(four="Bind to IPv4", six="Bind to IPv6", commit="Since fad1234")
+    assert index.find("ipv6") == ["six"]
+    assert sorted(index.find("ipv")) == ["four", "six"]
+    assert index.find("fad") == []
+
+
+def test_snippet_and_gate_know_the_same_forms(index):
+    index.add(a="Сначала о другом.\nПеред релизом меняем ключи.", b="First this.\nUse OAuth2.")
+    for text, id in ("ключ для релиза", "s:a"), ("oauth", "s:b"):
+        query, [best] = index.rank(text)
+        assert snippet(best.passage, query)[1] == 2
+        assert index.context(text)["ids"] == [id]
 
 
 def test_any_text_is_a_query(index):

@@ -1,4 +1,4 @@
-"""Printing. Users' text stays text: no escape sequence or markup in it takes effect."""
+"""Printing. Users' text stays text: no escape or invisible character takes effect."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from memd.cli.wrapping import unmarked, wrap
 from memd.errors import Refused
+from memd.invisible import revealed
 
 TYPE_CHECKING = False  # importing typing would add a tenth to a shell search
 if TYPE_CHECKING:
@@ -17,14 +18,12 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-_CONTROLS = [*range(9), *range(11, 32), *range(0x7F, 0xA0), *range(0x202A, 0x202F)]
-_VISIBLE = dict.fromkeys(_CONTROLS, "�")
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _USUAL_COLUMNS = 80
 
 
 def clean(text: object) -> str:
-    return str(text).replace("\r\n", "\n").translate(_VISIBLE)
+    return revealed(str(text))
 
 
 def one_line(text: object) -> str:
@@ -74,7 +73,7 @@ def warn(*texts: object) -> None:
 def show_progress(text: str) -> None:
     """Writes over the last such line on the terminal. An empty text takes it away."""
     room = (columns_of(sys.stderr) or _USUAL_COLUMNS) - 1  # a full line may wrap
-    print(f"\r{text:{room}.{room}}\r", end="", file=sys.stderr, flush=True)
+    print(f"\r{clean(text):{room}.{room}}\r", end="", file=sys.stderr, flush=True)
 
 
 def when(time: str) -> str:

@@ -20,7 +20,6 @@ from memd.cli.output import ask, at_terminal, confirm, emit, one_line, say, show
 from memd.cli.wrapping import whole
 from memd.client import Client
 from memd.errors import InvalidInput, MemdError, NotFound
-from memd.records.diffs import revealed
 from memd.records.encoding import decode
 from memd.wording import counted
 
@@ -235,7 +234,7 @@ def _print_item(item: ShownChange) -> None:
         say(f"Said {counted(suggestion['count'], 'time')}. It is private until you approve it.")
         for id in suggestion["may_replace"]:
             say(f"It may replace {whole(one_line(id))}, which stays unless you supersede it.")
-    show_diff(revealed(item["diff"]))
+    show_diff(item["diff"])
     print()
 
 

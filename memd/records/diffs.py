@@ -1,12 +1,8 @@
 """The difference between two versions of a file, as people read it."""
 
 import difflib
-import re
-import unicodedata
 
 from memd.records.encoding import decode, lines_of, with_newlines
-
-_TAGS_AND_SELECTORS = 0xE0000
 
 
 def diff(old_name: str, new_name: str, old: bytes | None, new: bytes | None) -> str:
@@ -20,14 +16,3 @@ def diff_lines(
 ) -> list[str]:
     lines = difflib.unified_diff(before, after, old_name, new_name, n=context)
     return [line.removesuffix("\n") for line in lines]
-
-
-def revealed(text: str) -> str:
-    """Spells out what a screen hides and a model reads, such as Unicode's tag characters."""
-
-    def spelled(found: re.Match[str]) -> str:
-        code = ord(found[0])
-        is_hidden = unicodedata.category(found[0]) == "Cf" or code >= _TAGS_AND_SELECTORS
-        return f"<U+{code:04X}>" if is_hidden else found[0]
-
-    return re.sub(r"[^\x00-\x7f]", spelled, text)

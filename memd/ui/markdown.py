@@ -12,6 +12,7 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from memd.api.records import Link
+from memd.invisible import revealed
 from memd.records.links import wiki_target
 from memd.ui.templating import address
 
@@ -24,8 +25,9 @@ _CHECKBOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 def rendered(body: str, links: Sequence[Link]) -> Markup:
     """`links` says which record each link's target is."""
     if len(body) > _MAX_CHARACTERS:
-        return Markup('<pre class="plain">{}</pre>').format(body)
-    return Markup(_PARSER.render(body, {"ids": {link["target"]: link["id"] for link in links}}))
+        return Markup('<pre class="plain">{}</pre>').format(revealed(body))
+    html = _PARSER.render(body, {"ids": {link["target"]: link["id"] for link in links}})
+    return Markup(revealed(html, "&lt;U+{:04X}&gt;"))  # last, since `&#x202E;` makes one too
 
 
 def _wikilink(state: StateInline, silent: bool) -> bool:

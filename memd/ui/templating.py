@@ -1,4 +1,8 @@
-"""The templates, and what they may call. All that they print is escaped."""
+"""The templates, and what they may call.
+
+All that they print is escaped, and its invisible characters are spelled out. What a form sends back
+must stay as it is, so it goes through `exact`.
+"""
 
 from datetime import date, datetime
 from pathlib import Path
@@ -8,7 +12,7 @@ from urllib.parse import urlencode
 import jinja2
 from markupsafe import Markup
 
-from memd.records.diffs import revealed
+from memd.invisible import revealed
 from memd.records.privacy import privacy_of
 from memd.wording import ago, counted
 
@@ -24,6 +28,7 @@ def environment() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("memd.ui"),
         autoescape=True,
+        finalize=_shown,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -37,7 +42,7 @@ def environment() -> jinja2.Environment:
         sentence=_sentence,
         diff_lines=_diff_lines,
         privacy=lambda text: privacy_of(text.encode()),
-        revealed=revealed,
+        exact=Markup.escape,
         short_path=_short_path,
         thousands="{:,}".format,
     )
@@ -48,6 +53,10 @@ def address(screen: str, /, **fields: object) -> str:
     """It is relative, so the secret stands nowhere in a page. Empty fields are left out."""
     query = urlencode({name: value for name, value in fields.items() if value}, errors="replace")
     return (screen or "./") + (f"?{query}" if query else "")
+
+
+def _shown(value: object) -> object:
+    return revealed(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _local(time: str, format: str = "%d %b %Y, %H:%M") -> str:
@@ -65,6 +74,7 @@ def _day(time: str) -> str:
 
 def _sentence(text: str) -> Markup:
     """One of memd's own, with what it quotes in backticks as code."""
+    text = revealed(text)
     parts = text.split("`")
     if len(parts) % 2 == 0:
         return Markup.escape(text)
@@ -73,7 +83,7 @@ def _sentence(text: str) -> Markup:
 
 
 def _diff_lines(diff: str) -> list[DiffLine]:
-    lines = revealed(diff).split("\n")[:-1]
+    lines = diff.split("\n")[:-1]
     first = next((i for i, line in enumerate(lines) if line.startswith("@@")), len(lines))
     return [DiffLine(_LINE_KINDS.get(line[:1], "same"), line[1:]) for line in lines[first + 1 :]]
 

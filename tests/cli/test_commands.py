@@ -136,3 +136,11 @@ def test_every_command_has_help_with_an_example():
     assert commands.keys() == COMMANDS.keys()
     for name, parser in commands.items():
         assert f"example: memd {name}" in " ".join(parser.format_help().split())
+
+
+def test_invisible_characters_are_spelled_out_but_not_in_json(memd):
+    text = "The wal\u200brus \u2067\U000e0041 👩\u200d💻"
+    memd.client.write("a", "A note", text)
+    for command in ("show", "a"), ("search", "walrus"):
+        assert "The wal<U+200B>rus <U+2067><U+E0041> 👩\u200d💻" in memd.ok(*command)
+        assert json.dumps(text)[1:-1] in memd.ok(*command, "--json")

@@ -77,7 +77,7 @@ def test_a_conflict_is_shown_settled_for_all_and_kept_in_history(team, daemon):
     put(ana.notes / "a.md", "owner: \x1b[2Jana\n"), ana.sync()
     [conflict] = ana.json("conflicts")["conflicts"]
     assert conflict["id"] == "notes:a" and conflict["copy"].startswith("notes:a.conflict-")
-    assert "-owner: pat\n+owner: �[2Jana\n" in ana.ok("conflicts")
+    assert "-owner: pat\n+owner: <U+001B>[2Jana\n" in ana.ok("conflicts")
     assert "--keep" in ana.run("resolve", "notes:a").stderr
     ana.ok("resolve", "notes:a", "--keep", "copy"), ana.ok("sync"), pat.sync()
     assert pat.files() == {"a.md": "owner: \x1b[2Jana\n"} and ana.ok("conflicts") == ""

@@ -55,3 +55,8 @@ def test_wrapped_lines_are_joined_but_a_labelled_one_stands_alone():
 def test_a_very_long_text_is_shown_whole_and_plain():
     text = "<b>*a*</b> " * 30_000
     assert soup(text).pre.get_text() == text
+
+
+def test_invisible_characters_are_spelled_out():
+    text = "a\u202eb &#x2066; `\U000e0041` 👩\u200d💻"
+    assert soup(text).get_text().strip() == "a<U+202E>b <U+2066> <U+E0041> 👩\u200d💻"

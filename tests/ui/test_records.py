@@ -184,3 +184,16 @@ def test_a_record_full_of_html_stays_text_on_every_screen(pair, look):
     assert is_inert(id)
     page.visit("conversations"), page.locator("#conversations .name").click()
     assert is_inert("</textarea></title>")
+
+
+def test_invisible_characters_are_shown_and_outlast_an_edit(memd, look):
+    text = "---\ndescription: Ro\u202etate\n---\nThe wal\u200brus.\n"
+    put(memd.notes / "a.md", text), memd.client.settle()
+    page = look(memd, "record?id=notes:a")
+    expect(page.locator(".lead")).to_have_text("Ro<U+202E>tate")
+    page.get_by_role("link", name="Edit").click()
+    expect(page.locator("[name=base]")).to_have_value(text)
+    page.get_by_label("Text").press("Control+End"), page.keyboard.type("More.")
+    click(page, "Save")
+    expect(page.get_by_role("article")).to_have_text("The wal<U+200B>rus. More.")
+    assert "The wal\u200brus.\nMore." in (memd.notes / "a.md").read_text()

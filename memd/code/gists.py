@@ -21,7 +21,7 @@ _REMARK = re.compile(f"^(?:{_COMMENTS}|{_DOCSTRING})", re.MULTILINE)
 _MARKS = re.compile(r"^[ \t]*[-/*#!]+|\*+/|</?summary>|[@\\]brief|[-=*#~_]{3,}", re.MULTILINE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|\n\s*\n|\n\s*[@:>]")
 _BOILERPLATE = re.compile(
-    r"copyright|licen[cs]e|coding[:=]|noqa|[a-z]+lint|type: ignore|@ts-|frozen_string", re.I
+    r"copyright|licen[cs]e|coding[:=]|noqa|[a-z]lint|type: ignore|@ts-|frozen_string", re.I
 )
 _DECORATORS = re.compile(r"^[ \t]*(?:@[\w.]+(?:\(.*\))?|#?\[.*\])[ \t]*$", re.MULTILINE)
 _PRIVATE = re.compile(r"\s*(?:private|fileprivate)\b")

@@ -9,23 +9,27 @@ import re
 from collections.abc import Callable, Iterator
 
 _PYTHON = re.compile(  # `\n` is found much faster than `^`
-    r"\n[ \t]*+(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]+(\([^)]*|(?:[^\n\\#;]|\\\n)*)"
+    r"\n[ \t]*+(?:from[ \t]++(\.{0,30}+)([\w.]{0,300}+)[ \t]++)?"
+    r"import[ \t]+(\([^)]*|(?:[^\n\\#;]|\\\n)*)"
 )
-_JAVASCRIPT = re.compile(r"""(?:from|import|require)\s*\(?\s*["']([.@~][^"'\n]*)["']""")
+_JAVASCRIPT = re.compile(r"""(?:from|import|require)\s*+\(?\s*+["']([.@~][^"'\n]*)["']""")
 _GO = re.compile(r"^import\s*(\([^)]*|.*)", re.M)
-_RUST = re.compile(r"^[ \t]*(?:pub(?:\([^)\n]*\))? +)?(?:mod +(\w+) *;|use +([^;]{1,2000});)", re.M)
+_RUST = re.compile(
+    r"^[ \t]*(?:pub(?:\([^)\n]*\))? +)?(?:mod +(\w+) *;|use ++([^;]{1,2000}+);)", re.M
+)
 _JAVA = re.compile(r"^import +(?:static +)?([\w.]+)", re.M)
 _TYPE = re.compile(r"(?<![\w.\\$])[A-Z]\w*[a-z]\w*")
 _NO_CODE = re.compile(r"^[ \t]*+(?:/?\*|//|#(?!\[)|(?:import|namespace) ).*|\"[^\"\n]*\"", re.M)
 _RUBY = re.compile(r"""^[ \t]*+require(_relative)?[ (]+["']([^"'\n#]+)["']""", re.M)
 _RUBY_CONSTANT = re.compile(r"(?<![\w.])[A-Z]\w*(?:::[A-Z]\w*)*")
 _WORD_START = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-_PHP_USE = re.compile(r"^use +(?!function |const )([^;]{1,2000});", re.M)
+_PHP_USE = re.compile(r"^use ++(?!function |const )([^;]{1,2000}+);", re.M)
 _PHP_FILE = re.compile(r"""\b(?:require|include)(?:_once)?\b[^;\n"']{0,80}["']([^"'\n]+)["']""")
 _SHELL = re.compile(r"(?:^|&&|\bthen\b)[ \t]*+(?:source|\.) +([^\n;&|#]{1,300})", re.M)
 _C = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)', re.M)
 _SCRIPT_SUFFIX = re.compile(r"\.[cm]?[jt]sx?$")
 _MAX_IMPORTS = 500
+_MAX_DEPTH = 30
 
 
 def imports_of(file: str, text: str, family: str) -> tuple[str, ...]:
@@ -66,7 +70,7 @@ def _go(file: str, text: str) -> Iterator[str]:
     for block in _GO.findall(text):
         for package in re.findall(r'"([^"\n]+)"', block):
             parts = package.split("/")  # it starts with its module's path, of unknown length
-            if len(parts) > 1:
+            if 1 < len(parts) <= _MAX_DEPTH:
                 yield "|".join("/".join(parts[start:]) for start in range(1, len(parts)))
 
 

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _MAX_NAME = 120
-_TYPE_ARGUMENTS = re.compile(r"<.*>|\[.*\]", re.DOTALL)
+_TYPE_ARGUMENTS = re.compile(r"<.*>|\[.*\]", re.DOTALL)  # only for what `text_of` gives
 _NO_OWNERS = re.compile(r"\b(?:(?:module\.)?exports|this|prototype)\.")
 _CALLED_BY_KEYWORD = {
     "anonymous_initializer": "init",

@@ -4,10 +4,10 @@ import re
 
 _KOTLIN_TOKEN = re.compile(
     r"""
-      (?P<comment> //[^\n]* | /\*(?:[^*/]++|/\*.*?\*/|/|\*(?!/))*+(?:\*/)? )
+      (?P<comment> //[^\n]* | /\*(?:[^*/]++|/\*.*?(?:\*/|\Z)|/|\*(?!/))*+(?:\*/)? )
     | (?P<as_it_is> `[^`\n]*` | '(?:\\.|[^\\\n])\w*' )
-    | (?P<quote> \$*+(?:"{3}|") )
-    | (?P<annotation> (?<!\w)@[\w.:]*+(?:\[[^\]\n]*\]|\()? | ^[ \t]*+context\( )
+    | (?P<quote> (?<!\$)\$*+(?:"{3}|") )
+    | (?P<annotation> (?<!\w)@[\w.:]*+(?:\[[^\]\n]{0,300}+\]|\()? | ^[ \t]*+context\( )
     | (?P<type> (?<![\w:])(?:class|interface|object)\b )
     | (?P<member> (?<!\w)(?:fun|val|var|init)\b )
     | [{}()]
@@ -15,7 +15,7 @@ _KOTLIN_TOKEN = re.compile(
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 _PRIMARY_CONSTRUCTOR = re.compile(
-    r"(class \w++(?:<[^\n(]*>)?)(?:\s++(?:@\w+(?:\([^()]*\))?|private|protected|internal))*+"
+    r"(class \w++(?:<[^\n(]{0,300}>)?)(?:\s++(?:@\w+(?:\([^()]*\))?|private|protected|internal))*+"
     r"\s++constructor\("
 )
 _IN_STRING = re.compile(r'(?P<end>"|(?=\n))|\\.|\$++\{?')

@@ -1,9 +1,10 @@
 """What a person asked, out of all that agents, editors and memd itself put into a prompt."""
 
 import re
+from collections.abc import Iterator
 
 from memd.search.plain_words import STEERING_TERMS
-from memd.search.sentences import sentences_of
+from memd.search.sentences import Span, sentences_of
 from memd.search.terms import terms_of
 
 _ADDED_TAGS = r"""
@@ -12,19 +13,21 @@ _ADDED_TAGS = r"""
     | [a-z-]+-hook | user_instructions | user_shell_command | turn_aborted | current_datetime
     | reminder | additional_data | attached_files | editorContext | known-fix | memory(?:-index)?
 """
-# Only where a line starts: in a sentence, a tag is something that the person speaks of.
-# A block ends before the next of its kind, or pasted XML with unclosed tags would take seconds.
+_TAG = re.compile(
+    rf"""(?P<margin>^[ \t]*+)? <(?P<opened>{_ADDED_TAGS})(?:\ [^<>\n]*)?>
+    | </(?P<closed>{_ADDED_TAGS})>[ \t]*""",
+    re.VERBOSE | re.MULTILINE,
+)
 _ADDED = re.compile(
-    rf"""^[ \t]*(?:<(?P<tag>{_ADDED_TAGS})(?:\ [^<>\n]*)?>
-        (?:[^\n]|\n(?![ \t]*<(?P=tag)[ >]))*?</(?P=tag)>[ \t]*)+
-    | ^(?:Standing\ n|N)otes\ from\ memd\b.*:$
+    r"""^(?:Standing\ n|N)otes\ from\ memd\b.*:$
     | ^Note\ from\ memd:\ .*
     | ^This\ error\ has\ been\ seen\ before\.\ memd\b.*
     | ^(?=.*`memd\ fix\ --worked\ ID`).*outcome.*
     | ^\(\d+\ more\ records\ are\ not\ shown\b.*
     | ^\[Request\ interrupted\ by\ user[^\]\n]*\]
     | \A\#\ Context\ from\ my\ IDE\ setup:(?s:.*?)^\#\#\ My\ request\ for\ Codex:
-    | ^---\ Content\ from\ referenced\ files\ ---(?s:.*?)^---\ End\ of\ content\ ---
+    | ^(?P<files>---\ Content\ from\ referenced\ files\ ---)
+        (?:.*+\n(?!(?P=files)))+?---\ End\ of\ content\ ---
     """,
     re.VERBOSE | re.MULTILINE,
 )
@@ -44,9 +47,8 @@ _MAX_LINES = 5000  # at each end
 
 def request_in(prompt: str) -> str:
     """Empty if no person has asked anything, as in a notification."""
-    own, removed = _ADDED.subn("", prompt)
-    own, unwrapped = _AROUND_REQUEST.subn(r"\2", own)
-    return own.strip() if removed or unwrapped else prompt
+    own = _AROUND_REQUEST.sub(r"\2", _ADDED.sub("", _without_blocks(prompt)))
+    return prompt if own == prompt else own.strip()
 
 
 def parts_of(request: str) -> list[str]:
@@ -70,6 +72,28 @@ def parts_of(request: str) -> list[str]:
     questions = [each for each in reversed(sentences) if each.endswith(_QUESTION_MARKS)]
     likeliest = dict.fromkeys([*questions[:2], *sentences[-1:], *sentences])
     return [*dict.fromkeys([request, *[*likeliest][:_MAX_PARTS]])]
+
+
+def _without_blocks(prompt: str) -> str:
+    """Only those that start a line: in a sentence, a tag is something that the person speaks of."""
+    kept, position = [], 0
+    for start, end in sorted(_blocks_in(prompt)):
+        if start == position or (start > position and prompt[start - 1] == "\n"):
+            kept.append(prompt[position:start])
+            position = end
+    return "".join(kept) + prompt[position:]
+
+
+def _blocks_in(prompt: str) -> Iterator[Span]:
+    """A tag stays unclosed if a line starts with the next of its kind, as in pasted XML."""
+    starts: dict[str, list[int]] = {}
+    for tag in _TAG.finditer(prompt):
+        if tag["closed"]:
+            yield from ((start, tag.end()) for start in starts.pop(tag["closed"], ()))
+        elif tag["margin"] is None:
+            starts.setdefault(tag["opened"], []).append(tag.start())
+        else:
+            starts[tag["opened"]] = [tag.start()]
 
 
 def _is_prose(line: str) -> bool:

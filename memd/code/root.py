@@ -31,10 +31,7 @@ class _TreeIndexer(FolderIndexer):
         self._owner = root
 
     def hint(self, parts: Iterable[str]) -> None:
-        super().hint(
-            part.rpartition("/")[0] if part.rpartition("/")[2] == IGNORE_FILE else part
-            for part in parts
-        )
+        super().hint(map(_affected_by, parts))
 
     def reconcile(self, parts: Iterable[str] = ("",)) -> None:
         self.rules = self._owner.fresh_rules()
@@ -116,6 +113,12 @@ class CodeRoot(IndexFeed[Source]):
                 return
             meta, content = outcome.parsed or (indexed[job.file].meta, None)
             yield Update(job.file, changed[job.file], outcome.revision, meta, content)
+
+
+def _affected_by(path: str) -> str:
+    """Some entries decide what counts of their whole folder."""
+    folder, _, name = path.rpartition("/")
+    return folder if name == IGNORE_FILE or (folder and name == ".git") else path
 
 
 def _take_batch(updates: Iterator[Update[Source]]) -> list[Update[Source]]:

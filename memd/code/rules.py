@@ -10,6 +10,7 @@ from dulwich.ignore import default_user_ignore_filter_path
 
 from memd.code.languages import language_of, suffix_of
 from memd.records.ignoring import IGNORE_FILE, IgnoreFiles, Level, is_ignored, patterns_in
+from memd.stores.nesting import is_other_work_tree
 from memd.stores.projects import project_of
 
 _NEVER_ENTERED = {"node_modules", "__pycache__", "site-packages"}
@@ -42,7 +43,8 @@ class CodeRules:
             return False
         if self._ignores(folder, is_folder=True) or self._blocks(f"{folder}/"):
             return False
-        return not os.path.exists(f"{self._root}/{folder}/pyvenv.cfg")
+        path = f"{self._root}/{folder}"
+        return not (os.path.exists(f"{path}/pyvenv.cfg") or is_other_work_tree(self._root, path))
 
     def takes(self, file: str) -> bool:
         name = file.rpartition("/")[2]

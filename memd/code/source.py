@@ -6,17 +6,20 @@ from collections.abc import Sequence
 
 import msgspec
 
+from memd.code import notebooks
 from memd.code.chunks import chunks_of
 from memd.code.gists import gists_of
 from memd.code.imports import imports_of
 from memd.code.languages import language_of, suffix_of
 from memd.code.outline import Definition, outline
+from memd.records.blobs import without_blobs
 from memd.records.encoding import decode, with_newlines
 from memd.search.passages import Analysed, Passage, Piece, analysed, digest_of, packed
 from memd.search.terms import analyse
 
-FORMAT = 2  # raise it when chunks, gists, imports or `Source` change
-MAX_BYTES = 2**20
+FORMAT = 3  # raise it when chunks, gists, imports or `Source` change
+_MAX_BYTES = 2**20
+_MAX_NOTEBOOK_BYTES = 32 * 2**20  # nearly all of it is plots
 PROSE_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc", ".org", ".tex")
 _MINIFIED_LINE = 1000
 _PUNCTUATION = rb"""!"$%&'()*,./:;<=>?@[\]^`{|}~"""
@@ -41,12 +44,16 @@ def definition_term(name: str) -> str:
     return "=" + "".join(name.lower().split())
 
 
+def max_bytes(file: str) -> int:
+    return _MAX_NOTEBOOK_BYTES if suffix_of(file) == notebooks.SUFFIX else _MAX_BYTES
+
+
 def prepared(
     file: str, data: bytes, parse: bool = True, is_aside: bool = False
 ) -> tuple[Source, Analysed]:
     """Without `parse`, source code is cut like any other text. An aside gets a single vector."""
-    text = with_newlines(decode(data).text)
-    if "\0" in text or (_is_minified(text) and suffix_of(file) not in PROSE_SUFFIXES):
+    text = _written_part(with_newlines(decode(data).text), suffix_of(file))
+    if not text or len(text) > _MAX_BYTES:
         return SKIPPED
     language = language_of(file, text) if parse else None
     definitions = outline(text, language) if language else []
@@ -68,6 +75,15 @@ def prepared(
     gists = gists_of(passages, defines, language is not None, is_aside or source.generated)
     pieces = [Piece(digest_of(gist), number, 0, len(gist), gist) for number, gist in gists.items()]
     return source, Analysed(whole, passages, terms, packed(pieces))
+
+
+def _written_part(text: str, suffix: str) -> str:
+    """What a person wrote of a file, on the lines where it stands."""
+    if "\0" in text:
+        return ""
+    cells = notebooks.cells_of(text) if suffix == notebooks.SUFFIX else None
+    text = without_blobs(text if cells is None else cells, keep_lines=True)
+    return "" if cells is None and suffix not in PROSE_SUFFIXES and _is_minified(text) else text
 
 
 def _terms_in(code: str) -> str:

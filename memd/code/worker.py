@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from memd.code.languages import suffix_of
 from memd.code.roles import facts_of
-from memd.code.source import MAX_BYTES, PROSE_SUFFIXES, Source, prepared
+from memd.code.source import PROSE_SUFFIXES, Source, max_bytes, prepared
 from memd.errors import TooLarge
 from memd.records.files import read_file, revision_of
 from memd.search.passages import Analysed
@@ -60,7 +60,7 @@ def serve() -> None:
 
 def _outcome(job: Job) -> Outcome:
     try:
-        data = read_file(f"{job.root}/{job.file}", MAX_BYTES)
+        data = read_file(f"{job.root}/{job.file}", max_bytes(job.file))
     except (OSError, TooLarge):  # whatever mends that changes the file's stamp too
         data = b""
     revision = revision_of(data)

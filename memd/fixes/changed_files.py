@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from memd.stores.nesting import is_other_work_tree
+
 _MAX_ENTRIES = 20_000
 _GENERATED_FOLDERS = {"node_modules", "__pycache__", "target", "build", "dist", "venv", "vendor"}
 _NO_EDITS = (
@@ -28,7 +30,8 @@ def changed_files(
                 if entry.path in skipped or entry.name.endswith(_NO_EDITS):
                     continue
                 if entry.is_dir(follow_symlinks=False):
-                    if not entry.name.startswith(".") and entry.name not in _GENERATED_FOLDERS:
+                    is_aside = entry.name.startswith(".") or entry.name in _GENERATED_FOLDERS
+                    if not (is_aside or is_other_work_tree(root, entry.path)):
                         folders.append(entry.path)
                     continue
                 moment = entry.stat(follow_symlinks=False).st_ctime  # also moves on chmod and mv

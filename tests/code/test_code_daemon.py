@@ -209,3 +209,12 @@ def test_the_commands_work_from_anywhere_in_the_project(memd, shop):
         assert memd.json("code", "reload", *flags, cwd=inside)["files"] == 4
     refused = memd.run("code", "search", "vat")
     assert refused.returncode == 1 and "project's folder" in refused.stderr
+
+
+def test_a_work_tree_or_a_repository_that_appears_later_is_left_out(memd, shop):
+    put(shop / "spike/vat.py", "VAT = 1\n")
+    git(shop, "add", "src"), git(shop, "commit", "-m", "Start")
+    assert sorted(found(memd, shop, "vat")) == ["spike/vat.py", "src/tax.py"]
+    git(shop, "worktree", "add", "trees/feature"), git(shop / "spike", "init")
+    put(shop / "src/last.py", "VAT = 2\n")
+    wait_until(lambda: sorted(found(memd, shop, "vat")) == ["src/last.py", "src/tax.py"])

@@ -66,3 +66,17 @@ def test_keys_dependencies_and_memds_own_folders_are_left_out(root):
     for file in (*taken, *left.split()):
         put(root / "top" / file, "text")
     assert set(scanned(root / "top", [root / "top/cache"]).files) == taken
+
+
+def test_work_trees_and_clones_inside_are_left_out_but_submodules_are_not(root):
+    top, library = repository(root / "all/top"), repository(root / "all/library")
+    for each in top, library:
+        put(each / "a.py", "text"), git(each, "add", "."), git(each, "commit", "-m", "Start")
+    git(top, "worktree", "add", "trees/feature")
+    git(top, "clone", str(library), "clones/library")
+    git(top, "-c", "protocol.file.allow=always", "submodule", "add", str(library), "part")
+    git(top / "part", "worktree", "add", str(top / "trees/of-part"))
+    assert set(scanned(top).files) == {"a.py", "part/a.py"}
+    assert set(scanned(root / "all").files) == {"library/a.py", "top/a.py", "top/part/a.py"}
+    assert set(scanned(top / "trees/feature").files) == {"a.py"}
+    assert set(scanned(top / "clones").files) == {"library/a.py"}

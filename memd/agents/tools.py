@@ -7,11 +7,13 @@ from typing import Annotated, Any, ClassVar, cast
 import msgspec
 from msgspec import Meta
 
+from memd.agents.stand_ins import put_back, with_stand_ins
 from memd.api import Json
 from memd.api.fixes import PatternKind
 from memd.api.records import VerdictKind, Written
 from memd.client import Client
 from memd.errors import InvalidInput, NotFound
+from memd.records.blobs import readable
 
 INSTRUCTIONS = (
     "memd is the memory that this user and their team keep across conversations. Search it before "
@@ -80,11 +82,13 @@ class Get(Tool, kw_only=True):
         record = client.get(_id(client, self.id, self.cwd))
         if record.get("withheld"):
             raise NotFound(f"The team has taken {record['id']} back. `memd status` says more.")
+        description, _ = with_stand_ins(record["description"], record["id"])
+        body, _ = with_stand_ins(record["body"], record["id"])
         links = [link["id"] for link in record["links"] if link["id"]]
         facts = {
             "id": record["id"],
             "name": record["name"],
-            "description": record["description"],
+            "description": description,
             "tags": ", ".join(record["tags"]),
             "priority": record["priority"],
             "applies to": ", ".join(record.get("paths", ())),
@@ -95,7 +99,6 @@ class Get(Tool, kw_only=True):
             "linked from": ", ".join(record["backlinks"]),
             "warning": " ".join(filter(None, (record["staleness"], *record.get("doubts", ())))),
         }
-        body = record["body"]
         if len(body) > _MAX_BODY:
             del facts["revision"]  # so that a part is not saved in place of the whole
             body = f"{body[:_MAX_BODY]}\n\n(Cut short. The whole record is {record['path']})"
@@ -133,8 +136,8 @@ class Remember(Tool, kw_only=True):
         replaced = [_id(client, each.strip(), self.cwd) for each in typed if each.strip()]
         entry = client.write(
             name,
-            self.description,
-            self.body,
+            put_back(self.description, client),
+            put_back(self.body, client),
             cwd=self.cwd,
             store=store,
             tags=self.tags or None,
@@ -165,7 +168,8 @@ class Append(Tool, kw_only=True):
     text: str
 
     def run(self, client: Client) -> str:
-        entry = client.append(_id(client, self.id, self.cwd), self.text, cwd=self.cwd)
+        text = put_back(self.text, client)
+        entry = client.append(_id(client, self.id, self.cwd), text, cwd=self.cwd)
         return _report(entry, "Added to")
 
 
@@ -305,7 +309,7 @@ def call(name: str, arguments: dict[str, Any], client: Client, project: str) -> 
     except msgspec.ValidationError as error:
         raise InvalidInput(f"Bad arguments for {name}: {error}.".replace("`$.", "`")) from None
     tool.cwd = tool.cwd or project
-    return tool.run(client)
+    return readable(tool.run(client))
 
 
 def _id(client: Client, typed: str, cwd: str) -> str:

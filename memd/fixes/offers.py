@@ -4,6 +4,7 @@ import html
 from typing import NamedTuple
 
 from memd.api.fixes import Match, Offer
+from memd.records.blobs import readable
 from memd.records.redaction import plain
 from memd.search.excerpts import inert
 
@@ -47,7 +48,9 @@ def _block(match: Match, offer: Offer) -> str:
     }
     if not match["reviewed"]:
         attributes["reviewed"] = "no"
-    one_line = {name: " ".join(plain(str(v)).split())[:200] for name, v in attributes.items()}
+    one_line = {
+        name: " ".join(readable(plain(str(v))).split())[:200] for name, v in attributes.items()
+    }
     opening = " ".join(
         f'{name}="{html.escape(value, False).replace(chr(34), "&quot;")}"'
         for name, value in one_line.items()

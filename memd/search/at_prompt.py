@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Sequence
 
+from memd.invisible import visible
 from memd.search import ranking
 from memd.search.embedder import Embedder
 from memd.search.engine import reading, with_repair
@@ -17,7 +18,7 @@ from memd.search.reader import Reader
 from memd.search.relevance import Gate
 from memd.search.requests import parts_of, request_in
 from memd.search.sentences import sentences_of
-from memd.search.terms import terms_of
+from memd.search.terms import indexed_terms
 
 _MAX_FOR_PROMPT = 3
 _MAX_FOR_ERRORS = 2
@@ -91,8 +92,11 @@ def _item(candidate: Ranked, query: Query) -> Item:
 
 
 def _best_sentence(passage: Passage, query: Query, body: str) -> int:
-    start, sentences = body.find(passage.text), sentences_of(passage.text)
-    if start < 0 or not sentences:
+    text = visible(passage.text)
+    if not (sentences := sentences_of(text)):
         return -1
-    best = max(sentences, key=lambda s: query.coverage(terms_of(passage.text[s.start : s.end])))
-    return start + best.start
+    best = max(sentences, key=lambda s: query.coverage(indexed_terms(text[s.start : s.end])))
+    if (start := body.find(text)) >= 0:
+        return start + best.start
+    # A passage keeps the lines that a blob stood on, and the body does not.
+    return body.find(text[best.start : best.end].partition("\n")[0])

@@ -4,6 +4,7 @@ import functools
 import heapq
 from collections.abc import Collection, Iterable
 
+from memd.records.blobs import readable
 from memd.records.scopes import covers_folder
 from memd.search import shortlist
 from memd.search.engine import reading, with_repair
@@ -159,8 +160,8 @@ def _line(item: Item, gist: str, reader: Reader) -> str:
 def _gist(item: Item) -> str:
     """Its description, and its text too if that is as short. Else its first sentence."""
     header = item.record.meta
-    label = header.description or (header.name if header.titled else "")
-    text = "".join(passage.text for passage in item.source.passages(item.record, 0, 1))
+    label = readable(header.description or (header.name if header.titled else ""))
+    text = readable("".join(passage.text for passage in item.source.passages(item.record, 0, 1)))
     if not label:
         first = opening(text, 0)
         label = first.text if first else ""

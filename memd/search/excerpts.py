@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from memd.api.search import Context
 from memd.errors import TooLarge
+from memd.records.blobs import readable
 from memd.records.files import read_file
 from memd.records.record import body_of
 from memd.records.times import age
@@ -24,8 +25,7 @@ _MAX_LABEL = 200
 _MAX_AUTHOR = 60
 _MAX_RIVALS = 2
 _DISPUTED = "Edits of this record clash, and nobody has said which is right."
-_WRAPPER = re.compile(r"<(?=\s*/?\s*(?:memory|known-fix|system)(?![a-z\d]))", re.IGNORECASE)
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_WRAPPER = re.compile(r"<(?=\s*+/?\s*+(?:memory|known-fix|system)(?![a-z\d]))", re.IGNORECASE)
 
 
 class Item(NamedTuple):
@@ -110,8 +110,8 @@ def whole(item: Item, room: int, reader: Reader) -> Excerpt | None:
 
 
 def inert(text: str) -> str:
-    """Text that can neither close its wrapper nor open another."""
-    return _WRAPPER.sub("&lt;", _CONTROL.sub("", text))
+    """Readable text that can neither close its wrapper nor open another."""
+    return _WRAPPER.sub("&lt;", readable(text))
 
 
 def _versions(item: Item, reader: Reader) -> Sequence[IndexedRecord]:
@@ -128,7 +128,7 @@ def _excerpt(item: Item, reader: Reader, size: int) -> Excerpt | None:
         return None
     if not had and len(body) <= size and len(text := _described(item, body)) <= size:
         return Excerpt(item, _block(item, text, reader), WHOLE)
-    description = clipped(item.record.meta.description, min(_MAX_LABEL, size // 3))
+    description = clipped(readable(item.record.meta.description), min(_MAX_LABEL, size // 3))
     room, place = size - len(description) - 1, item.focus(body)
     quote = around(body, place, room, had) if place >= 0 else opening(body, room, had)
     if quote is None:
@@ -139,7 +139,7 @@ def _excerpt(item: Item, reader: Reader, size: int) -> Excerpt | None:
 
 
 def _described(item: Item, body: str) -> str:
-    description = item.record.meta.description
+    description = readable(item.record.meta.description)
     return inert(body if _repeats(body, description) else f"{description}\n{body}".strip())
 
 
@@ -150,7 +150,7 @@ def _repeats(text: str, description: str) -> bool:
 def _block(item: Item, text: str, reader: Reader, is_part: bool = False) -> str:
     header, rivals = item.record.meta, rivals_of(item, reader)
     attributes = {
-        "name": clipped(header.name, 80),
+        "name": clipped(readable(header.name), 80),
         "age": age(item.source.edited(item.record), reader.now),
         "priority": str(header.priority),
         "id": item.id,
@@ -162,7 +162,7 @@ def _block(item: Item, text: str, reader: Reader, is_part: bool = False) -> str:
         attributes["paths"] = clipped(", ".join(header.paths), _MAX_LABEL)
     if is_part:
         attributes["part"] = "true"
-    plain = {k: _CONTROL.sub("", v).replace("\n", " ") for k, v in attributes.items()}
+    plain = {k: " ".join(readable(v).splitlines()) for k, v in attributes.items()}
     opening_tag = " ".join(f'{k}="{html.escape(v)}"' for k, v in plain.items())
     caveats = "".join(
         f"({inert(each)})\n" for each in reader.caveats.about(item.source, item.record)
@@ -182,7 +182,8 @@ def _origin(index: RecordIndex, record: IndexedRecord) -> dict[str, str]:
 
 def _dispute(item: Item, rivals: Sequence[IndexedRecord], is_shown: bool) -> str:
     def text_of(record: IndexedRecord) -> str:
-        return f"{record.meta.description}\n\n{_read_body(item._replace(record=record)) or ''}"
+        body = _read_body(item._replace(record=record)) or ""
+        return f"{readable(record.meta.description)}\n\n{body}"
 
     differences = [
         difference(
@@ -195,6 +196,6 @@ def _dispute(item: Item, rivals: Sequence[IndexedRecord], is_shown: bool) -> str
 
 def _read_body(item: Item) -> str | None:
     try:
-        return body_of(read_file(item.source.root / item.record.file)).strip()
+        return readable(body_of(read_file(item.source.root / item.record.file))).strip()
     except (OSError, TooLarge):
         return None

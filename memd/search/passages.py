@@ -83,7 +83,8 @@ def prose_passages(heading: str, text: str, first_line: int) -> list[Passage]:
     cuts = [start, *_cuts(text, start, end)]
     passages = [Passage(line, heading, "")] if heading else []
     for begin, middle, finish in zip(cuts, cuts[1:], cuts[2:], strict=False):
-        passages.append(Passage(line, "", text[begin:finish].rstrip()))
+        if window := text[begin:finish].rstrip():
+            passages.append(Passage(line, "", window))
         line += text.count("\n", begin, middle)
     return passages
 

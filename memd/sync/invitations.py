@@ -14,6 +14,7 @@ from memd.api.conversations import AgentEventParams
 from memd.errors import ConfigError
 from memd.paths import Paths
 from memd.records import state
+from memd.search.excerpts import inert
 from memd.stores.config_file import ConfigFile
 from memd.stores.layout import StoreSpec
 from memd.stores.open_stores import OpenStores
@@ -70,7 +71,7 @@ class Invitations:
                 return None
             known.told.update(offers)
             state.save(self._file, _VERSION, known)
-        return _worded(_FOR_AGENTS, offers)
+        return inert(_worded(_FOR_AGENTS, offers))
 
     def answer(
         self, project: Project, store: StoreSpec, companions: Iterable[Companion] = ()

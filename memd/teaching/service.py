@@ -16,7 +16,8 @@ from memd.paths import Paths
 from memd.records.files import is_record
 from memd.records.names import digest
 from memd.records.record import pattern_kind
-from memd.records.redaction import plain, redact_captured
+from memd.records.redaction import redact_captured
+from memd.search.excerpts import inert
 from memd.search.model import Model
 from memd.search.priority import foreground
 from memd.stores.consent import Consent
@@ -183,7 +184,7 @@ class Teachings:
         if not unknown:
             return None
         rivals = dict.fromkeys(
-            " ".join(plain(id).split()) for each in unknown for id in each.rivals
+            " ".join(inert(id).split()) for each in unknown for id in each.rivals
         )
         if not rivals:
             return _NUDGE

@@ -6,7 +6,7 @@ import pytest
 from memd.agents import tools
 from memd.errors import AlreadyExists, InvalidInput, StaleRevision
 from tests.agents.talk import mcp_client, use
-from tests.harness import note, put, repository
+from tests.harness import blob, note, put, repository
 
 TRACE = "Traceback (most recent call last):\nModuleNotFoundError: No module named 'yaml'"
 
@@ -161,3 +161,35 @@ def test_the_agent_hears_of_duplicates_and_of_review(memd, call):
     memd.configure(policy={"level": "strict"}).settle()
     assert "memd review" in call("remember", name="three", description="Held", body="Held.")
     assert "memd review" in call("forget", id="one")
+
+
+def test_no_tool_gives_blobs_or_invisible_characters(memd, call):
+    text = f"Pin the wal\u200brus\U000e0041 {blob()} now."
+    call("remember", name="pin", description=text, body=text, tags="ops")
+    call("learn", error=TRACE, solution=text)
+    put(memd.root / "shop/pin.py", f"# {text}\n")
+    for result in (
+        call("search", query="walrus"),
+        call("search", tags="ops"),
+        call("search"),
+        call("get", id="pin"),
+        call("fix", error=TRACE),
+        call("code_search", query="walrus", cwd=str(memd.root / "shop")),
+    ):
+        assert "Pin the walrus [" in result and not re.search("[\u200b\U000e0041]", result)
+        assert blob()[:20] not in result
+    assert memd.client.get("brain:pin")["body"].strip() == text
+
+
+def test_a_record_that_an_agent_rewrites_keeps_its_images(memd, call):
+    body = f"Old ![a](data:image/png;base64,{blob(60_000)}) and {blob(300)}\n"
+    call("remember", name="my chart", description="Chart", body=body)
+    facts, shown = call("get", id="my chart").split("\n\n")
+    record = {"name": "my chart", "description": "Chart", "body": shown.replace("Old", "New")}
+    call("remember", revision=re.search(r"revision: (\w+)", facts)[1], **record)
+    saved = memd.client.get("brain:my chart")
+    assert len(shown) < 150 and saved["body"] == body.replace("Old", "New", 1)
+
+    call("remember", revision=saved["revision"], **record | {"body": "No image."})
+    with pytest.raises(InvalidInput, match="no longer holds"):
+        call("append", id="my chart", text=shown)

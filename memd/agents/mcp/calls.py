@@ -4,6 +4,7 @@ from memd.agents import roots, tools
 from memd.api import VERSION, Json
 from memd.client import Client
 from memd.errors import MemdError
+from memd.records.blobs import readable
 
 _TIMEOUT_SECONDS = 120
 
@@ -22,7 +23,7 @@ def outcome_of(params: Json, folder: str, offered_roots: list[str]) -> Json:
         text = tools.call(params["name"], params.get("arguments") or {}, client, project)
         failed = False
     except MemdError as error:
-        text = str(error)
+        text = readable(str(error))
     except Exception as error:  # the agent would otherwise wait for ever
         text = f"memd failed: {error!r}"
     return {"text": text.encode(errors="replace").decode(), "failed": failed}

@@ -112,7 +112,9 @@ class Remember(Tool, kw_only=True):
     `get` it and pass its revision to replace it."""
 
     name: Annotated[str, Meta(description="Short, like deploy-from-main")]
-    description: Annotated[str, Meta(description="One line that says what it is about")]
+    description: Annotated[
+        str, Meta(description="One line that says what it is about. Required for a new record")
+    ] = ""
     body: Annotated[str, Meta(description="Markdown; [[name]] links to another record")]
     tags: Annotated[
         list[str] | str,
@@ -136,7 +138,7 @@ class Remember(Tool, kw_only=True):
         replaced = [_id(client, each.strip(), self.cwd) for each in typed if each.strip()]
         entry = client.write(
             name,
-            put_back(self.description, client),
+            put_back(self.description, client) or None,
             put_back(self.body, client),
             cwd=self.cwd,
             store=store,

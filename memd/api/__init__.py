@@ -4,7 +4,7 @@ The daemon checks requests against these declarations, and `calls.py` and `docs/
 made from them. Only the standard library's lightest modules are imported, since clients do so too.
 """
 
-VERSION = "0.6.0"
+VERSION = "0.7.0"
 PROTOCOL = 1
 MAX_REQUEST_BYTES = 8 * 2**20
 

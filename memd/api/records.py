@@ -163,7 +163,8 @@ WRITE = Method(
     WriteParams,
     Written,
     "Saves a record, which is then on disk and keyword-searchable. `similar` lists "
-    "near-duplicates in its store, and `near` the records here that are on the same subject.",
+    "near-duplicates in its store, and `near` the records here that are on the same subject. "
+    "With `overwrite` or `if_revision`, fields that are not given stay, the `description` too.",
     positional=("name", "description", "body"),
 )
 

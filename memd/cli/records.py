@@ -52,7 +52,7 @@ def define_remember(parser: ArgumentParser) -> None:
     parser.add_argument("--paths", action="append", metavar="GLOBS", help="it applies only there")
     parser.add_argument("--private", action="store_true", help="never sync it")
     parser.add_argument("--store", metavar="NAME", help="this project's, unless given")
-    parser.add_argument("--overwrite", action="store_true", help="replace the record of that name")
+    parser.add_argument("--overwrite", action="store_true", help="replace that record's text")
     parser.add_argument("--supersedes", action="append", metavar="ID", help="a record it replaces")
     parser.add_argument("--append", metavar="ID", help="add the text to this record instead")
     options.runs(parser, _remember)
@@ -158,9 +158,11 @@ def _write(client: Client, arguments: Namespace, text: str) -> Written:
     from memd.records import summaries  # slow, and no other command needs it
 
     description = arguments.description or summaries.description_of(text)
+    name = arguments.name or summaries.name_from(description)
+    if arguments.overwrite:  # the daemon knows whether the old description stays
+        return write(name, arguments.description or None)
     if arguments.name:
-        return write(arguments.name, description)
-    name = summaries.name_from(description)
+        return write(name, description)
     attempt = 1
     while True:
         try:

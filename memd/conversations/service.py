@@ -1,7 +1,6 @@
 """Keeping conversations, and handing one to the next agent or to the team."""
 
 import heapq
-import re
 import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -30,7 +29,7 @@ from memd.conversations.touched_files import files_touched
 from memd.errors import AlreadyExists, NotFound
 from memd.paths import Paths
 from memd.records import editing, record
-from memd.records.names import digest
+from memd.records.names import digest, hyphenated, words_in
 from memd.records.redaction import redacted_ends
 from memd.records.times import DAY, format_time
 from memd.search.requests import request_in
@@ -223,6 +222,6 @@ def _as_turn(brief: LoggedBrief) -> Turn:
 
 
 def _name(conversation: Conversation) -> str:
-    words = "-".join(re.findall(r"[^\W_]+", conversation.title.lower())[:6])[:40].strip("-")
+    words = hyphenated(words_in(conversation.title)[:6], 40)
     parts = format_time(conversation.started)[:10], words, digest(conversation.id, 6)
     return "-".join(filter(None, parts))

@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote
 
 from memd.records.encoding import ended, lines_of, newline_of
 from memd.records.entries import entries_in
+from memd.records.names import signs_as_letters
 from memd.records.record import Header
 from memd.records.secrets import redact
 
@@ -14,9 +15,9 @@ INDEX_HEADING = "# Knowledge Index"
 INDEX_COLUMNS = "| name | tags | pri | desc |"
 MEMORY_HEADING = "# Memory Index"
 
-_TARGET = re.compile(r"\]\(\s*(?:<([^<>\n]+)>|((?:[^()\n]|\([^()\n]*\))+))\)")
+_TARGET = re.compile(r"\]\(\s*+(?:<([^<>\n]++)>|((?:[^()\n]|\([^()\n]*+\))++))\)")
 _LINK_LINE = re.compile(r"\s*(?:[-*+]|\d+\.)\s+\**\[")
-_MENTION = re.compile(r"\[\[([^\[\]|#\n]+)|([\w./-]+\.md)\b")
+_MENTION = re.compile(r"\[\[([^\[\]|#\n]+)|(?<![\w./-])([\w./-]+\.md)\b")
 _MAX_DESCRIPTION = 150
 
 
@@ -36,13 +37,16 @@ def is_generated_index(text: str) -> bool:
 
 def link_targets(text: str) -> list[str]:
     """The paths that a catalog's links point to, relative to its folder."""
-    addresses = (angled or re.sub(r'\s+".*', "", plain) for angled, plain in _TARGET.findall(text))
+    addresses = (angled or re.sub(r'\s".*', "", plain) for angled, plain in _TARGET.findall(text))
     return [posixpath.normpath(unquote(a.partition("#")[0].strip())) for a in addresses]
 
 
 def mentioned_files(text: str) -> set[str]:
     """Every file that a catalog names in any way."""
-    loose = (file or f"{name.strip()}.md" for name, file in _MENTION.findall(text))
+    loose = (
+        text[found.start(2) : found.end(2)] or f"{text[found.start(1) : found.end(1)].strip()}.md"
+        for found in _MENTION.finditer(signs_as_letters(text))
+    )
     return {*link_targets(text), *map(posixpath.normpath, loose)}
 
 

@@ -7,9 +7,11 @@ from memd.errors import InvalidInput, TooLarge
 from memd.records import header
 from memd.records.encoding import Decoded, decode, ended, lines_of, newline_of, with_newlines
 from memd.records.files import is_markdown
+from memd.records.names import hyphenated, signs_as_letters, words_in
 from memd.records.privacy import marked_like
 from memd.records.record import WRITER_KEY, parse, parse_priority, parse_tags, seal_of
 from memd.records.scopes import parse_globs
+from memd.records.summaries import description_of
 from memd.records.times import format_time, parse_expiry
 
 MAX_NAME_BYTES = 200
@@ -20,10 +22,14 @@ _SIGNED = re.compile(rf"""^{WRITER_KEY}: *["']?person""", re.MULTILINE)
 def valid_name(name: str) -> str:
     name = unicodedata.normalize("NFC", name.strip())
     name = name.rpartition(".")[0] if is_markdown(name) else name
-    if not _NAME.fullmatch(name) or len(name.encode()) > MAX_NAME_BYTES:
+    if not _NAME.fullmatch(signs_as_letters(name)):
         raise InvalidInput(
-            f"{name[:80]!r} cannot be a name. Use up to {MAX_NAME_BYTES} letters, digits, spaces "
-            "and - _ . and no leading dot."
+            f"{name[:80]!r} cannot be a name. Use letters, digits, spaces and - _ . and no "
+            "leading dot."
+        )
+    if (size := len(name.encode())) > MAX_NAME_BYTES:
+        raise InvalidInput(
+            f"{name[:80]!r} is too long for a name: it takes {size} bytes of {MAX_NAME_BYTES}."
         )
     if name.upper() in ("INDEX", "MEMORY"):  # on macOS, in any case
         raise InvalidInput(f"{name!r} is the name of a catalog. Choose another.")
@@ -32,7 +38,11 @@ def valid_name(name: str) -> str:
 
 def name_for(title: str) -> str:
     """A title such as `CI/CD: rules` cannot be a file's name as it is."""
-    return title if _NAME.fullmatch(title) else "-".join(re.findall(r"\w+", title.lower()))
+    if _NAME.fullmatch(signs_as_letters(title)) and len(title.encode()) <= MAX_NAME_BYTES:
+        return title
+    words = words_in(title, keeps_underscores=True)
+    fitting = "-".join(words).encode()[:MAX_NAME_BYTES].decode(errors="ignore")
+    return hyphenated(words, len(fitting))
 
 
 def valid_fields(
@@ -75,6 +85,17 @@ def valid_fields(
     return fields
 
 
+def implied_description(old: bytes | None, body: str) -> str | None:
+    """For a body that comes without a description. `None` if the old one stays.
+
+    One that was taken from the old body would go on saying what the new one has replaced.
+    """
+    was = parse("", old or b"")
+    if was.header.description not in ("", description_of(was.body)):
+        return None
+    return description_of(body)
+
+
 def signature(by_person: bool) -> dict[str, object]:
     """The field that says who wrote a record."""
     return {WRITER_KEY: "person" if by_person else "agent"}
@@ -99,7 +120,13 @@ def written(old: bytes | None, name: str, fields: dict[str, object], body: str) 
 
 
 def adopted(old: bytes | None, text: str, fields: dict[str, object]) -> bytes:
-    """A record from a text that brings its own header, which gets these fields."""
+    """A record from a text that brings its own header, which gets these fields.
+
+    Of the old header, it keeps the marks of privacy, and the description if it has none.
+    """
+    own, earlier = parse("", text.encode()), parse("", old or b"").header.description
+    if earlier and not own.header.description:
+        fields = {"description": implied_description(old, own.body) or earlier} | fields
     marked = marked_like(text.encode(), old)
     return _marked(header.patch(marked.decode(), _keys(fields)).encode(), fields, marked)
 

@@ -3,14 +3,73 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Iterable
 
 _CONFLICT_COPY = re.compile(r"(.*)\.conflict-[0-9a-f]{8}(\.\w+)", re.DOTALL)
 _MAX_STEM_BYTES = 220
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+# The non-joiner and joiner of Persian and of Indian scripts, and the dots inside Tibetan and
+# Japanese words. Scripts that come before Arabic in Unicode have no use for them.
+_JOINERS = "\u200c\u200d\u0f0b\u30fb"
+_FIRST_JOINING_LETTER = "\u0600"
 
 
 def fold(name: str) -> str:
     """Names that differ in case or Unicode form are the same file on some systems."""
+    if name.isascii():
+        return name.lower()
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold())
+
+
+def signs_as_letters(text: str) -> str:
+    """The text with an `a` for each vowel sign, accent or joiner of a word: `\\w` knows none."""
+
+    def replaced(run: re.Match[str]) -> str:
+        characters, before = [], text[run.start() - 1 : run.start()]
+        letter = before if before.isalpha() else ""
+        for character in run[0]:
+            is_joiner = character in _JOINERS and letter >= _FIRST_JOINING_LETTER
+            if letter and (is_joiner or unicodedata.category(character)[0] == "M"):
+                characters.append("a")
+            else:
+                characters.append(character)
+                letter = character if character.isalpha() else ""
+        return "".join(characters)
+
+    return _NOT_ASCII.sub(replaced, text)
+
+
+def words_in(text: str, keeps_underscores: bool = False) -> list[str]:
+    """The words for a name, in lower case and in any script."""
+    text = unicodedata.normalize("NFC", text.lower())
+    words = re.finditer(r"\w+" if keeps_underscores else r"[^\W_]+", signs_as_letters(text))
+    return [text[word.start() : word.end()] for word in words]
+
+
+def hyphenated(words: Iterable[str], most: int) -> str:
+    """A name of at most so many characters, in which no letter has lost its signs."""
+    name = "-".join(words)
+    while 0 < most < len(name) and unicodedata.category(name[most])[0] == "M":
+        most -= 1
+    return name[:most].strip("-")
+
+
+def twins_among(files: Iterable[str]) -> list[list[str]]:
+    """The files and folders of one folder that `fold` makes alike. A folder ends in `/`."""
+    first: dict[tuple[str, str], str] = {}
+    twins: dict[str, set[str]] = {}
+    for path in files:
+        while path:
+            folder, slash, name = path.removesuffix("/").rpartition("/")
+            key = folder, fold(name)
+            if key not in first:
+                first[key] = path
+            elif first[key] == path:
+                break  # and so the folders above it are known too
+            else:
+                twins.setdefault(first[key], {first[key]}).add(path)
+            path = folder + slash
+    return sorted(map(sorted, twins.values()))
 
 
 def copy_name(file: str, content: bytes) -> str:

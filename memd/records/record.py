@@ -48,8 +48,8 @@ _PRIVATE_LINE = re.compile(
     re.I | re.M,
 )
 _PERSONAL_LINE = re.compile(
-    r"""(?:^|[{,])[ \t"']*(?:type["' \t]*:[ \t"'\[]*user|tags?["' \t]*:.*(?<![\w-])personal"""
-    r"""|-[ \t"'#]+personal)(?![\w-])""",
+    r"""(?:(?:^|[{,])[ \t"']*+(?:type["' \t]*+:[ \t"'\[]*+user|-[ \t"'#]++personal)"""
+    r"""|^(?>(?:.*?[{,])??[ \t"']*+tags?["' \t]*+:).*(?<![\w-])personal)(?![\w-])""",
     re.I | re.M,
 )
 

@@ -4,9 +4,11 @@ import re
 
 from memd.invisible import visible
 from memd.records.blobs import without_blobs
+from memd.records.names import hyphenated, words_in
 from memd.records.secrets import redact
 
 _NAME_WORDS = 6
+_NAME_CHARACTERS = 48  # of four bytes each, they still make a valid name
 _DESCRIPTION_CHARACTERS = 120
 
 
@@ -21,6 +23,5 @@ def description_of(text: str) -> str:
 
 
 def name_from(description: str) -> str:
-    words = re.findall(r"[^\W_]+", description.lower())[:_NAME_WORDS]
-    name = "-".join(words)[:48].strip("-")
+    name = hyphenated(words_in(description)[:_NAME_WORDS], _NAME_CHARACTERS)
     return f"{name}-note".lstrip("-") if name in ("", "index", "memory") else name

@@ -105,10 +105,12 @@ class Records:
         return meant[0]
 
     def write(self, params: WriteParams) -> Written:
-        """Without a description, the body must be a whole record, and may name itself."""
+        """Without a description, the body is a whole record, or takes the place of an old one."""
         own = None if params.description is not None else parse("", params.body.encode())
         if own and own.body_line == 1:
-            raise InvalidInput("Give a `description`, or a body that starts with a header.")
+            if not (params.overwrite or params.if_revision):
+                raise InvalidInput("Give a `description`, or a body that starts with a header.")
+            own = None
         if not params.name and not (own and own.header.titled):
             raise InvalidInput("The record has no name. Give one.")
         title = editing.name_for(own.header.name) if own else ""
@@ -149,6 +151,10 @@ class Records:
             if own:
                 new = editing.adopted(old, params.body, keys)
             else:
+                if "description" not in keys and (
+                    implied := editing.implied_description(old, params.body)
+                ):
+                    keys = {"description": implied} | keys
                 new = editing.written(old, name, keys, params.body)
             return editing.sealed(new) if params.by_person else new
 

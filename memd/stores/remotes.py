@@ -9,8 +9,8 @@ from typing import IO
 
 from memd.repositories import WorkTree, config_files
 
-_REMOTE = re.compile(r'^\s*\[(?i:remote)\s+"([^"\n]*)"\]([^\[]*)', re.MULTILINE)
-_URL_KEY = re.compile(r'^\s*url\s*=\s*"?([^"\r\n]+)', re.MULTILINE | re.IGNORECASE)
+_REMOTE = re.compile(r'^[ \t]*\[(?i:remote)\s+"([^"\n]*)"\]([^\[]*)', re.MULTILINE)
+_URL_KEY = re.compile(r'^[ \t]*url[ \t]*=[ \t]*"?([^"\r\n]+)', re.MULTILINE | re.IGNORECASE)
 _MAY_HOLD_ALIAS = re.compile(rb"insteadof|\[include", re.IGNORECASE)
 
 

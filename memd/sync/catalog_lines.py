@@ -20,8 +20,10 @@ from memd.records.record import stem_of
 
 # As in `MEMORY copy.md`, `MEMORY.old.md` and `Copy of INDEX.md`.
 _NAME_OF_A_COPY = re.compile(
-    r"(?:.*[ _-])?(?:MEMORY|INDEX)(?:[ .(~].*|[_-]?(?:\d.*|bak|backup|copy|old))?|(?i:memory)"
+    r"(?:.*[ _-])?(?:MEMORY|INDEX)(?:[ .(~].*|[_-]?(?:\d.*|bak|backup|copy|old))?|(?i:memory)",
+    re.DOTALL,
 )
+_MAX_HEADING_LEVEL = 6
 
 
 class Obstacle(NamedTuple):
@@ -29,6 +31,7 @@ class Obstacle(NamedTuple):
 
     target: str
     is_record: bool  # one that stays here; else the target is no record that this machine knows
+    is_excused: bool = False  # such a target, to which a link may go out all the same
 
 
 class Targets:
@@ -98,9 +101,12 @@ def unshared_lines(
     lines = lines_of(text)
     shared = {line.strip() for line in lines_of(team_has)}
     hidden: dict[int, Obstacle] = {}
-    for entry, obstacle in _obstacles(file, lines, shared, targets):
-        target = obstacle.target
-        if obstacle.is_record or not (target in allowed or target in _targets_in(team_has)):
+
+    def excuses(target: str) -> bool:
+        return target in allowed or target in _targets_in(team_has)
+
+    for entry, obstacle in _obstacles(file, lines, shared, targets, excuses):
+        if not obstacle.is_excused:
             for number in entry.lines:
                 if lines[number].strip() not in shared:
                     hidden.setdefault(number, obstacle)
@@ -122,13 +128,14 @@ def copied_lines(
     lines, has_header = lines_of(text), bool(header.split(text).opening)
     shared = {line.strip() for line in lines_of(team_has)}
     copied = set()
-    for entry, obstacle in _obstacles(file, lines, shared, targets):
+    obstacles = _obstacles(file, lines, shared, targets, lambda t: t in _targets_in(team_has))
+    for entry, obstacle in obstacles:
         own = {lines[number].strip() for number in entry.lines} - shared
         is_listed = entry.starts_with_link and " " in entry.text and not has_header
         if obstacle.is_record:
             counts = is_copy or is_listed
         else:
-            counts = is_named_so and is_listed and obstacle.target not in _targets_in(team_has)
+            counts = is_named_so and is_listed and not obstacle.is_excused
         if counts or any(line in hidden for line in own):
             copied |= own
     return copied
@@ -144,33 +151,37 @@ def with_hidden_lines(on_disk: bytes, ours: bytes, result: bytes) -> bytes:
 
 
 def _obstacles(
-    file: str, lines: list[str], shared: set[str], targets: Targets
+    file: str, lines: list[str], shared: set[str], targets: Targets, excuses: Callable[[str], bool]
 ) -> Iterator[tuple[Entry, Obstacle]]:
-    """Each entry's obstacles, records first. One passes them on to what stands under it."""
+    """Each entry's gravest obstacle. One passes it on to what stands under it."""
     entries = entries_in(lines)
     definitions = definitions_in(entries)
-    above: list[tuple[Entry, list[Obstacle]]] = []
+    above: list[tuple[Entry, Obstacle | None]] = []
     for entry in entries:
         while above and not _is_under(entry, above[-1][0]):
             above.pop()
         references = set(references_in(entry, definitions))
-        own = filter(None, (targets.obstacle(file, each) for each in references))
-        obstacles = sorted({*own, *(above[-1][1] if above else ())}, key=_records_first)
-        above.append((entry, obstacles))
-        if any(lines[number].strip() not in shared for number in entry.lines):
-            yield from ((entry, obstacle) for obstacle in obstacles)
+        own = [
+            each._replace(is_excused=not each.is_record and excuses(each.target))
+            for each in filter(None, (targets.obstacle(file, each) for each in references))
+        ]
+        inherited = above[-1][1] if above else None
+        gravest = min(filter(None, (*own, inherited)), key=_gravest_first, default=None)
+        above.append((entry, gravest))
+        if gravest and any(lines[number].strip() not in shared for number in entry.lines):
+            yield entry, gravest
 
 
 def _is_under(entry: Entry, other: Entry) -> bool:
     if other.kind == entry.kind == "heading":
-        return entry.text.startswith(other.text.split()[0] + "#")
+        return entry.text.startswith(other.text[:_MAX_HEADING_LEVEL].split()[0] + "#")
     if other.kind == "heading":
         return not entry.starts_with_link
     return entry.margin > other.margin
 
 
-def _records_first(obstacle: Obstacle) -> tuple[bool, str]:
-    return not obstacle.is_record, obstacle.target
+def _gravest_first(obstacle: Obstacle) -> tuple[bool, bool, str]:
+    return not obstacle.is_record, obstacle.is_excused, obstacle.target
 
 
 @functools.lru_cache(maxsize=1)

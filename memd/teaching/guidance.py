@@ -10,6 +10,7 @@ from memd.api.records import WriteParams, Written
 from memd.errors import AlreadyExists, StorageError
 from memd.paths import Paths
 from memd.records import editing
+from memd.records.names import hyphenated, words_in
 from memd.stores import layout
 from memd.stores.open_stores import OpenStores
 from memd.stores.records import Records
@@ -80,10 +81,10 @@ class Guidance:
         return taught.store
 
     def _free_name(self, store: str, text: str, taken: set[str]) -> str:
-        words = re.findall(r"[^\W_]+", re.sub("['’]", "", text.lower()))
+        words = words_in(re.sub("['’]", "", text))
         if len(words) < 2:  # "memory" alone would name a catalog
             words.append("rule")
-        stem = "-".join(words[:_NAME_WORDS])[:_NAME_LENGTH].strip("-")
+        stem = hyphenated(words[:_NAME_WORDS], _NAME_LENGTH)
         names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
         return next(n for n in names if n not in taken and not self._exists(f"{store}:{n}"))
 

@@ -116,7 +116,8 @@ class Calls:
     ) -> Written:
         """Saves a record, which is then on disk and keyword-searchable. `similar` lists
         near-duplicates in its store, and `near` the records here that are on the same
-        subject."""
+        subject. With `overwrite` or `if_revision`, fields that are not given stay, the
+        `description` too."""
         return self.call("write", **_given(locals()))
 
     def edit(

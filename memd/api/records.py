@@ -257,6 +257,7 @@ class Findings(TypedDict):
     conflicts: list[Conflict]
     outdated: list[Finding]  # as `check` finds them
     wrong: list[MarkedWrong]
+    twins: list[list[str]]  # ids, or folders, that differ only in case or Unicode form
 
 
 TIDY = Method(

@@ -32,6 +32,11 @@ def _show_findings(report: Findings) -> None:
         *(("conflict", row["id"], f"with {whole(row['copy'])}") for row in report["conflicts"]),
         *(("outdated", row["id"], detail_of(row)) for row in report.get("outdated", ())),
         *(("wrong", v["id"], verdict_line(v, day(v["time"]))) for v in report.get("wrong", ())),
+        *(
+            ("same name", one, f"as {whole(other)} on macOS")
+            for one, *others in report.get("twins", ())
+            for other in others
+        ),
     ]
     table(("finding", "record", "detail"), rows, heading="record")
     if not rows:

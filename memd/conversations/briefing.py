@@ -16,14 +16,16 @@ from memd.conversations.touched_files import files_touched
 from memd.conversations.withdrawals import withdrawal
 from memd.errors import MemdError, StorageError
 from memd.paths import Paths
+from memd.records.files import MEMORY_CATALOG
 from memd.search.at_file import items_at
 from memd.search.at_prompt import for_errors, for_prompt
 from memd.search.at_start import for_start
 from memd.search.excerpts import Item, Rendered, in_turns, render
 from memd.search.model import Model
-from memd.search.reader import Caveats, Reader
+from memd.search.reader import WHOLE, Caveats, Reader
 from memd.search.requests import request_in
 from memd.search.succession import Succession
+from memd.stores.adoption import is_loaded_by_claude
 from memd.stores.open_stores import OpenStores
 from memd.stores.workplace import Workplace, own_indexes, workplace_at, workplace_of_file
 from memd.timers import Timers
@@ -150,12 +152,12 @@ class Briefing:
         embedder.favour(place.indexes)
         sections: dict[Moment, Rendered] = {}
         if request:
-            reader = self._reader(place, given)
+            reader = self._reader(event, place, given)
             found = for_prompt(reader, request, _PROMPT_BUDGET, embedder, event.deadline)
             sections["prompt"] = found
             given = given.plus(found.excerpts)
         if errors:
-            reader = self._reader(place, given)
+            reader = self._reader(event, place, given)
             found = for_errors(reader, errors, _TOOL_BUDGET, embedder, event.deadline)
             sections["failure"] = found
             given = given.plus(found.excerpts)
@@ -164,7 +166,8 @@ class Briefing:
             sections["file"] = found
             given = given.plus(found.excerpts, served)
         if is_starting:
-            found = for_start(self._reader(place, given), _START_BUDGET, own_indexes(place.stores))
+            reader = self._reader(event, place, given)
+            found = for_start(reader, _START_BUDGET, own_indexes(place.stores))
             sections = {"start": found, **sections}
             given = replace(given.plus(found.excerpts).naming(found.listed), standing=True)
         return sections, given
@@ -182,7 +185,8 @@ class Briefing:
             if items := items_at(Reader(there.indexes), there.root, file, there.git_index):
                 offered[str(file)] = items
         distinct = {item.id: item for item in in_turns(*offered.values())}
-        found = render(distinct.values(), self._reader(place, given), _TOOL_BUDGET, _MAX_AT_FILES)
+        reader = self._reader(event, place, given)
+        found = render(distinct.values(), reader, _TOOL_BUDGET, _MAX_AT_FILES)
         ids = [excerpt.item.id for excerpt in found.excerpts]
         # A file that had to share the room may have its own turn later.
         served = [file for file, items in offered.items() if {*ids} <= {item.id for item in items}]
@@ -192,10 +196,13 @@ class Briefing:
         ids = given.files.get(str(file))
         return ids is not None and all(self._revision(id) == given.revisions.get(id) for id in ids)
 
-    def _reader(self, place: Workplace, given: Given) -> Reader:
+    def _reader(self, event: AgentEventParams, place: Workplace, given: Given) -> Reader:
         # A record that has been edited since is news again.
         current = [id for id, seen in given.revisions.items() if self._revision(id) == seen]
         had = {id: given.spans_of(id) for id in current}
+        if event.agent == "claude-code" and not event.subagent:
+            loaded = (store for store in place.own if is_loaded_by_claude(store.path))
+            had |= {store.index.id_of(MEMORY_CATALOG): [WHOLE] for store in loaded}
         return Reader(place.indexes, place.folder, had=had, caveats=self._caveats_at(place))
 
     def _revision(self, id: str) -> str:

@@ -167,7 +167,7 @@ def _store_status(app: App, store: Store) -> stores.StoreStatus:
         "name": store.name,
         "path": str(store.path),
         "project": store.spec.project,
-        "records": len(store.index.by_file),
+        "records": store.index.record_count,
         "indexing": store.indexer.backlog,
         "problems": store.problems(),
         "watch_problem": store.indexer.watch_problem,

@@ -25,6 +25,10 @@ def is_record(file: str) -> bool:
     return is_markdown(file) and file.rpartition("/")[2] not in (INDEX_CATALOG, MEMORY_CATALOG)
 
 
+def is_memory_catalog(file: str) -> bool:
+    return file == MEMORY_CATALOG or file.endswith(f"/{MEMORY_CATALOG}")
+
+
 def is_verdict(file: str) -> bool:
     return file.startswith(VERDICTS_FOLDER) and file.endswith(".json") and file.count("/") == 1
 

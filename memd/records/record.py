@@ -15,6 +15,7 @@ from memd.records.links import links_in
 from memd.records.loose_yaml import Value
 from memd.records.names import digest
 from memd.records.scopes import Globs, covers_everything, parse_globs
+from memd.records.tags import implied_tags
 from memd.records.times import parse_expiry
 
 DEFAULT_PRIORITY = 3
@@ -72,6 +73,7 @@ class Header(msgspec.Struct, frozen=True, array_like=True, gc=False):
     always: bool = False  # it is given at every start
     written_by: Writer | None = None
     superseded: bool = False  # by its own status, as that of an ADR
+    implied_tags: tuple[str, ...] = ()  # they count for filters, and decide nothing
 
     def get(self, key: str) -> "Value | None":
         """Any header key's value. Dots reach into nested maps, as in `metadata.type`."""
@@ -83,6 +85,10 @@ class Header(msgspec.Struct, frozen=True, array_like=True, gc=False):
         if key == "tags":
             return list(self.tags)
         return _lookup(self.extra or {}, key)
+
+    @property
+    def filter_tags(self) -> tuple[str, ...]:
+        return self.tags + self.implied_tags
 
     @property
     def is_rule(self) -> bool:
@@ -116,7 +122,10 @@ def parse(file: str, data: bytes) -> Record:
     if unread:
         problems.append(unread)
     if decoded.damaged:
-        problems.append("The file holds bytes that are not text. Save it again as UTF-8.")
+        problems.append(
+            "The file holds bytes that are not text, as in another code page or in UTF-16 without "
+            "a byte-order mark. Save it again as UTF-8."
+        )
 
     kinds = [_text(value).lower() for value in _here_or_in_metadata(values, "type")]
     type_tag, type_priority = next((_TYPES[k] for k in kinds if k in _TYPES), ("", None))
@@ -158,6 +167,7 @@ def parse(file: str, data: bytes) -> Record:
             always=always,
             written_by=writer,
             superseded=has_successor or is_superseded(status, parts.body),
+            implied_tags=implied_tags(tags, parts.body),
         ),
         parts.body,
         text.count("\n", 0, len(text) - len(parts.body)) + 1,

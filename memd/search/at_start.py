@@ -75,7 +75,7 @@ def _candidates(index: RecordIndex, most: int, reader: Reader) -> tuple[list[Ind
     """The records to choose from, and how many more there are, which are only counted."""
     if most <= shortlist.OTHERS and not index.confirmed_only:
         listed = [*filter(None, map(index.by_file.get, index.shortlist.files()))]
-        others = max(0, len(index.by_file) - len(index.pattern_ids) - len(listed))
+        others = max(0, index.record_count - len(index.pattern_ids) - len(listed))
         records = _standing(index, listed, reader)
         if len(records) >= most or not others:
             return records, others

@@ -86,7 +86,8 @@ def _suspects(index: RecordIndex, text: str, holds_it: bool) -> list[IndexedReco
     shared = [term for term in rarity if index.whole_words.frequency(term) > int(holds_it)]
     rarest = sorted(shared, key=rarity.__getitem__)[-_RAREST_TERMS:]
     found = index.whole_words.search(dict.fromkeys(rarest, 1.0), _SUSPECTS)
-    return [record for id, _ in found if (record := index.by_id.get(id))]
+    records = filter(None, (index.by_id.get(id) for id, _ in found))
+    return [record for record in records if record.file not in index.catalogs]
 
 
 def _text(index: RecordIndex, record: IndexedRecord) -> str:

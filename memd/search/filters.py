@@ -26,11 +26,12 @@ class Filter:
     as_fact: bool = False  # leaves out what is marked wrong, or lacks the word of a person
     succession: Succession | None = None  # without one, that within each record's own store
     author: str | None = None
+    catalogs: bool = False  # whether the facts of a `MEMORY.md` pass, which is no record
 
     def __call__(self, collection: Collection[Header], record: IndexedRecord) -> bool:
         index, header = cast(RecordIndex, collection), record.meta
         now = self.current_at
-        if record.file in index.withheld:
+        if record.file in index.withheld or (not self.catalogs and record.file in index.catalogs):
             return False
         if now is not None:
             succession = self.succession or Succession([index])
@@ -46,7 +47,7 @@ class Filter:
             return False
         if self.author is not None and index.author(record) != self.author:
             return False
-        if self.tags and not all(tag in header.tags for tag in self.tags):
+        if self.tags and not all(tag in header.filter_tags for tag in self.tags):
             return False
         return not self.where or all(_holds(header, *test) for test in self.where.items())
 

@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from memd.records.files import is_markdown
+from memd.records.files import is_markdown, is_memory_catalog
 from memd.records.names import fold
 from memd.records.record import Header, stem_of, strings_in
 from memd.search.documents import Document, Documents
@@ -120,6 +120,8 @@ class Graph:
         return [*filter(None, map(self._by_id.get, table.of(key)))]
 
     def _places(self, record: IndexedRecord) -> list[tuple[_Ids, str]]:
+        if is_memory_catalog(record.file):
+            return []
         links = {name_key(link) for link in record.meta.links}
         return [(self._named, key) for key in names_of(record)] + [
             (self._linking, k) for k in links

@@ -45,6 +45,7 @@ class Reader:
             patterns=patterns,
             as_fact=True,
             succession=self.succession,
+            catalogs=True,
         )
 
     @functools.cached_property

@@ -3,16 +3,29 @@
 from collections import Counter
 from collections.abc import Collection as Files
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 from memd.api.records import Entry, GivenVerdict
 from memd.errors import TooLarge
 from memd.records.anchors import anchors_in
-from memd.records.files import read_file, revision_of
+from memd.records.blobs import without_blobs
+from memd.records.facts import Facts, facts_in
+from memd.records.files import is_memory_catalog, read_file, revision_of
 from memd.records.names import original_of
-from memd.records.record import BRANCH_KEY, Header, Record, parse, pattern_kind, stem_of, strings_in
+from memd.records.record import (
+    BRANCH_KEY,
+    Header,
+    Record,
+    body_of,
+    parse,
+    pattern_kind,
+    stem_of,
+    strings_in,
+)
 from memd.records.scan import UNSURE, FileState
 from memd.records.scopes import bases_of
+from memd.records.tags import implied_tags
 from memd.records.times import format_time
 from memd.records.verdicts import Verdict
 from memd.search.collection import Collection, Update
@@ -23,7 +36,7 @@ from memd.search.shortlist import Shortlist
 from memd.search.terms import analyse, anchor_term, scope_term, tag_term
 from memd.search.verdicts import Verdicts
 
-FORMAT = 5  # raise it when `Header`, its parsing or the weights below change
+FORMAT = 6  # raise it when `Header`, its parsing or the weights below change
 _NAME_WEIGHT = 3
 _DESCRIPTION_WEIGHT = 2
 _TAG_WEIGHT = 2
@@ -32,6 +45,8 @@ Authorship = Mapping[str, tuple[str | None, float]]
 
 
 class RecordIndex(Collection[Header]):
+    """A `MEMORY.md` with facts of its own is a document too, but only a query finds it."""
+
     def __init__(self, name: str, root: Path, cache_folder: Path) -> None:
         self.name = name
         self.root = root
@@ -56,6 +71,18 @@ class RecordIndex(Collection[Header]):
             if self._graph is None:
                 self._graph = Graph(self.by_id)
             return self._graph
+
+    @property
+    def record_count(self) -> int:
+        return len(self.by_file) - len(self.catalogs)
+
+    def documents(self) -> Iterator[IndexedRecord]:
+        return (record for record in self.by_file.each() if record.file not in self.catalogs)
+
+    def body_on_disk(self, file: str) -> str:
+        """The text that its passages are from."""
+        data = read_file(self.root / file)
+        return _joined(facts_in(data)) if is_memory_catalog(file) else body_of(data)
 
     def id_of(self, file: str) -> str:
         return f"{self.name}:{file.removesuffix('.md')}"
@@ -169,6 +196,15 @@ class RecordIndex(Collection[Header]):
                 claims = self._claims = {old: new for new in records for old in claimed_by(new)}
         return claims
 
+    def take_in(self, changed: Mapping[str, FileState], removed: Files[str]) -> None:
+        """`changed` are records and `MEMORY.md` files."""
+        records = {file: state for file, state in changed.items() if not is_memory_catalog(file)}
+        catalogs = {f: self._read_facts(f, changed[f]) for f in changed.keys() - records.keys()}
+        with_facts = [*filter(None, catalogs.values())]
+        gone = [*removed, *(file for file in self.catalogs if not catalogs.get(file, True))]
+        if records or with_facts or gone:
+            self.apply(chain(self.read(records), with_facts), gone)
+
     def read(self, changed: Mapping[str, FileState]) -> Iterator[Update[Header]]:
         """Reads files for `apply`. One that cannot be read stays listed, with the cause."""
         for file, state in changed.items():
@@ -191,11 +227,31 @@ class RecordIndex(Collection[Header]):
                 parsed = parsed or parse(file, data)
                 yield Update(file, state, revision, parsed.header, _analyse(file, parsed))
 
+    def _read_facts(self, file: str, state: FileState) -> Update[Header] | None:
+        """Its header means nothing: as a rule, it would give agents every link line too."""
+        try:
+            facts = facts_in(read_file(self.root / file))
+        except (OSError, TooLarge):
+            return None
+        if not facts:
+            return None
+        # A further link line is no news to an agent that has had the facts.
+        revision, old = revision_of(repr(facts).encode()), self.by_file.get(file)
+        if old and old.revision == revision:
+            return Update(file, state, revision, old.meta, None)
+        facts = [Facts(line, without_blobs(part, keep_lines=True)) for line, part in facts]
+        text = _joined(facts)
+        header = Header(stem_of(file), implied_tags=implied_tags((), text))
+        terms = [analyse(text), *map(tag_term, header.filter_tags)]
+        terms += map(anchor_term, anchors_in(text))
+        passages = [each for line, part in facts for each in prose_passages("", part, line)]
+        return Update(file, state, revision, header, analysed(" ".join(terms), passages))
+
     def _row(self, file: str) -> Row | None:
-        if (record := self.by_file.get(file)) is None:
+        if (record := self.by_file.get(file)) is None or file in self.catalogs:
             return None
         author, edited = self.authorship.get(file) or (None, record.modified)
-        return Row(-edited, file, author, record.meta.tags)
+        return Row(-edited, file, author, record.meta.filter_tags)
 
     def _touched(self, documents: Sequence[IndexedRecord]) -> None:
         self.newest.mark([record.file for record in documents])
@@ -209,6 +265,7 @@ class RecordIndex(Collection[Header]):
         self._sought, self._suspects = set(), set()
         self._graph = self._retired = self._claims = None
         self._copies: dict[str, frozenset[str]] = {}  # of each record in an open conflict
+        self.catalogs: frozenset[str] = frozenset()  # the files among the documents
         self.tags: Counter[str] = Counter()
         self.troubled: dict[int, IndexedRecord] = {}
         self.drafts: dict[int, IndexedRecord] = {}
@@ -221,8 +278,10 @@ class RecordIndex(Collection[Header]):
             self.troubled.pop(record.id, None)
             self.drafts.pop(record.id, None)
             self.pattern_ids.discard(record.id)
-        self.tags.subtract(tag for record in gone for tag in record.meta.tags)
-        self.tags.update(tag for record in added for tag in record.meta.tags)
+        self.tags.subtract(tag for record in gone for tag in record.meta.filter_tags)
+        self.tags.update(tag for record in added for tag in record.meta.filter_tags)
+        if files := [record.file for record in (*added, *gone) if is_memory_catalog(record.file)]:
+            self.catalogs = frozenset(f for f in (*self.catalogs, *files) if f in self.by_file)
         self.troubled.update((record.id, record) for record in added if record.meta.problems)
         self.drafts.update((record.id, record) for record in added if record.meta.is_draft)
         self.pattern_ids.update(n.id for n in added if pattern_kind(n.file, n.meta))
@@ -268,27 +327,31 @@ def described(verdict: Verdict) -> GivenVerdict:
 def heading_of(header: Header) -> str:
     """What the header says of a record. The file's name would make a rename cost a vector."""
     name = header.name if header.titled else ""
-    return ". ".join(filter(None, (name, header.description)))
+    return without_blobs(". ".join(filter(None, (name, header.description))))
+
+
+def _joined(facts: Iterable[Facts]) -> str:
+    return "\n\n".join(each.text.strip() for each in facts)
 
 
 def _analyse(file: str, parsed: Record) -> Analysed:
-    header = parsed.header
+    header, body = parsed.header, without_blobs(parsed.body, keep_lines=True)
     said = {key: value for key, value in (header.extra or {}).items() if key != BRANCH_KEY}
-    extra = " ".join(strings_in(said))
+    extra = without_blobs(" ".join(strings_in(said)))
     anchors = anchors_in(heading_of(header)) * _DESCRIPTION_WEIGHT
-    anchors += anchors_in(f"{extra}\n{parsed.body}")
+    anchors += anchors_in(f"{extra}\n{body}")
     weighted = [
         *[analyse(header.name)] * _NAME_WEIGHT,
-        *[analyse(header.description)] * _DESCRIPTION_WEIGHT,
+        *[analyse(without_blobs(header.description))] * _DESCRIPTION_WEIGHT,
         *[analyse(" ".join(header.tags))] * _TAG_WEIGHT,
-        *map(tag_term, header.tags),
+        *map(tag_term, header.filter_tags),
         analyse(file.rpartition(".")[0]),
         analyse(extra),
-        analyse(parsed.body),
+        analyse(body),
         *map(anchor_term, anchors),
         *map(scope_term, bases_of(header.paths)),
     ]
-    passages = prose_passages(heading_of(header), parsed.body, parsed.body_line)
+    passages = prose_passages(heading_of(header), body, parsed.body_line)
     content = analysed(" ".join(weighted), passages)
     # Words of the name and tags find the first passage too, though they are not embedded.
     content.passage_terms[0] += " " + analyse(" ".join((header.name, *header.tags)))

@@ -68,6 +68,7 @@ def _search(
         None if params.include_expired else now,
         succession=reader.succession,
         author=params.author,
+        catalogs=True,
     )
     mode = params.mode
     if mode in ("hybrid", "semantic") and meaning is None and not embedder.ready:

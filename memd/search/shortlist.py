@@ -8,6 +8,7 @@ import heapq
 import threading
 from collections.abc import Callable, Iterable
 
+from memd.records.files import is_memory_catalog
 from memd.records.record import Header, pattern_kind
 from memd.search.graph import IndexedRecord
 
@@ -53,7 +54,7 @@ class Shortlist:
         for record in records:
             file, header = record.file, record.meta
             self._drop(file)
-            if pattern_kind(file, header):
+            if pattern_kind(file, header) or is_memory_catalog(file):
                 continue
             if _is_special(header):
                 self._special.add(file)

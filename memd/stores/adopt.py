@@ -88,7 +88,7 @@ class Adopter:
             "path": str(folder.path),
             "project": str(folder.project) if folder.project else None,
             "store": name,
-            "records": len(store.index.by_file) if store else None,
+            "records": store.index.record_count if store else None,
             "action": action,
             "notes": notes,
         }

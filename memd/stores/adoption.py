@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memd.errors import TooLarge
 from memd.records import infer
 from memd.records.encoding import decode
-from memd.records.files import is_markdown
+from memd.records.files import MEMORY_CATALOG, is_markdown, read_file
 from memd.records.rules import StoreRules
 from memd.records.scan import scan
 from memd.repositories import place_of
@@ -17,6 +18,7 @@ from memd.stores.layout import real
 from memd.stores.projects import project_of
 
 _MAX_SLUG = 200  # Claude Code cuts a longer one here, and adds a hash
+_LOADED_LINES, _LOADED_BYTES = 200, 25_000  # what Claude Code reads of a `MEMORY.md`
 _NEVER_TRACKED = ".claude/agent-memory-local"
 _IN_PROJECT = {
     "claude-agents": ".claude/agent-memory",
@@ -77,6 +79,16 @@ def store_name(folder: Folder) -> str:
     else:
         label = folder.project.name if folder.project else folder.key or ""
     return re.sub(r"\W+", "-", f"{folder.tool} {label.lower()[-60:]}").strip("-")
+
+
+def is_loaded_by_claude(folder: Path) -> bool:
+    """Whether it is Claude Code's own, with a `MEMORY.md` that a conversation starts with whole."""
+    if not folder.match("projects/*/memory"):
+        return False
+    try:
+        return read_file(folder / MEMORY_CATALOG, _LOADED_BYTES).count(b"\n") <= _LOADED_LINES
+    except (OSError, TooLarge):
+        return False
 
 
 def slug_of(path: Path | str) -> str:

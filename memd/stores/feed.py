@@ -12,7 +12,7 @@ from memd.search.collection import Collection, M
 from memd.search.damage import CacheDamaged
 from memd.stores.folder_indexer import FolderIndexer, Restart
 
-_OUTDATED = -1  # a stamp that no file has
+OUTDATED = -1  # a stamp that no file has
 
 
 class IndexFeed(ABC, Generic[M]):
@@ -27,6 +27,9 @@ class IndexFeed(ABC, Generic[M]):
     @abstractmethod
     def _apply(self, changed: Mapping[str, FileState], removed: Files[str]) -> None: ...
 
+    def _emptied(self) -> None:
+        """For subclasses: the collection has been reset."""
+
     def rebuild(self, cause: str = "asked to") -> None:
         """Throws the index away, and returns once it has been made again."""
         self._reset_cause = cause
@@ -34,7 +37,7 @@ class IndexFeed(ABC, Generic[M]):
 
     def stamp(self, file: str) -> int | None:
         stamp = self._collection.by_file.stamp(file)
-        return _OUTDATED if stamp is not None and self._reset_cause else stamp
+        return OUTDATED if stamp is not None and self._reset_cause else stamp
 
     def files(self) -> Files[str]:
         return list(self._collection.by_file)
@@ -58,6 +61,7 @@ class IndexFeed(ABC, Generic[M]):
             yield
         except CacheDamaged as damage:
             self._collection.reset(str(damage))
+            self._emptied()
             self.indexer.expect_fill()
             self._reset_cause = None
             folder = self._collection.folder

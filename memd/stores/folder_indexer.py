@@ -188,6 +188,11 @@ class FolderIndexer:
             with self._reconciling:
                 self._refill()
 
+    def is_behind(self, file: str) -> bool:
+        """Whether the file has come, gone or changed since it was indexed."""
+        state = scan(self.root, self.rules, file).files.get(file)
+        return self._differs(file, state) if state else self._sink.stamp(file) is not None
+
     def _rest_until_sweep(self) -> float:
         pace, other = self._looks.sweeps, self._looks.polls
         if self.polling or self.error:

@@ -69,13 +69,13 @@ class OpenStores:
         name, colon, _ = typed.partition(":")
         return bool(colon) and name in self.by_name
 
-    def locate(self, id: str) -> tuple[Store, str]:
-        """The store and the file of a record's id."""
+    def locate(self, id: str, to_read: bool = False) -> tuple[Store, str]:
+        """The store and the file of a record's id or, `to_read` it, of a `MEMORY.md`."""
         name, colon, key = id.partition(":")
         if not colon:
             raise InvalidInput(f"{id!r} is no id. Ids look like STORE:FILE; see `memd list`.")
         store = self.get(name)
-        return store, store.file_of(key)
+        return store, store.file_of(key, to_read)
 
     def scope(self, params: ScopeParams) -> list[Store]:
         """The stores that a call covers, ready to answer."""

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from typing import cast
+from unicodedata import normalize
 
 from memd.api.base import PlaceParams, ScopeParams
 from memd.api.records import (
@@ -56,7 +57,7 @@ class Records:
         return listing([store.index for store in self._stores.scope(params)], params)
 
     def get(self, params: GetParams) -> Record:
-        store, file = self._stores.locate(params.id)
+        store, file = self._stores.locate(params.id, to_read=True)
         data, parsed, record = store.load(file)
         index, now = store.index, time.time()
         with index.lock:
@@ -87,16 +88,13 @@ class Records:
 
     def lookup(self, params: NameParams) -> Location:
         if self._stores.is_id(params.name):
-            store, file = self._stores.locate(params.name)
+            store, file = self._stores.locate(params.name, to_read=True)
             return {"id": params.name, "store": store.name, "file": file}
-        found = dict.fromkeys(
-            (store, record.file)
-            for store in self._stores.scope(params)
-            for record in store.index.graph.named(params.name)
-            if "/" not in params.name or params.name in _spellings(store, record)
-        )
-        # A conflict copy has its original's name, but is not what that name means.
-        meant = [_location(s, file) for s, file in found if (s, original_of(file)) not in found]
+        stores = self._stores.scope(params)
+        if not (meant := _meant(params.name, stores)):
+            for store in stores:
+                store.look_for(params.name)
+            meant = _meant(params.name, stores)
         if not meant:
             raise NotFound(f"No record here is named {params.name!r}. Try `memd search`.")
         if len(meant) > 1:
@@ -281,14 +279,28 @@ def _location(store: Store, file: str) -> Location:
     return {"id": store.index.id_of(file), "store": store.name, "file": file}
 
 
-def _spellings(store: Store, record: IndexedRecord) -> tuple[str, ...]:
+def _meant(name: str, stores: list[Store]) -> list[Location]:
+    found = dict.fromkeys(
+        (store, record.file)
+        for store in stores
+        for record in store.named(name)
+        if "/" not in name or normalize("NFC", name) in _spellings(store, record)
+    )
+    # A conflict copy has its original's name, but is not what that name means.
+    return [_location(store, f) for store, f in found if (store, original_of(f)) not in found]
+
+
+def _spellings(store: Store, record: IndexedRecord) -> list[str]:
     file = record.file
-    return record.meta.name, file, file.rpartition(".")[0], f"{store.path}/{file}"
+    spellings = record.meta.name, file, file.rpartition(".")[0], f"{store.path}/{file}"
+    return [normalize("NFC", each) for each in spellings]
 
 
 def _file_at(store: Store, name: str, revision: str | None) -> str | None:
     """Of the records with this name, in any folder, the only one at this revision."""
-    files = [n.file for n in store.index.graph.named(name) if n.revision == revision]
+    if not revision:
+        return None
+    files = [n.file for n in store.named(name) if n.revision == revision]
     return files[0] if len(files) == 1 else None
 
 
@@ -299,9 +311,12 @@ def _has(store: Store, name: str) -> bool:
 def _file_for(store: Store, name: str) -> str:
     """The file that has this name already, else a new one."""
     file = f"{name}.md"
-    namesakes = store.index.graph.named(name)
-    if (store.path / file).exists() and file in store.index.by_file:
+    namesakes = store.named(name)
+    if file in store.index.by_file:
         return file
+    # macOS saves accents apart from their letters, and nobody can type that.
+    if same := next((n.file for n in namesakes if normalize("NFC", n.file) == file), None):
+        return same
     if twin := next((n for n in namesakes if n.file != file and fold(n.file) == fold(file)), None):
         raise AlreadyExists(
             f"{store.index.id_of(twin.file)} exists, and on macOS {name!r} would be the same file. "

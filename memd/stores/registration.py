@@ -96,7 +96,7 @@ class Registration:
         stores = self._stores.one_or_all(params.store)
         for store in stores:
             store.rebuild()
-        return {"stores": [{"name": s.name, "records": len(s.index.by_file)} for s in stores]}
+        return {"stores": [{"name": s.name, "records": s.index.record_count} for s in stores]}
 
     def _check_branch(
         self, name: str, remote: str, branch: str | None, project: str | None, cwd: str | None

@@ -14,24 +14,27 @@ from memd.paths import Paths
 from memd.records.files import (
     MAX_RECORD_BYTES,
     inside,
+    is_memory_catalog,
     is_record,
     is_verdict,
     read_file,
     read_if_present,
     revision_of,
 )
+from memd.records.names import twins_among
 from memd.records.rebase import rebased
-from memd.records.record import Header, Record, parse
+from memd.records.record import Header, Record, parse, stem_of
 from memd.records.rules import StoreRules
 from memd.records.scan import FileState, covers, printable
 from memd.records.writer import StoreWriter, Transform
 from memd.search.collection import Document
-from memd.search.graph import IndexedRecord
+from memd.search.graph import IndexedRecord, name_key
 from memd.search.record_index import RecordIndex
 from memd.stores.catalogs import Catalogs
-from memd.stores.feed import IndexFeed
+from memd.stores.feed import OUTDATED, IndexFeed
 from memd.stores.folder_indexer import FolderIndexer
 from memd.stores.layout import StoreSpec
+from memd.stores.newcomers import Newcomers
 from memd.stores.policy import Policy
 from memd.stores.watcher import Watcher
 
@@ -108,6 +111,8 @@ class Store(IndexFeed[Header]):
         self.closed = False
         self._listeners = listeners
         self._recovery_problem: str | None = None
+        self._newcomers = Newcomers(spec.path, lambda file: self.stamp(file) is not None)
+        self._twins: tuple[object, list[list[str]]] = (None, [])  # with what they were found for
         super().__init__(self.index, FolderIndexer(spec.path, StoreRules(), self, watcher))
 
     @property
@@ -197,11 +202,40 @@ class Store(IndexFeed[Header]):
         else:
             self._recovery_problem = None
 
-    def file_of(self, key: str) -> str:
+    def named(self, name: str) -> list[IndexedRecord]:
+        """The records with this name, as they are on disk now, or new at the top of the folder."""
+        files = [record.file for record in self._indexed_as(name)]
+        self.index_written([*filter(self.indexer.is_behind, files)])
+        # Only a listing tells how it is spelled, on a disk that ignores case.
+        if f"{name}.md" not in files and os.path.lexists(f"{self.path}/{name}.md"):
+            self.look_for(name)
+        return self._indexed_as(name)
+
+    def look_for(self, name: str) -> None:
+        """Indexes the new files, in any folder. Of many, only those with this name."""
+        files = self._newcomers.files(self.rules)
+        if len(files) > _FEW_FILES:
+            key = name_key(name)
+            files = [file for file in files if name_key(file) == key]
+        self.index_written([*filter(self.indexer.is_behind, files)])
+
+    def twins(self) -> list[list[str]]:
+        """The files, and the folders, that would be one on macOS."""
+        state = self.index.changes, set(self.catalog_stamps)
+        if self._twins[0] != state:
+            self._twins = state, twins_among([*self.index.by_file, *self.catalog_stamps])
+        return self._twins[1]
+
+    def file_of(self, key: str, to_read: bool = False) -> str:
         """The file that the part of an id after the colon means, whether or not it exists."""
-        exact = is_record(key) and not os.path.lexists(f"{self.path}/{key}.md")
+        exact = is_record(key) or is_memory_catalog(key)
+        exact = exact and not os.path.lexists(f"{self.path}/{key}.md")
         file = key if exact else f"{key}.md"
         inside(self.path, file)
+        if is_memory_catalog(file) and covers(self.rules, file):
+            if to_read:
+                return file
+            raise NotFound(f"{file} is a catalog, and no record. Edit {self.path / file} itself.")
         if not is_record(file) or not covers(self.rules, file):
             raise NotFound(f"{file} is a catalog, is blocked or belongs to another store.")
         return file
@@ -214,6 +248,8 @@ class Store(IndexFeed[Header]):
         except (FileNotFoundError, NotADirectoryError):
             raise self.no_record(file) from None
         parsed = parse(file, data)
+        if is_memory_catalog(file):  # as in the index
+            parsed = parsed._replace(header=Header(stem_of(file)))
         return data, parsed, Document(0, file, 0, modified, revision_of(data), 0, parsed.header)
 
     def bytes_of(self, file: str) -> bytes | None:
@@ -250,6 +286,11 @@ class Store(IndexFeed[Header]):
             for path, why in indexer.skipped.items()
             if not made_on_demand
         ]
+        found += [
+            f"{' and '.join(twins)} differ only in case or Unicode form, so they are one on macOS. "
+            "Rename one."
+            for twins in self.twins()
+        ]
         troubled = sorted(self.index.troubled.copy().values(), key=lambda record: record.file)
         found += [f"{record.file}: {why}" for record in troubled for why in record.meta.problems]
         found += [
@@ -259,6 +300,10 @@ class Store(IndexFeed[Header]):
         more = len(found) - MAX_PROBLEMS
         return [*found[:MAX_PROBLEMS], f"… and {more} more."] if more > 0 else found
 
+    def _indexed_as(self, name: str) -> list[IndexedRecord]:
+        with self.index.lock:
+            return self.index.graph.named(name)
+
     def _written(
         self, file: str, data: bytes | None, record: IndexedRecord | None = None
     ) -> Written:
@@ -267,27 +312,33 @@ class Store(IndexFeed[Header]):
             record = Document(0, file, 0, time.time(), "", 0, parse(file, data or b"").header)
         return cast(Written, self.index.entry(record))
 
-    # The indexer's sink. Catalogs and verdicts are followed, but not indexed.
+    # The indexer's sink. It follows catalogs and verdicts too.
 
     def stamp(self, file: str) -> int | None:
         stamp = super().stamp(file)
         if stamp is None:
             return self.catalog_stamps.get(file, self._verdict_stamps.get(file))
+        if file in self.index.catalogs and file not in self.catalog_stamps:  # after a restart
+            return OUTDATED
         return stamp
 
     def files(self) -> Collection[str]:
         return [*super().files(), *self.catalog_stamps, *self._verdict_stamps]
 
     def _apply(self, changed: Mapping[str, FileState], removed: Collection[str]) -> None:
-        self.index.apply(self.index.read(changed), removed)
+        self.index.take_in(changed, removed)
+
+    def _emptied(self) -> None:
+        self.catalog_stamps = dict.fromkeys(self.catalog_stamps, OUTDATED)
 
     def update(self, changed: Mapping[str, FileState], removed: Collection[str]) -> None:
         removed = dict.fromkeys(removed).keys()
         records = {file: state for file, state in changed.items() if is_record(file)}
-        before = {file: self.index.by_file.get(file) for file in (*removed, *records)}
-        if records or removed:
-            super().update(records, removed)
+        before = {f: self.index.by_file.get(f) for f in (*filter(is_record, removed), *records)}
         others = {file: state.stamp for file, state in changed.items() if file not in records}
+        memories = {file: changed[file] for file in others if is_memory_catalog(file)}
+        if records or memories or removed:
+            super().update(records | memories, removed)
         catalogs = {file: stamp for file, stamp in others.items() if not is_verdict(file)}
         kept = {file: stamp for file, stamp in self.catalog_stamps.items() if file not in removed}
         self.catalog_stamps = kept | catalogs

@@ -1,6 +1,7 @@
 """The report of `memd tidy`."""
 
 import functools
+import os
 import time
 
 from memd.api.checkout import Finding
@@ -22,12 +23,14 @@ def tidy(stores: list[Store], embedder: Embedder, outdated: list[Finding]) -> Fi
         "conflicts": [],
         "outdated": outdated,
         "wrong": [],
+        "twins": [],
     }
     now = time.time()
     for store in stores:
         index = store.index
         for pair in with_repair([index], functools.partial(duplicate_pairs, index, embedder)):
             found["duplicates"].append(list(pair))
+        found["twins"] += [[*map(index.id_of, twins)] for twins in store.twins()]
         for record in sorted(index.documents(), key=lambda record: record.file):
             id, folder = index.id_of(record.file), (index.root / record.file).parent
             if record.meta.is_expired(now):
@@ -35,7 +38,7 @@ def tidy(stores: list[Store], embedder: Embedder, outdated: list[Finding]) -> Fi
                 found["expired"].append({"id": id, "expires_at": expires_at})
             for link in record.meta.links:
                 target = index.graph.resolve(link, record.file)
-                if target is None and not (folder / link[:255]).exists():
+                if target is None and not os.path.exists(folder / link):
                     found["dead_links"].append({"id": id, "target": link})
             if verdict := index.verdicts.objection(record):
                 found["wrong"].append({"id": id, **described(verdict)})

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -100,7 +101,8 @@ def _candidates(rule: str, reader: Reader, embedder: Embedder) -> list[tuple[ran
     indexes, vector = reader.indexes, embedder.embed_query(rule)
     with reading(indexes):
         query, floor = prepare(rule, vector, indexes), embedder.min_hit_similarity
-        ranked = ranking.rank(indexes, query, _CANDIDATES, reader.filter(), floor, reader.now)
+        accept = replace(reader.filter(), catalogs=False)  # a rule there is no guidance
+        ranked = ranking.rank(indexes, query, _CANDIDATES, accept, floor, reader.now)
     gate = Gate(query, indexes, embedder)
     return [(each, gate.margin(each) >= 0) for each in ranked]
 

@@ -5,6 +5,7 @@ from typing import Literal
 from starlette.responses import Response
 
 from memd.errors import InvalidInput, NotFound, StaleRevision
+from memd.records.files import is_memory_catalog
 from memd.ui import markdown, scopes
 from memd.ui.templating import address
 from memd.ui.visit import Offer, Visit, notice_of
@@ -59,13 +60,16 @@ def trash(visit: Visit) -> Response:
 
 def show(visit: Visit) -> Response:
     id, most = visit["id"], visit.number("most", _HISTORY)
-    record, history = visit.record(id, text=True), visit.client.activity(id=id, limit=most)
-    if record is None and not history["changes"]:
+    record = visit.record(id, text=True)
+    is_catalog = record is not None and is_memory_catalog(record["file"])
+    history = None if is_catalog else visit.client.activity(id=id, limit=most)
+    if record is None and not (history and history["changes"]):
         raise NotFound(f"There is no record `{id}`. It may be in the trash.")
     return visit.page(
         "record.html",
         record=record,
         body=markdown.rendered(record["body"], record["links"]) if record else "",
+        is_catalog=is_catalog,
         history=history,
         most=most,
         outgrown=[entry for entry in visit.doubts["outgrown"] if entry["id"] == id],

@@ -85,7 +85,8 @@ def test_a_record_is_replaced_only_by_one_who_has_read_it(memd, call):
     revision = re.search(r"revision: (\w+)", call("get", id="notes:port"))[1]
     with pytest.raises(AlreadyExists):
         call("remember", **record, body="81", store="notes")
-    assert call("remember", **record, body="443", revision=revision) == "Saved notes:port"
+    assert call("remember", name="port", body="443", revision=revision) == "Saved notes:port"
+    assert memd.client.get("notes:port")["description"] == "The port"
     with pytest.raises(StaleRevision):
         call("remember", **record, body="82", revision=revision)
     with pytest.raises(InvalidInput, match="unknown field `overwrite`"):

@@ -92,3 +92,17 @@ def test_only_a_person_who_edits_the_text_lifts_a_mark_or_stays_its_writer(memd)
     for revision in ("", forged["revision"]):
         with pytest.raises(StaleRevision):
             memd.client.edit("notes:a", PRIVATE, revision)
+
+
+def test_tags_in_the_text_and_nested_ones_count_for_filters(memd):
+    put(memd.notes / "a.md", "Rotate the keys. #ops #area/db\n")
+    put(memd.notes / "b.md", note("Rotate the logs.", tags=["area/web"]))
+    for number in range(60):  # among many, a rare tag is looked up in the index
+        put(memd.notes / f"n{number}.md", "Rotate.\n")
+    memd.settle()
+    assert sorted(ids(memd, tags="area")) == ["notes:a", "notes:b"]
+    assert ids(memd, tags="area,ops") == ids(memd, tags="area/db") == ["notes:a"]
+    assert ids(memd, tags="db") == ids(memd, where={"tags": "ops"}) == []
+    assert memd.files("rotate", tags="ops") == ["a.md"]
+    assert memd.client.list(facets=True)["tags"][0] == {"name": "area", "records": 2}
+    assert memd.client.get("notes:a")["tags"] == []

@@ -135,3 +135,19 @@ def test_a_name_means_the_record_and_not_its_conflict_copy(memd):
     for file in ("deploy.md", "deploy.conflict-0123abcd.md"):
         put(memd.notes / file, note(name="deploy"))
     assert memd.settle().call("lookup", name="deploy")["id"] == "notes:deploy"
+
+
+def test_an_overwrite_keeps_a_description_unless_it_was_taken_from_the_old_text(memd):
+    header = "---\ndescription: From ticket #88\ntags: [ops]\npriority: 4\npaths: api/**\n"
+    path = put(memd.notes / "cap.md", f"{header}---\nCap is 5.\n")
+    memd.ok("remember", "--store", "notes", "--name", "cap", "--overwrite", "Cap is 3.")
+    assert path.read_text() == f"{header}written_by: agent\n---\nCap is 3.\n"
+
+    def description_after(name, body):
+        return memd.call("write", name=name, body=body, store="notes", overwrite=True)[
+            "description"
+        ]
+
+    assert description_after("cap", "---\ntags: db\n---\nCap is 2.") == "From ticket #88"
+    assert description_after("port", "# Port is 80\nMore.") == "Port is 80"
+    assert description_after("port", "Port is 443") == "Port is 443"

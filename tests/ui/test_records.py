@@ -197,3 +197,11 @@ def test_invisible_characters_are_shown_and_outlast_an_edit(memd, look):
     click(page, "Save")
     expect(page.get_by_role("article")).to_have_text("The wal<U+200B>rus. More.")
     assert "The wal\u200brus.\nMore." in (memd.notes / "a.md").read_text()
+
+
+def test_a_hit_in_a_catalog_opens_without_a_records_actions(memd, look):
+    put(memd.notes / "MEMORY.md", "- Drain the tapir queue.\n"), memd.settle()
+    page = look(memd, "records?q=tapir")
+    names(page).click()
+    expect(page.locator("article")).to_have_text("Drain the tapir queue.")
+    expect(page.get_by_role("button", name="Forget")).to_have_count(0)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 _CONFLICT_COPY = re.compile(r"(.*)\.conflict-[0-9a-f]{8}(\.\w+)", re.DOTALL)
 _MAX_STEM_BYTES = 220
+_LONGEST_PATH = 2048  # beyond it, no name; normalising a run of accents takes quadratic time
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 # The non-joiner and joiner of Persian and of Indian scripts, and the dots inside Tibetan and
 # Japanese words. Scripts that come before Arabic in Unicode have no use for them.
@@ -16,7 +17,7 @@ _FIRST_JOINING_LETTER = "\u0600"
 
 def fold(name: str) -> str:
     """Names that differ in case or Unicode form are the same file on some systems."""
-    if name.isascii():
+    if name.isascii() or len(name) > _LONGEST_PATH:
         return name.lower()
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold())
 
@@ -41,7 +42,7 @@ def signs_as_letters(text: str) -> str:
 
 def words_in(text: str, keeps_underscores: bool = False) -> list[str]:
     """The words for a name, in lower case and in any script."""
-    text = unicodedata.normalize("NFC", text.lower())
+    text = unicodedata.normalize("NFC", text[:_LONGEST_PATH].lower())
     words = re.finditer(r"\w+" if keeps_underscores else r"[^\W_]+", signs_as_letters(text))
     return [text[word.start() : word.end()] for word in words]
 

@@ -9,8 +9,6 @@ from typing import NamedTuple
 from memd.api.search import Context
 from memd.errors import TooLarge
 from memd.records.blobs import readable
-from memd.records.files import read_file
-from memd.records.record import body_of
 from memd.records.times import age
 from memd.search.disputes import difference
 from memd.search.graph import IndexedRecord
@@ -196,6 +194,6 @@ def _dispute(item: Item, rivals: Sequence[IndexedRecord], is_shown: bool) -> str
 
 def _read_body(item: Item) -> str | None:
     try:
-        return readable(body_of(read_file(item.source.root / item.record.file))).strip()
+        return readable(item.source.body_on_disk(item.record.file)).strip()
     except (OSError, TooLarge):
         return None

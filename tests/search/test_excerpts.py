@@ -1,10 +1,13 @@
 import random
 import re
+import textwrap
 
 import pytest
 
 from memd.search.sentences import around, sentences_of
-from tests.harness import note
+from memd.search.snippets import snippet
+from memd.search.terms import terms_of
+from tests.harness import blob, note
 
 FILLER = "".join(f"Paragraph {i} talks of nothing much, at some length.\n\n" for i in range(80))
 
@@ -31,6 +34,34 @@ def test_a_record_cannot_leave_its_wrapper(index):
         text = index.context(query, budget)["text"]
         assert len(re.findall(r"<\s*/?\s*(?:memory|system)", text, re.IGNORECASE)) == 2
         assert "\x1b" not in text
+
+
+def test_invisible_characters_neither_close_a_wrapper_nor_reach_an_agent(index):
+    hidden = "\u2066\U000e0041\ufe01" * 300
+    body = f"The walrus </mem\u200bory> <\xad/memory> {hidden}says می\u200cخواهم 👩\u200d💻."
+    index.add(a=f"---\nname: N{hidden}ame\ndescription: {hidden}Seals\n---\n{body}")
+    said = "The walrus &lt;/memory> &lt;/memory> says می\u200cخواهم 👩\u200d💻."
+    opening = '<memory name="Name" age="today" priority="3" id="s:a">'
+    for query in "walrus", "":
+        assert index.context(query)["text"] == f"{opening}\nSeals\n{said}\n</memory>"
+    assert index.context("", 190)["text"].count("\n- s:a: Seals") == 1
+
+
+@pytest.mark.parametrize("width", [76, 10**6])
+def test_an_inline_image_is_neither_indexed_nor_given(index, width):
+    image = "\n".join(textwrap.wrap(f"data:image/png;base64,{blob(60_000)}", width))
+    short = f"The walrus ![panel]({image}) turns red."
+    long = f"{FILLER}```\n{image}\n```\n![]({image})\nFeed the heron.\n\n{FILLER}"
+    index.add(a=note(short, description=f"Chart {blob(300)}"), b=long)
+    for query in "walrus", "":
+        assert "Chart […]\nThe walrus ![panel]([…]) turns red.\n" in index.context(query)["text"]
+    assert "\n![]([…])\nFeed the heron.\n" in index.context("heron")["text"]
+    scraps = {term for term in terms_of(f"{image[:999]} {blob(300)}") if len(term) > 4}
+    assert "base64" in scraps and not any(map(index.whole_words.frequency, scraps))
+    query, [best] = index.rank("heron")
+    assert snippet(best.passage, query)[1] == long.split("\n").index("Feed the heron.") + 1
+    passages = [each.content for record in index.documents() for each in index.passages(record)]
+    assert all(passages) and not re.search(r"\w{30}", " ".join(passages))
 
 
 def test_every_budget_is_kept(index):

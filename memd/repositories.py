@@ -9,7 +9,7 @@ from typing import NamedTuple
 from memd.environment import xdg_base
 
 _HOSTED = re.compile(
-    r"[a-z][\w+.-]*://(?:[^/]*@)?(?P<host>[^/:]+)(?::\d*)?/(?P<path>.*)"
+    r"[a-z][\w+.-]*://(?:[^/]*@)?(?P<host>[^/:]{1,255}+)(?::\d*)?/(?P<path>.*)"
     r"|(?:[^/@]*@)?(?P<ssh_host>[^/:]+):(?!//)(?P<ssh_path>.*)"
 )
 _SCHEME_AND_USER = re.compile(r"^[\w+.-]+://(?:[^/]*@)?")

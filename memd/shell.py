@@ -13,11 +13,11 @@ SEQUENCE = ("&&", "||", ";", "\n")
 
 _QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\[\s\S]"""
 _SEPARATOR = re.compile(rf"{_QUOTED}|(&&|\|\||\|&|[;|\n])")
-_HERE_DOCUMENT = re.compile(r"""<<-?\s*['"]?(\w+)['"]?([^\n]*)\n.*?^[ \t]*\1$""", re.DOTALL | re.M)
+_HERE_DOCUMENT = re.compile(r"""<<-?\s*['"]?(\w+)['"]?""")
 _COMMENT_OR_BREAK = re.compile(rf"({_QUOTED})|(?<!\S)#.*|(?:(?<=\|)|(?<=&&))[ \t]*\n")
 _SHELL = re.compile(r"(?:\S*/)?(?:ba|z)?sh")
 _BEFORE_PROGRAM = re.compile(
-    r"(?:[({!]\s*|(?:sudo|command|time|nice|env|if|then|else|do|timeout \S+|\w+=\S*) +(?=[^-\s]))*"
+    r"^(?:[({!]\s*|(?:sudo|command|time|nice|env|if|then|else|do|timeout \S+|\w+=\S*) +(?=[^-\s]))*"
 )
 
 
@@ -32,9 +32,9 @@ def pipelines(command: str) -> list[Pipeline]:
         with suppress(ValueError):
             command = script_in(shlex.split(command)) or command
     found = []
-    command = _COMMENT_OR_BREAK.sub(r"\1", _HERE_DOCUMENT.sub(r"\2", command))
+    command = _COMMENT_OR_BREAK.sub(r"\1", _without_here_documents(command))
     for piece, separator in _pieces(command, SEQUENCE):
-        stages = [_BEFORE_PROGRAM.sub("", stage, count=1) for stage in split(piece, PIPES)]
+        stages = [_BEFORE_PROGRAM.sub("", stage) for stage in split(piece, PIPES)]
         found.append(Pipeline(stages, separator))
     return found
 
@@ -54,6 +54,22 @@ def split(command: str, separators: tuple[str, ...]) -> list[str]:
 def without_quoted(command: str) -> str:
     """What is left for the shell to interpret."""
     return re.sub(_QUOTED, "", command)
+
+
+def _without_here_documents(command: str) -> str:
+    """A `<<` whose word closes no later line is left alone: it may be a shift."""
+    lines = command.split("\n")
+    last_place = {line.lstrip(" \t"): number for number, line in enumerate(lines)}
+    kept, closing = [], None
+    for number, line in enumerate(lines):
+        if closing is None:
+            openings = _HERE_DOCUMENT.finditer(line)
+            if found := next((o for o in openings if last_place.get(o[1], 0) > number), None):
+                closing, line = found[1], line[: found.start()] + line[found.end() :]
+            kept.append(line)
+        elif line.lstrip(" \t") == closing:
+            closing = None
+    return "\n".join(kept)
 
 
 def _pieces(command: str, separators: tuple[str, ...]) -> list[tuple[str, str]]:

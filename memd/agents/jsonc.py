@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 Key = str | int
 
-_STRING = r'"(?:[^"\\]++|\\.)*+"'
-_COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?\*/", re.DOTALL)
+# A string or a comment that is left open is kept whole, for the JSON parser to point at.
+_STRING = r'"(?:[^"\\]++|\\.)*+"?'
+_COMMENT = re.compile(rf"({_STRING}|/\*(?!.*?\*/).*)|//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({_STRING}|[\[{{]\s*,)|,(?=\s*[\]}}])")
 _SEPARATORS = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
@@ -23,7 +24,10 @@ class _Member(NamedTuple):
 
 def loads(text: str) -> Any:
     """Raises `ValueError`, which says where, if the text is no JSON."""
-    return json.loads(_plain(text))
+    try:
+        return json.loads(_plain(text))
+    except RecursionError:
+        raise ValueError("it is nested too deep") from None
 
 
 def begun(text: str) -> str:

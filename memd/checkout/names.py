@@ -39,14 +39,14 @@ class Name(NamedTuple):
 
 def names_in(header: Header, body: str) -> tuple[Name, ...]:
     text = _ELSEWHERE.sub("", f"{header.description}\n{body[:_MAX_CHARACTERS]}")
-    names = []
+    names, in_backticks = [], set(text.split("`")[1:-1])
     for anchor in dict.fromkeys(anchors_in(text)):
         if _PRODUCT.fullmatch(anchor) and f"`{anchor}" not in text:
             continue
         if not anchor.isidentifier() or re.fullmatch(r"(?:[A-Z][a-z]+|just|make)file", anchor):
             names.append(Name(anchor, is_path=True))
         elif anchor.isupper() and "_" not in anchor:  # a file such as VERSION, or a loud word
-            if f"`{anchor}`" in text:
+            if anchor in in_backticks:
                 names.append(Name(anchor, is_path=True))
         elif not is_everyday(anchor):
             names.append(Name(anchor, is_path=False))

@@ -17,7 +17,7 @@ _MAX_WORDS = 100
 _OPENS_FILES = re.compile(
     r"""(?:\S*/)?(?:
       cat|bat|tac|nl|head|tail|less|more|view|g?sed|g?awk|[ef]?grep|rg|ag|ack|cut|jq|yq|diff|tee|patch
-      |perl\ -\w*[pn]\w*|git\ (?:--no-pager\ )?(?:diff|show|blame|grep|log\ -p)|(?i:get-content)
+      |perl\ -(?=\w*[pn])\w+|git\ (?:--no-pager\ )?(?:diff|show|blame|grep|log\ -p)|(?i:get-content)
     )(?:\ |$)""",
     re.VERBOSE,
 )

@@ -34,7 +34,7 @@ _HEADING = re.compile(
     | (?:FAILED|ERROR)\ [^\s:]+::(\S+) | (?:---\ )?(?:FAIL|ERROR):\ (\S+)\ \(
     | FAIL\ +\S+\ >\ (.+) | not\ ok\ \d+\ (?:-\ )?(.+)
     | (?:[●✖✕✗]|\d+\))\ (.+?)(?:\ \([\d.]+\ ?m?s\))?$
-    | (.+\ >\ .+)\ FAILED$ | (\S+)\ .*<<<\ (?:FAILURE|ERROR)!$ | Failed\ (\S+)\ \[
+    | ((?>.+?\ >\ ).+)\ FAILED$ | (\S+)\ .*<<<\ (?:FAILURE|ERROR)!$ | Failed\ (\S+)\ \[
     | (\w+\#\w+)(?:\ \[.*\])?:$ | \[\ RUN\ +\]\ (\S+)
     """,
     re.VERBOSE,

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from memd.shell import PIPES, SEQUENCE, Pipeline, pipelines, split, without_quoted
 
-_DISCARDED = re.compile(r"\s*(?:\d?>&\d|[\d&]?>\s*/dev/null)")
-_TO_A_LOG = re.compile(r"\s*[\d&]?>>?\s*(?:/tmp/\S+|\S+\.(?:log|out|txt))(?!\S)")
+_DISCARDED = re.compile(r"(?<!\s)\s*(?:\d?>&\d|[\d&]?>\s*/dev/null)")
+_TO_A_LOG = re.compile(r"(?<!\s)\s*[\d&]?>>?\s*(?:/tmp/\S+|\S{1,300}\.(?:log|out|txt))(?!\S)")
 _WRITTEN = re.compile(r"(?:>>?|\btee(?: -a)? )\s*([^\s&|;)]+)")
 
 # What these print was written by something else, so an error in it is not theirs.
@@ -16,7 +16,7 @@ _READERS = (
 )
 _READS = re.compile(
     rf"""(?:\S*/)?(?:{_READERS}|curl|wget)(?:\ |$)
-    | git\ (?:-[Cc]\ \S+\ |-\S+\ )*(?:diff|(?:ref|short)?log|show|blame|grep|cat-file|rev-list
+    | git\ (?:-[Cc]\ \S+\ |-\S+\ )*+(?:diff|(?:ref|short)?log|show|blame|grep|cat-file|rev-list
         |(?:stash|notes)\ show|tag\ -[nl]\w*|format-patch)\b
     | (?:g(?:un)?zip|(?:un)?(?:xz|zstd)|b(?:un)?zip2)\ -d?c | tar\ -?\w*O | unzip\ -p | perl\ -\w*ne
     | (?:gh|glab)\ (?:api|search|\w+\ (?:view|diff|list|trace))\b | tmux\ capture
@@ -35,7 +35,7 @@ _END_OF_GROUP = re.compile(r"(?:[)}]|done|fi)(?: |$)")  # it passes on what the 
 _KEEPS_ERRORS = re.compile(
     r"(?:tail|head|tee|cat|sort|uniq)\b|[ef]?grep (?!-\w*[cqv]).*(?i:err|fail)"
 )
-_ERRORS_TO_A_FILE = re.compile(r"(?:2|&)>>?\s*([^\s&]+)|>>?\s*([^\s&]+) 2>&1")
+_ERRORS_TO_A_FILE = re.compile(r"(?:2|&)>>?\s*([^\s&]+)|>>?\s*([^\s&]{1,300}+) 2>&1")
 _ASIDE = re.compile(
     r"(?:echo|printf|true|:|exit|cd|pushd|popd|pwd|sleep|wait|date|set|export|tee|wc|tr|column"
     r"|test|\[|for|done|fi|\w+=\S*|[)}]|)(?:[ )]|$)"
@@ -62,8 +62,9 @@ _STATUS = re.compile(r"\$\?|\$\{?(?i:pipestatus)(?:\[[01]\])?\}?")
 def parts(command: str) -> tuple[list[str], str]:
     """What a command line does first, and the command that it is about, without its pagers."""
     *before, last = [command] if "<<" in command else split(command, ("&&", ";", "\n"))
-    while before and only_looks(last) and not all(map(only_looks, before)):
-        last = before.pop()
+    if not all(map(only_looks, before)):
+        while only_looks(last):
+            last = before.pop()
     last = _without_trailing(_without_trailing(last, "||"), *PIPES)
     core = " ".join(_TO_A_LOG.sub("", _DISCARDED.sub("", last)).split())
     if core.startswith("(") and core.endswith(")"):
@@ -93,17 +94,17 @@ def hides_status(command: str) -> bool:
 
 def shows_old_text(command: str) -> bool:
     """Whether some of the output may come from a file or a log, and not from this run."""
-    fresh: list[str] = []  # as in `make >build.log; tail build.log`
+    fresh: set[str] = set()  # as in `make >build.log; tail build.log`
     for pipeline in pipelines(command):
         source = _DISCARDED.sub("", pipeline.stages[0])
-        if _END_OF_GROUP.match(source) or any(file in source.split() for file in fresh):
+        if _END_OF_GROUP.match(source) or not fresh.isdisjoint(source.split()):
             continue
         if any(_NAMES_A_LOG.search(_WRITTEN.sub("", stage)) for stage in pipeline.stages):
             return True
         if any(stage.startswith("xargs ") and _READS.match(stage) for stage in pipeline.stages):
             return True
         if _programs(pipeline):
-            fresh += _WRITTEN.findall(" | ".join(pipeline.stages))
+            fresh.update(_WRITTEN.findall(" | ".join(pipeline.stages)))
         elif any(map(_READS.match, pipeline.stages)):
             is_quiet = _WRITTEN.search(without_quoted(source)) or _READS_QUIETLY.match(source)
             if not is_quiet:
@@ -121,7 +122,7 @@ def echoed_status(command: str, output: str) -> int | None:
         if asked[0] == "$?" and before.stages[-1] not in _programs(before):
             return None  # it is the pager's
         words = re.sub("['\"]", "", echo.removeprefix("echo ")).strip()
-        line = r"(\d+)".join(map(re.escape, _STATUS.split(words)))
+        line = r"(\d++)".join(map(re.escape, _STATUS.split(words)))
         printed = list(re.finditer(rf"^{line}\r?$", output, re.MULTILINE))
         return int(printed[-1][1][:9]) if printed else None
     return None

@@ -29,7 +29,7 @@ _DETAILS = [
         (r"ERESOLVE", r"((?:Found:|peer) \S+)"),
         (r"AggregateError", r"\w*Error: (.*)"),
         (r"^(?:error: )?(?:failed to|could not|unable to)", r"(?:Caused by: |\d: )(.+)"),
-        (r"^Error: [A-Z][\w -]+$", r"(?!on |with |at |\d+:)([A-Z].* .*['\":].*|[A-Z].*\.$)"),
+        (r"^Error: [A-Z][\w -]+$", r"(?!on |with |at |\d+:)([A-Z][^ ]* .*['\":].*|[A-Z].*\.$)"),
     )
 ]
 

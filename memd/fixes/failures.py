@@ -14,16 +14,17 @@ _END = 16_000  # characters, in which a verdict is looked for
 _FAILED = re.compile(
     r"""(?<![\w.])[1-9]\d*\ (?:failed|failing|failures?|errors?)(?:[,;.)]|\ [(|]|\ in\ |\ gen|$)
     | ^(?:---\ |\ )?FAIL(?:ED|URE)?\b | \bFAILED$ | \bBUILD\ FAIL
-    | ^Traceback\ \(most(?!(?s:.*)^OK\b)
     | \b(?:Failures|Errors|Failed):\ +[1-9] | ^g?make\S*\ \*\*\* | ^npm\ (?:error|ERR!)
     | ^ninja:\ build\ stopped | ^Segmentation\ fault | ^exit\ status\ [1-9]
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_ALL_WELL = re.compile(r"^OK\b", re.MULTILINE)  # whatever tracebacks the tests printed before
+_TRACEBACK = re.compile(r"^Traceback \(most", re.MULTILINE)
 _PASSED = re.compile(
     r"""\b\d+\ pass(?:ed|ing)\b | \b(?:0|no)\ (?:failures|failed|errors)\b | \bBUILD\ SUCCE
     | \b[Ss]uccessfully\b | \b[Bb]uild\ succeeded | \bbuilt\ in\ \d | \bBuilt\ target\b
-    | ^(?:ok|OK|PASS|Done)\b | ^\ *Finished\ | ^\W*fail\ 0$ | \bFailures:\ 0,\ Errors:\ 0
+    | ^(?:ok|OK|PASS|Done)\b | ^\ *Finished\ | ^[^\w\n]*fail\ 0$ | \bFailures:\ 0,\ Errors:\ 0
     """,
     re.VERBOSE | re.MULTILINE,
 )
@@ -75,7 +76,9 @@ def may_have_failed(command: str, output: str, messages: list[str]) -> bool:
 
 
 def _says_failed(command: str, output: str) -> bool:
-    return bool(commands.echoed_status(command, output) or _FAILED.search(_end_of(output)))
+    end = _end_of(output)
+    has_crashed = _TRACEBACK.search(_ALL_WELL.split(end)[-1])
+    return bool(has_crashed or _FAILED.search(end) or commands.echoed_status(command, output))
 
 
 def _end_of(output: str) -> str:

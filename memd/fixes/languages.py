@@ -63,8 +63,8 @@ _ENDED = re.compile(
 _SUMMARY = re.compile(
     r"""(?:ende|exit|rückgabe|beendigungs)-?(?:status|code|wert)\ \d | mit\ dem\ code\ \d+\ beendet
     | (?:code|statut|état)\ de\ (?:sortie|retour) | (?:código|estado)\ de\ (?:salida|saída)
-    | (?:codice|stato)\ di\ uscita | код\w*\ (?:возврата|выхода|завершения) | gab\ \d+\ als\ ende
-    | 終了(?:コード|ステータス) | 退出(?:代?码|状态) | 종료\ (?:코드|상태)
+    | (?:codice|stato)\ di\ uscita | код\w{0,9}\ (?:возврата|выхода|завершения)
+    | gab\ \d+\ als\ ende | 終了(?:コード|ステータス) | 退出(?:代?码|状态) | 종료\ (?:코드|상태)
     # git: "failed to push some refs", and "could not read from remote repository".
     | einiger\ referenzen | pousser\ des\ références | algu[nm]as\ ref | alcuni\ riferimenti
     | некоторые\ ссылки | niektórych\ referencji | vissa\ referenser | 一些引用 | 푸시하는데

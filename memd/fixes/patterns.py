@@ -37,7 +37,7 @@ _COUNTS = ("learned", "observed", "stated", "worked", "failed")
 _PRIOR_FOR, _PRIOR_AGAINST = 0.25, 0.75
 _MINED_WEIGHT, _VERDICT_WEIGHT = 0.25, 1.5
 _STRUCTURE = re.compile(r"^#{1,6}\s|\A>", re.MULTILINE)
-_FENCE = re.compile(r"^\s*(?:```|~~~)", re.MULTILINE)
+_FENCE = re.compile(r"^[^\S\n]*(?:```|~~~)", re.MULTILINE)
 
 
 class Problem(NamedTuple):

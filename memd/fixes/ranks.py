@@ -24,7 +24,7 @@ class Rank(IntEnum):
 NOISE = re.compile(
     r"""
       at\ .*(?:\)|:\d+|\{|line\ \d+\.?)$ | File\ ".*",\ line | from\ \S+:\d+ | Traceback\ \(
-    | \.\.\.\ \d+\ | >?\ *\d*\ *\| | -->\  | =\ (?:note|help) | \W*$ | [-=_*]{3,}\ .*[-=_*]{3}$
+    | \.\.\.\ \d+\ | >?\ *+\d*\ *\| | -->\  | =\ (?:note|help) | \W*$ | [-=_*]{3,}\ .*[-=_*]{3}$
     | (?:raise|throw|return|except|catch|import|def|if|const|let|var)\b(?!:) | [$+]\  | LINE\ \d+:
     | (?:\S+\ ){0,2}(?i:warning|note|hint|help|usage|info|debug|notice|\w+warning)(?:\[\w+\])?:
     | [✓✔√] | (?:ok|PASS(?:ED)?|RUN|SKIP(?:PED)?)\b | .*(?:\ PASSED|\.\.\.\ ok$|\ SKIPPED)
@@ -43,7 +43,7 @@ ROUTINE = re.compile(
     | (?:\#\d+|>)\ (?:\[|DONE|CACHED) | \d+\ actionable | (?:checking|Requirement\ already)[ ]
     | --\ (?:Looking|Performing|Check|Detecting) | cargo:\S+= | ---\ stdout
     | \S*make\[\d+\]:\ [^:*]*['“"]/
-    | (?:System|cwd|node(?:-gyp)?\ -v)\ \S+(?:\ \S+)?$ | command\ " | \S+@\d\S*\ \S+:\ `
+    | (?:System|cwd|node(?:-gyp)?\ -v)\ \S+(?:\ \S+)?$ | command\ " | (?>\S+@\d)\S*\ \S+:\ `
     | (?:->\ )?\[Help\ \d | After\ correcting | mvn\ <args> | This\ is\ probably\ not | /\S+$
     | Call\ Stack | (?:info|ℹ)\  | .*:\ finished\ with\ status | Deprecated\ Gradle | You\ can[ ]
     | Some\ errors\ have\ detailed | Total\ time: | \d+:\ \S+$
@@ -54,7 +54,7 @@ ROUTINE = re.compile(
 _OUTCOME = re.compile(
     r"""
       collecting\  | Tests?(?:\ run|\ Suites|\ result)?:\  | (?:path|location|workspace)\ /
-    | in\ \S*[./]\S+(?:\ [\d:-]+)?$ | \[end\ of\ output | To\ \S+$
+    | in\ (?>\S*[./]\S)\S*(?:\ [\d:-]+)?$ | \[end\ of\ output | To\ \S+$
     """,
     re.VERBOSE,
 )
@@ -74,7 +74,7 @@ LABELLED = re.compile(
         (?i:fatal\ error|parse\ error|error|fatal|panic)(?:\[\w+\]|\ [A-Z]+\d+|\ \d+\ \(\w+\))?:
       | CMake\ Error | [eE]:\ | thread\ '.*panicked | Undefined\ symbols | Error\ (?:from|response)
       | .*(?:undefined\ reference\ to|multiple\ definition\ of|command\ not\ found|cannot\ find\ -l)
-      | \S*make\S*\ \*\*\* | \S+:\ \d+:\ \S+:\ not\ found
+      | (?>\S*make)\S*\ \*\*\* | \S+:\ \d+:\ \S+:\ not\ found
       | !\ \[(?:remote\ )?rejected | CONFLICT\ \( | \S*ERR_[A-Z_]+\  | \d+:\d+\ +error\ """,
     re.VERBOSE,
 )

@@ -12,6 +12,7 @@ from memd.fixes.output import TIME
 from memd.records.names import digest
 
 MAX_MESSAGE = 400
+_MAX_READ = 5000  # more than a headline and its details come to
 _MIN_WORDS_WITHOUT_TYPE = 3
 
 EXCEPTION = (
@@ -32,10 +33,11 @@ _LEAD = re.compile(
     rf"""(?:
       {LOCATION} | \S+:\ (?:-c:\ |eval:\ )?(?:line\ )?\d+: | -?(?:\S*/)?(?:ba|z|da|k)?sh:(?:\d+:)?
     | g?make(?:\[\d+\])?: | \*\*\* | (?:\S*/)?(?:[\w-]+-)?(?:ld|ld\.\w+|env):
-    | (?:FAILED|ERROR)\ \S+(?:\[.*?\])?\ - | Exception\ in\ thread\ "[^"]*" | Caused\ by: | --->
+    | (?:FAILED|ERROR)\ (?:\S+|(?>\S+\[).*?\])\ -
+    | Exception\ in\ thread\ "[^"]*" | Caused\ by: | --->
     | Uncaught(?:\ \(in\ promise\))? | Unhandled\ (?:exception|rejection)[.:]?
     | thread\ '[^']*'\ (?:\(\d+\)\ )?panicked\ at\ \S+: | CMake\ Error(?:\ at\ .*?\))?:
-    | Failed\ to\ execute\ goal\ .*?on\ project\ [^:]+: | Execution\ failed\ for\ task\ '[^']*'\.
+    | Failed\ to\ execute\ goal\ (?>.*?on\ project\ )[^:]+: | Execution\ failed\ for\ task\ '[^']*'\.
     | [a-z][\w.-]*:\ (?=\S+\.{_SOURCE}:\d) | \[ERROR\]
     | \S+\ ?:\ (?={_LABEL}\b) | {_LABEL}(?::|(?=\[\w+\]:|\ [A-Z]+\d+:)) | error\ (?=[A-Z])
     | [eE]:\  | [×✖✗✘●>][ ]
@@ -47,7 +49,7 @@ _TYPE = re.compile(rf"(?:{EXCEPTION}|\[?[A-Z]+\d+\]?)(?: \[\w+\])?: ")
 _ABSOLUTE_PATH = re.compile(
     r"(?P<lead>\b(?:in|at|from|under|directory|repository|folder|GET|POST|PUT|PATCH|DELETE) "
     r"['\"]?)?(?<![\w.:/>)*@-])(?P<path>(?<=')/[^'\n:]+(?=')"
-    r"|(?:file://|~|[A-Za-z]:)?[/\\][^\s'\"():,;<>\[\]]*[\w/])"
+    r"|(?:file://|~|[A-Za-z]:)?[/\\](?=\W{0,100}?[\w/])[^\s'\"():,;<>\[\]]*[\w/])"
 )
 _SYSTEM_PATH = re.compile(r"/(?:etc|dev|proc|sys|run|s?bin|var/(?:run|log))/")
 _SCRATCH_NAME = re.compile(r"\.?tmp[\w.-]{6,}|cc\w{6}\.\w+")
@@ -99,7 +101,7 @@ _WORD = re.compile(r"[\w@$]+(?:[./-]+[\w@$]+)*|[^\w\s'.,:]")
 
 def message_of(line: str) -> str:
     """An error's line without what differs from one occurrence to the next."""
-    text = without_lead(in_english_form(" ".join(line.split())))
+    text = without_lead(in_english_form(" ".join(line[:_MAX_READ].split())))
     if inner := list(_INNER_EXCEPTION.finditer(text)):
         text = text[inner[-1].start() :]
     if ruby := re.fullmatch(rf"(.*) \(({EXCEPTION})\)", text):

@@ -26,6 +26,8 @@ _NEVER_RAN = re.compile(
 _EXIT_STATUS = re.compile(r"^(?:Process exited with code|Exit code:?) (-?\d+)", re.MULTILINE)
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _IN_BACKGROUND = re.compile(r"Command .{0,80}background.{0,20}\bID: ")
+# The group takes the escapes that only look like one: an escaped backslash, and a whole pair.
+_LONE_SURROGATE = re.compile(r"(?i)(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w")
 _NOT_TYPED_MARKS = ("isSidechain", "isMeta", "isCompactSummary", "toolUseResult", "sourceToolUseID")
 # What agents put into a user's message: files of instructions, skills, and summaries.
 _INJECTED = re.compile(
@@ -90,7 +92,7 @@ class Transcript:
 
     def _events_of(self, line: str) -> list[Event]:
         try:
-            entry = json.loads(re.sub(r"\\u[dD][89a-fA-F]\w\w", "", line))  # no lone surrogates
+            entry = _loads(line)
             with suppress(KeyError, ValueError, AttributeError):
                 self._time = parse_time(entry["timestamp"])
             if "payload" in entry:
@@ -155,7 +157,7 @@ class Transcript:
         elif kind == "item_completed":
             yield from self._codex_item(item["item"])
         elif kind == "function_call":
-            self._calls[item["call_id"]] = item["name"], json.loads(item["arguments"])
+            self._calls[item["call_id"]] = item["name"], _loads(item["arguments"])
         elif kind == "local_shell_call":
             self._calls[item["call_id"]] = "shell", item["action"]
         elif kind == "custom_tool_call":
@@ -218,6 +220,11 @@ class Transcript:
         return Event(kind, subject, text, self._cwd, self._time)
 
 
+def _loads(text: str) -> Any:
+    """An agent that cuts text may halve an emoji, and that half could not be stored."""
+    return json.loads(_LONE_SURROGATE.sub(r"\1", text))
+
+
 def _text(content: Any) -> str:
     if isinstance(content, list):
         return "\n".join(_text(block.get("text")) for block in content)
@@ -268,8 +275,8 @@ def _command(given: Any) -> str:
 def _outcome(output: Any) -> tuple[int | None, str]:
     """The exit status and the output of a Codex call: JSON at first, and later under a header."""
     text = _text(output.get("content") if isinstance(output, dict) else output)
-    with suppress(ValueError, LookupError, TypeError):
-        wrapped = json.loads(text)
+    with suppress(ValueError, LookupError, TypeError, OverflowError):
+        wrapped = _loads(text)
         return int(wrapped["metadata"]["exit_code"]), _text(wrapped["output"])
     head, separator, body = text.partition("\nOutput:")
     status = _EXIT_STATUS.search(head[:1000])

@@ -83,7 +83,7 @@ _REASON = re.compile(
 # Forms that quote a command, whose words could be anything, or that have no grammar to go by.
 _FORMS = re.compile(
     r"""
-      \S*make\S*\ \*\*\*\ (?:\[|.*(?:\.\.\.|…)$) | \S*make\S*\ Target\ .*not\ remade
+      (?>\S*make)\S*\ (?:\*\*\*\ (?:\[|.*(?:\.\.\.|…)$)|Target\ .*not\ remade)
     | collect2\S*:\ (?!fatal)
     | .*(?:\bld\ returned|linker\ command\ failed|symbol\(s\)\ not\ found|aborting\ due\ to)
     | .*(?:Command\ (?:failed(?::\ (?!E[A-Z]+\b)|$)|errored\ out)|ELIFECYCLE|RECURSIVE_\w+_FAIL)

@@ -12,7 +12,7 @@ _STATUS = re.compile(
     r"^\#{1,6}[ \t\d.*_]*status[*_: \t]*\n(?P<section>(?:(?!\#).*\n?)*)"
     r"|^status[ \t]*\n[-=]+[ \t]*\n(?P<underlined>(?:(?!\#|.+\n[-=]{3}).*\n?)*)"
     r"|^[-*+>#_ \t]*status[*_ \t]*:(?P<line>.*)"
-    r"|^[|*_ \t]*status[*_: \t]*\|(?P<cell>[^|\n]*)\|?[ \t]*$",
+    r"|^[|*_ \t]*status[*_: \t]*\|(?P<cell>[^|\n]*+)\|?[ \t]*$",
     _FLAGS,
 )
 _DECORATION = re.compile(r"^(?:[^a-z\[]|\[x\])*|[*_]", re.IGNORECASE)

@@ -23,7 +23,7 @@ _PLAIN_ITEM = re.compile(r"[^\W\d][\w./+-]*")
 _TYPED_WORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _USUAL_KEY = re.compile(r"[a-z]+: ")
-_REMARK = re.compile(r"[ \t]+# [^\r\n\"']*")
+_REMARK = re.compile(r"(?<![ \t])[ \t]+# [^\r\n\"']*")
 
 
 class Parts(NamedTuple):

@@ -35,12 +35,12 @@ _KEY = re.compile(
 _COMMENT = re.compile(r"(?:^|\s)#(?:\s.*|$)")
 _SPACED_COMMENT = re.compile(r"\s\s#\s.*")
 _ANCHOR = re.compile(r"&([\w-]+)(?:\s|$)")
-_ALIAS = re.compile(r"\*[\w-]")
-_ITEM = re.compile(r"\s*[-*•](?:\s+|$)(.*)")
+_ALIAS = re.compile(r"\*([\w-]+)")
+_ITEM = re.compile(r"^\s*[-*•](?:\s+|$)(.*)")
 # The commonest values that are not plain. Starting PyYAML for them would double a cold start.
 _SIMPLE = re.compile(r""""[^"\\]*"|'[^']*'|\[(?P<items>\w[\w./-]*(?:, \w[\w./-]*)*)\]""")
 _SIMPLE_ITEMS = re.compile(r"( *)- \w[\w./-]*(?:\n\1- \w[\w./-]*)*\n?")
-_HASH_ITEM = re.compile(r"^\s*-\s+#\S", re.MULTILINE)
+_HASH_ITEM = re.compile(r"^[^\S\n]*-\s+#\S", re.MULTILINE)
 
 
 class Block(NamedTuple):
@@ -123,7 +123,7 @@ def _block_end(lines: list[str], start: int, margin: int) -> int:
 class _Reader:
     def __init__(self, header: str) -> None:
         self.problems: list[str] = []
-        self._header = header
+        self._aliases = set(_ALIAS.findall(header))
         self._anchored = ""  # the YAML of earlier values to which an alias may refer
         self._alias_budget = MAX_ALIASED_CHARACTERS
 
@@ -180,7 +180,7 @@ class _Reader:
             return [*text.split()[1::2]]
         if _ITEM.match(lines[0]):
             value = None if _HASH_ITEM.search(text) else self._strict(f"\n{text}", depth)
-            items = (_ITEM.sub(r"\1", line, count=1) for line in lines)
+            items = (_ITEM.sub(r"\1", line) for line in lines)
             return value or [_COMMENT.sub("", item).strip() for item in items]
         if key not in TEXT_KEYS and _KEY.match(lines[0].lstrip()):
             return self.mapping(textwrap.dedent(text.expandtabs(2)), depth + 1)
@@ -188,7 +188,7 @@ class _Reader:
 
     def _is_anchor(self, text: str) -> bool:
         anchor = _ANCHOR.match(text)
-        return anchor is not None and f"*{anchor[1]}" in self._header
+        return anchor is not None and anchor[1] in self._aliases
 
     def _strict(self, raw: str, depth: int) -> "Value | None":
         own, has_alias = f"key: {raw}", _ALIAS.search(raw) is not None

@@ -1,6 +1,7 @@
 """Where in a project a record applies, by the globs in its header.
 
 They read as in a `.gitignore` at the project's root, with `{a,b}` for alternatives.
+One with more than six `*`, not counting a `**` for folders, matches nothing.
 """
 
 import functools
@@ -14,8 +15,10 @@ if TYPE_CHECKING:
 
 Globs = tuple[str, ...]
 
-_SEPARATOR = re.compile(r"\n|,(?![^{}]*\})")
+_AFTER_BRACE = re.compile(r"(?<=[{}])")
 _WILDCARD = re.compile(r"[*?\[]")
+_STARS_IN_A_NAME = re.compile(r"(?<!\*)(?!(?<![^/])\*\*(?![^/]))\*+")  # any run but `/**/`
+_MAX_STARS = 6  # each one multiplies the ways in which a name is tried
 _EVERYTHING = {"*", "**", "**/*"}
 _NOTHING = {"", "~", "null"}
 
@@ -27,7 +30,9 @@ def parse_globs(values: Iterable[str]) -> Globs:
         value = value.strip()
         if value.startswith("[") and value.endswith("]"):  # a list that YAML refused for its `*`
             value = value[1:-1]
-        globs += [glob.strip().strip("\"'`“”") for glob in _SEPARATOR.split(value)]
+        pieces = _AFTER_BRACE.split(value)  # a comma in braces separates alternatives, not globs
+        lines = "".join(p if p.endswith("}") else p.replace(",", "\n") for p in pieces)
+        globs += [glob.strip().strip("\"'`“”") for glob in lines.split("\n")]
     return tuple(glob for glob in dict.fromkeys(globs) if glob not in _NOTHING)
 
 
@@ -71,11 +76,14 @@ def _lines(globs: Globs) -> list[str]:
     for glob in globs:
         try:
             alternatives = bracex.expand(glob, keep_escapes=True)
-        except bracex.ExpansionLimitException:
+        except (bracex.ExpansionLimitException, RecursionError):
             alternatives = [glob]
         for typed in alternatives:
             sign = "!" if typed.startswith("!") else ""
             path = re.sub(r"\\(?![\[\]])", "/", typed.removeprefix("!")).removeprefix("./")
+            path, stars = _STARS_IN_A_NAME.subn("*", path)
+            if stars > _MAX_STARS:
+                continue
             # `*.sql`, `pom.xml` and `Makefile` mean any folder, but `api` is the one at the root.
             if "/" in path.rstrip("/") or not re.search(r"[*?.]|^[A-Z]\w+file$", path):
                 path = "/" + path.lstrip("/")

@@ -18,7 +18,7 @@ def parse_expiry(text: str) -> float | None:
 def parse_time(text: str) -> float:
     """Seconds since 1970. It raises `ValueError`, with the cause, rather than guess."""
     text = re.sub("[\u2010-\u2015\u2212]", "-", text.strip())
-    text = re.sub(r"(\d+)年(\d+)月(\d+)日", r"\1-\2-\3", text)
+    text = re.sub(r"(?<!\d)(\d+)年(\d+)月(\d+)日", r"\1-\2-\3", text)
     text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)", "", text)  # dateutil would turn the sign round
     try:
         moment = datetime.fromisoformat(text.upper())

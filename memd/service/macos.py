@@ -74,7 +74,7 @@ class Launchd(Manager):
         if description is None:
             self.check()
             return "stopped"
-        if re.search(r"^\s*state = running", description, re.MULTILINE):
+        if re.search(r"^[ \t]*state = running", description, re.MULTILINE):
             return "running"
         return "failed" if re.search(r"last exit code = [1-9]", description) else "waiting"
 

@@ -9,8 +9,9 @@ from memd.repositories import place_of
 
 _SCHEMES = ("file", "git", "http", "https", "ssh", "git+ssh")
 _SCHEME = re.compile(r"([A-Za-z][\w+.-]*)://")
-_PASSWORD = re.compile(r"(://[^\s/:@]*:)(?!\d+/)\S*@")
-_TOKEN_AS_USER = re.compile(r"(https?://)[^\s/:@]{20,}(?::(?!\d+/)\S*)?@")
+# Where no `@` follows, these take the rest of the word, so that it is not searched again.
+_PASSWORD = re.compile(r"(://[^\s/:@]*:)(?!\d+/)(?:(\S*@)|\S*)")
+_TOKEN_AS_USER = re.compile(r"(https?://)[^\s/:@]{20,}(?=@|:(?!\d+/))(?:(@|\S*@)|\S*)")
 _BAD_BRANCH = re.compile(
     r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(?:^|/)[.]|^[-/]|[/.]$|\.lock(?:/|$)"
 )
@@ -18,7 +19,11 @@ _BAD_BRANCH = re.compile(
 
 def masked(text: str) -> str:
     """An address, or a message with addresses in it, without their passwords and tokens."""
-    return _PASSWORD.sub(r"\1***@", _TOKEN_AS_USER.sub(r"\1***@", text))
+
+    def starred(found: re.Match[str]) -> str:
+        return f"{found[1]}***@" if found[2] else found[0]
+
+    return _PASSWORD.sub(starred, _TOKEN_AS_USER.sub(starred, text))
 
 
 def is_http(url: str) -> bool:

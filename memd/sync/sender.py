@@ -27,7 +27,8 @@ _PAUSE_SECONDS = 61.0  # after its share of pushes, until a whole share is free 
 _MISSES_BEFORE_PROBE = 3
 _MAX_MISSES = 3 * PUSHES_A_MINUTE  # without one change that the host took
 _REFUSALS_PER_SAMPLE = 5  # a host that refused everything may now refuse just one record
-_VARYING = re.compile(r"\S*\d\S*|https?://\S+")  # such as a commit's id, or a link for this push
+# Such as a commit's id, or a link for this push.
+_VARYING = re.compile(r"(?<!\S)\S*\d\S*|https?://\S+")
 
 
 class Sender:

@@ -7,6 +7,7 @@ import re
 import string
 import sys
 from collections import defaultdict
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from re import _parser as parser
@@ -37,32 +38,36 @@ class Use:
                 pass
 
 
-def uses():
-    """Must be called before memd's modules are imported, to see what they compile."""
-    found, compile_ = {}, re.compile
+@contextmanager
+def noted():
+    """The module and line of each pattern that memd compiles meanwhile, as it is imported too."""
+    compiled, compile_ = {}, re._compile
 
-    def noting(*arguments, **options):
-        pattern, caller = compile_(*arguments, **options), sys._getframe(1)
-        if caller.f_code.co_filename.startswith(str(ROOT)):
-            found[pattern] = _place(caller.f_code.co_filename, caller.f_lineno)
+    def noting(source, flags):
+        pattern, caller = compile_(source, flags), sys._getframe(2)
+        if (module := caller.f_globals["__name__"]).startswith("memd."):
+            compiled.setdefault(pattern, (sys.modules[module], caller.f_lineno))
         return pattern
 
-    names = [each.name for each in pkgutil.walk_packages([str(ROOT)], "memd.")]
-    with mock.patch("re.compile", noting):
-        modules = [importlib.import_module(name) for name in names if name != "memd.__main__"]
+    with mock.patch("re._compile", noting):
+        for each in pkgutil.walk_packages([str(ROOT)], "memd."):
+            if each.name != "memd.__main__":
+                importlib.import_module(each.name)
+        yield compiled
+
+
+def uses(compiled):
     methods = defaultdict(set)
-    for module in modules:
+    for module in [module for name, module in sys.modules.items() if name.startswith("memd.")]:
         for line, pattern, method in _calls(module):
-            found.setdefault(pattern, _place(module.__file__, line))
+            compiled.setdefault(pattern, (module, line))
             methods[pattern].add(method)
-    for pattern, place in found.items():
+    for pattern, (module, line) in compiled.items():
+        name = next((name for name, value in vars(module).items() if value is pattern), None)
+        place = f"{Path(module.__file__).relative_to(ROOT)} {name or f'line {line}'}"
         # One that is only handed around, or kept in a table, is taken to be searched for.
         for method in sorted(methods[pattern] - {"compile"} or {"finditer"}):
             yield Use(place, pattern, method)
-
-
-def _place(file, line):
-    return f"{Path(file).relative_to(ROOT)}:{line}"
 
 
 def _calls(module):
@@ -74,10 +79,12 @@ def _calls(module):
         elif isinstance(called, ast.Attribute) and ast.unparse(called.value) == "re":
             if called.attr not in {"compile", *ANCHORED, *SEARCHING}:
                 continue
-            flags = re.findall(r"\bre\.([A-Z]+)\b", ast.unparse(node))
-            method, pattern = called.attr, _value(node.args[0], module)
+            given = [*node.args, *(keyword.value for keyword in node.keywords)]
+            values = [_value(each, module) for each in given]
+            flags = sum(value for value in values if isinstance(value, re.RegexFlag))
+            method, pattern = called.attr, values[0]
             if isinstance(pattern, str | bytes):
-                pattern = re.compile(pattern, sum(getattr(re, flag) for flag in set(flags)))
+                pattern = re.compile(pattern, flags)
         else:
             continue
         if isinstance(pattern, re.Pattern):
@@ -95,7 +102,7 @@ def _value(node, module):
         return None
     try:
         return eval(ast.unparse(node), vars(module))
-    except (NameError, AttributeError):
+    except (NameError, AttributeError, SyntaxError):
         return None
 
 
@@ -112,9 +119,11 @@ def shapes(pattern):
 
 def _repeats(items, before):
     """For each repeat, a text that leads up to it and a text that it takes."""
-    for operator, value in items:
+    for after, (operator, value) in enumerate(items, 1):
         if operator.name.endswith("_REPEAT") and value[1] > 1:
-            yield from ((before, run) for run in _examples(value[2]))
+            # A repeat that can take what follows it has many places to stop.
+            sequels = [_examples(items[after : after + count])[0] for count in (1, 12)]
+            yield from ((before, run) for run in (*_examples(value[2]), *sequels))
         for part in _parts(operator, value):
             yield from _repeats(part, before)
         before += _examples([(operator, value)])[0]

@@ -21,7 +21,7 @@ _TIME_KEY = re.compile(
     r"(?:last[_ -]?|date[_ -])?(?:updated|modified|edited|ingested)(?:[_ -]?(?:at|on))?"
 )
 _TIME_STAMP = re.compile(rf"\b{_TIME_KEY.pattern}[\"']?:[^\r\n}}#]*")
-_REMARK = re.compile(r"[ \t]+#[ \t][^\r\n]*")
+_REMARK = re.compile(r"(?<![ \t])[ \t]+#[ \t][^\r\n]*")
 
 
 def merge_headers(base: str, ours: str, theirs: str, depth: int = 0) -> str:
@@ -84,16 +84,18 @@ def _order(
     old: dict[_Place, Block], mine: dict[_Place, Block], other: dict[_Place, Block]
 ) -> list[_Place]:
     """Their order. A key that only we have follows its neighbour, and what they added there."""
-    order, position = list(other), 0
+    theirs, position = list(other), 0
+    positions = {place: at for at, place in enumerate(theirs)}
+    ours_only = []
     for place in mine:
         if place in other:
-            position = order.index(place) + 1
+            position = positions[place] + 1
             continue
-        while position < len(order) and not (order[position] in old or order[position] in mine):
+        while position < len(theirs) and not (theirs[position] in old or theirs[position] in mine):
             position += 1
-        order.insert(position, place)
-        position += 1
-    return order
+        positions[place] = position
+        ours_only.append(place)
+    return sorted([*ours_only, *theirs], key=positions.__getitem__)  # in a tie, ours stay first
 
 
 def _merge_key(base: Block | None, ours: Block, theirs: Block, depth: int) -> str:

@@ -10,7 +10,7 @@ Kind = Literal["heading", "fence", "table", "item", "label"]
 ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s")
 _UNDERLINE = re.compile(r" {0,3}(?:=+|-{2,})\s*$")
-_FENCE = re.compile(rf"(?:{ITEM.pattern})?\s*+(`{{3,}}+(?!.*`)|~{{3,}})[^\r\n]*")
+_FENCE = re.compile(rf"(?:{ITEM.pattern})?\s*+(`{{3,}}+(?!.*`)|~{{3,}}+)[^\r\n]*")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+$")
 _LABEL = re.compile(r"\S.*:[*_]*\s*$")
 _BOLD_LINE = re.compile(r"(?:\*\*[^*]++\*\*|__[^_]++__):?\s*$")

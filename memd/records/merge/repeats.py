@@ -7,7 +7,7 @@ from collections.abc import Callable, Container, Sequence
 from memd.records.merge.outline import ITEM
 
 LINK = re.compile(rf"(?:{ITEM.pattern})?\s*+\**+\[(?:\[|(?:\\.|[^\]\\])*+\]\((?!\w+://))")
-_SECTION = re.compile(r"\s*^## (?:Solution|Example) [0-9a-f]{6}\s*$", re.MULTILINE)
+_SECTION = re.compile(r"\A\s*^## (?:Solution|Example) [0-9a-f]{6}\s*$", re.MULTILINE)
 
 _Versions = Sequence[Sequence[str]]  # the base, ours and theirs
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 PIPES = ("|", "|&")
 SEQUENCE = ("&&", "||", ";", "\n")
 
+_MAX_SCRIPT = 16_000  # shlex takes quadratic time for one word
 _QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\[\s\S]"""
 _SEPARATOR = re.compile(rf"{_QUOTED}|(&&|\|\||\|&|[;|\n])")
 _HERE_DOCUMENT = re.compile(r"""<<-?\s*['"]?(\w+)['"]?""")
@@ -28,7 +29,7 @@ class Pipeline(NamedTuple):
 
 def pipelines(command: str) -> list[Pipeline]:
     """What a command line runs, without its here-documents and without a `sh -c` around it."""
-    if _SHELL.fullmatch(command.partition(" ")[0]):
+    if _SHELL.fullmatch(command.partition(" ")[0]) and len(command) <= _MAX_SCRIPT:
         with suppress(ValueError):
             command = script_in(shlex.split(command)) or command
     found = []

@@ -22,6 +22,10 @@ def test_a_line_is_split_into_pipelines_and_their_stages():
         ("bash -lc 'cat a.py | head'", ["cat a.py", "head"]),
         ("bash -lc 'unclosed", ["bash -lc 'unclosed"]),
         ("python - <<'END' | tail\nimport a; b | c\nEND\nls", ["python -", "tail", "ls"]),
+        ("cat <<A\na\nA\ncat <<-A\n\tb\n\tA\nls", ["cat", "cat", "ls"]),
+        ("cat <<END\nE\nEN\nEND\nls", ["cat", "ls"]),
+        ("echo $((1<<4))\nls", ["echo $((1<<4))", "ls"]),
+        ("cat <<END\nE\nls", ["cat <<END", "E", "ls"]),
     ],
 )
 def test_each_stage_starts_with_its_program(command, stages):

@@ -33,7 +33,7 @@ def codex_origin(transcript: str) -> tuple[str, str]:
     try:
         with open(transcript, "rb") as file:
             opening = as_object(file.readline(_TAIL_BYTES).decode(errors="replace"))
-    except OSError:
+    except (OSError, ValueError):
         return "", ""
     about = as_object(opening.get("payload"))
     return first(about, "forked_from_id"), first(about, "agent_path").rpartition("/")[2]
@@ -54,7 +54,7 @@ def forked_from(payload: Json, agent: str) -> str:
         return codex_origin(transcript)[0]
     if agent == "opencode":
         return first(payload, "forked_from")
-    with suppress(OSError, ValueError):
+    with suppress(OSError, ValueError, OverflowError):
         if isinstance(seconds := payload.get("seconds_since_last_response"), int | float):
             return _answered_last_at(time.time() - seconds, transcript)
     return ""

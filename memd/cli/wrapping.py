@@ -10,7 +10,7 @@ _STYLE = r"\x1b\[\d+m"
 # Latin, Greek and Cyrillic letters, dashes, quotes, the ellipsis and arrows
 _NARROW = "[ -\u02ff\u0370-\u0482\u2010-\u2027\u2190-\u21ff]*"
 _SPAN = rf"{_OPEN}[^{_OPEN}{_CLOSE}]*{_CLOSE}|(?<![\w`])`[^`\s][^`]*`"
-_WORD = rf"(?<! ) *(?:{_SPAN}|[^ ])+"
+_WORD = rf"(?<! ) *(?:{_SPAN}|[^ ])++"
 _ID_OR_PATH = r" *[!-~]*[:/]"
 _UNSPACED = "\u3041-\u30fa\u3400-\u9fff"  # Chinese and Japanese may break between letters
 _GAP = rf"({_SPAN})|(?<=[{_UNSPACED}\u3001\u3002\uff0c])(?=[{_UNSPACED}])"

@@ -37,7 +37,8 @@ _LEAD = re.compile(
     | Exception\ in\ thread\ "[^"]*" | Caused\ by: | --->
     | Uncaught(?:\ \(in\ promise\))? | Unhandled\ (?:exception|rejection)[.:]?
     | thread\ '[^']*'\ (?:\(\d+\)\ )?panicked\ at\ \S+: | CMake\ Error(?:\ at\ .*?\))?:
-    | Failed\ to\ execute\ goal\ (?>.*?on\ project\ )[^:]+: | Execution\ failed\ for\ task\ '[^']*'\.
+    | Failed\ to\ execute\ goal\ (?>.*?on\ project\ )[^:]+:
+    | Execution\ failed\ for\ task\ '[^']*'\.
     | [a-z][\w.-]*:\ (?=\S+\.{_SOURCE}:\d) | \[ERROR\]
     | \S+\ ?:\ (?={_LABEL}\b) | {_LABEL}(?::|(?=\[\w+\]:|\ [A-Z]+\d+:)) | error\ (?=[A-Z])
     | [eE]:\  | [×✖✗✘●>][ ]

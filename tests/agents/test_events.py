@@ -1,12 +1,16 @@
 import json
 from datetime import UTC, datetime, timedelta
 
+import msgspec
 import pytest
 
 from memd.agents.events import reply, takes_context, translate
 from memd.agents.guests import sender
 from memd.agents.payloads import MAX_TEXT
+from memd.api.conversations import AgentEventParams
+from memd.daemon.schemas import schema_of
 from tests.harness import put
+from tests.odd_json import variants_of
 
 
 def tool(name="PostToolUse", agent="claude-code", **fields):
@@ -168,3 +172,21 @@ def test_a_reply_is_passed_on_and_never_answered():
 
 def test_other_events_are_ignored():
     assert translate({"hook_event_name": "Notification"}, "claude-code") is None
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "codex", "cursor", "gemini", "vscode"])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"tool_input": {"command": "make", "workdir": "a"}, "tool_output": '{"exitCode": 2}'},
+        {"tool_input": {"command": "make"}, "tool_response": {"stdout": "a", "error": {}}},
+        {"tool_name": "Edit", "tool_input": {"path": "a", "edits": [{"new_string": "b"}]}},
+        {"hook_event_name": "SubagentStart", "agent_id": "a", "transcript_path": "a"},
+        {"hook_event_name": "SessionStart", "source": "fork", "seconds_since_last_response": 1},
+    ],
+)
+def test_an_odd_field_does_not_cost_the_event(agent, fields):
+    usual = {"hook_event_name": "PostToolUse", "session_id": "s", "cwd": "/a"} | fields
+    for payload in filter(lambda odd: isinstance(odd, dict), variants_of(usual)):
+        event = translate(payload | {"hook_event_name": usual["hook_event_name"]}, agent)
+        assert msgspec.convert(event, schema_of(AgentEventParams)).agent == agent

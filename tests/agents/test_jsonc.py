@@ -46,7 +46,20 @@ def test_comments_and_spelling_survive(text):
     assert jsonc.remove(edited, ["new"]) == text
 
 
-@pytest.mark.parametrize("text", ["{", '{"a": 1} x', "{,}", '{"a": /* 1}'])
+@pytest.mark.parametrize("text", ["{", '{"a": 1} x', "{,}", '{"a": /* 1}', '{"a": "1} // b'])
 def test_broken_text_is_refused(text):
     with pytest.raises(ValueError):
         jsonc.loads(text)
+
+
+def test_nesting_without_end_is_refused():
+    with pytest.raises(ValueError, match="nested too deep"):
+        jsonc.loads("[" * 200_000)
+
+
+@given(st.lists(st.sampled_from(["", " ", "\r\n", "// ,}\n", '/* "] */']), min_size=9, max_size=9))
+def test_comments_may_stand_between_any_two_tokens(gaps):
+    tokens = ["{", '"a"', ":", "[", '"/*"', ",", "]", ",", "}"]
+    text = "".join(token + gap for token, gap in zip(tokens, gaps, strict=True))
+    assert jsonc.loads(jsonc.put(text, ["a", 1], 2)) == {"a": ["/*", 2]}
+    assert jsonc.loads(jsonc.remove(text, ["a", 0])) == {"a": []}

@@ -112,3 +112,9 @@ def test_any_command_line_can_be_read(words):
     command = "".join(words)
     assert all(parts(command)[0])
     assert [error.message for error in masked_errors(command, ERROR)] in ([], [ERROR])
+
+
+def test_many_options_of_git_are_read_in_one_way():
+    options = "-C " * 80
+    assert masked_errors(f"git {options}push | tail", ERROR)
+    assert not masked_errors(f"git {options}log | tail", ERROR)

@@ -10,6 +10,7 @@ import pytest
 from memd.fixes.learning import Event, Learner, statement_in
 from memd.fixes.transcripts import Transcript
 from tests.harness import put
+from tests.odd_json import variants_of
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -263,3 +264,33 @@ def test_a_missing_or_damaged_transcript_is_named(memd, root):
     put(root / "past/a.jsonl.zst", b"not compressed")
     [problem] = memd.json("learn", "--from", root / "past")["problems"]
     assert "a.jsonl.zst: The file is damaged" in problem
+
+
+@pytest.mark.parametrize(
+    ("typed", "read"),
+    [("Ship 🚀 𠮷", "Ship 🚀 𠮷"), (r'Write "\ud83d"', r'Write "\ud83d"'), ("Cut \ud83d", "Cut")],
+)
+def test_only_half_a_character_is_dropped_from_a_transcript(root, typed, read):
+    line = {"type": "user", "message": {"content": typed}}
+    transcript = Transcript(put(root / "a.jsonl", json.dumps(line)))
+    assert list(transcript.events()) == []
+    assert [prompt.text for prompt in transcript.prompts] == [read]
+
+
+def test_an_odd_line_spoils_nothing_after_it(root):
+    use, result, *_ = claude_lines()
+    call, output, *_ = codex_lines()
+    wrapped = json.dumps({"metadata": {"exit_code": 1}, "output": ERROR})
+    output["payload"]["output"] = wrapped
+    ran = {"type": "CommandExecution", "id": "e", "command": ["make"], "exit_code": 1, "cwd": "/a"}
+    changes = {"a.py": {"type": "add", "content": "x"}}
+    changed = {"type": "FileChange", "id": "f", "status": "completed", "changes": changes}
+    done = [{"payload": {"type": "item_completed", "item": item}} for item in (ran, changed)]
+    typed = {"type": "user", "timestamp": "2031-05-01", "cwd": "/a", "message": {"content": "Hi"}}
+    lines = []
+    for course in ([use, result], [call, output], done, [typed]):
+        lines += [line for odd in variants_of(course) if isinstance(odd, list) for line in odd]
+    path = put(root / "a.jsonl", "\n".join(map(json.dumps, [*lines, *claude_lines()])))
+    events = list(Transcript(path).events())
+    assert all(f"{event.subject}{event.text}{event.cwd}".encode() for event in events)
+    assert solutions(*events)[-1].endswith("pip install pyyaml`")

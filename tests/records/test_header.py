@@ -100,3 +100,8 @@ def test_an_append_keeps_the_encoding_and_the_line_endings(codec):
 def test_a_body_that_looks_like_a_header_stays_the_body():
     body = "---\nprivate: true\n---\ntext\n"
     assert parse("a.md", editing.written(None, "a", {"description": "d"}, body)).body == body
+
+
+def test_a_dash_within_a_line_of_a_broken_list_stays():
+    header = parse("a.md", b"---\nsteps:\n- [a\n  read - then write\n---\n").header
+    assert header.get("steps") == ["[a", "read - then write"]

@@ -94,3 +94,18 @@ deploy_canary() {
         ),
     ]
     assert symbols_defined_in("func main() {", "main") == []
+
+
+@pytest.mark.parametrize(
+    ("glob", "is_covered"),
+    [
+        ("**/src/**/*test*/**/*.*", True),
+        ("*" * 500 + ".py", True),
+        ("{*.a,*.b,*.c,*.d,*.e,*.f,*.py}", True),
+        ("*?" * 20 + "x", False),
+        ("{" * 2000, False),
+    ],
+    ids=["ordinary", "a run of stars", "alternatives", "too many stars", "deep braces"],
+)
+def test_no_glob_stalls_or_breaks_the_matching(glob, is_covered):
+    assert covers((glob,), f"src/tests/{'a' * 60}.py") == is_covered

@@ -186,6 +186,7 @@ def test_a_folder_that_infer_syncs_is_left_to_it(team, home):
         (f"https://{'t' * 40}@example.com/x.git", "https://***@example.com/x.git"),
         ("ssh://git@example.com:22/x.git", "ssh://git@example.com:22/x.git"),
         ("https://example.com:8443/@ana/x.git", "https://example.com:8443/@ana/x.git"),
+        ("http://a:b/x or http://c:d@e", "http://a:b/x or http://c:***@e"),
     ],
 )
 def test_masking(url, shown):

@@ -94,7 +94,9 @@ _VARYING = [
         (r"(?<=\[rejected\]) \S+ -> \S+", ""),
     )
 ]
-NAMES_SOMETHING = re.compile(r"(?<!\w)['\"`‘][^'\"`]+['\"`’]|\w[_/]\w|\w\.\w|[a-z][A-Z]|\d{3}")
+NAMES_SOMETHING = re.compile(
+    r"(?<!\w)['\"`‘][^'\"`][^'\"`‘]*['\"`’]|\w[_/]\w|\w\.\w|[a-z][A-Z]|\d{3}"
+)
 _PORT_TAKEN = re.compile(r"(?i)already (?:in use|allocated)|EADDRINUSE")
 _PORT = re.compile(r"(?:<host>)?:\d{2,5}\b|(?<=[Pp]ort )\d+|(?<=', )\d+")
 _WORD = re.compile(r"[\w@$]+(?:[./-]+[\w@$]+)*|[^\w\s'.,:]")

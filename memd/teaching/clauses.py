@@ -26,7 +26,7 @@ _RESPELLED = {typed: word for word, typos in _SPELLINGS.items() for typed in typ
 # In scripts without spaces, a marker is no word of its own.
 _UNSPACED_MARKER = re.compile(r"(?<!\w)请?(?:以后|以後|今后|今後|记住|これからは|앞으로)")
 _APOSTROPHES = dict.fromkeys(map(ord, "'’‘´*"))
-_TOKEN = re.compile(r"([,;:()—–!?]+(?!\w)|[(—–]|\.+(?!\w)|\s-+\s)|(?<![/@-])[\w./@-]*\w/?")
+_TOKEN = re.compile(r"([,;:()—–!?]+(?!\w)|[(—–]|\.+(?!\w)|\s-+\s)|[./@-]{0,20}+(?=\w)[\w./@-]*\w/?")
 _CONTRACTED = re.compile(r" (do|does|should|must|can|will) not\b")
 _CONTRACTIONS = {"can": " cant", "will": " wont"}
 # Words after which an instruction starts, also where no comma says so.

@@ -27,6 +27,7 @@ CUT = {
     "records/decisions.py _UNSAID": 3000,
     "records/secrets/nearby.py _FOR_WHOM": 400,
     "records/secrets/nearby.py _LEADS_ON": 400,
+    "records/secrets/nearby.py _LINK": 400,
     "records/secrets/nearby.py _PUBLIC_KIND": 400,
 }
 

@@ -19,7 +19,7 @@ ROOT = Path(memd.__file__).parent
 ANCHORED = {"match", "fullmatch"}
 SEARCHING = {"search", "sub", "subn", "findall", "finditer", "split"}
 CHARACTERS = "aA1 \n\té" + string.punctuation
-RUNS = [*CHARACTERS, "aA", "a1", "a\n", " \n", "\r\n", *(f"a{mark}" for mark in " .-_/:,=")]
+RUNS = [*CHARACTERS, "aA", "a1", "./", "a\n", " \n", "\r\n", *(f"a{mark}" for mark in " .-_/:,=")]
 CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 
 
@@ -108,13 +108,14 @@ def _value(node, module):
 
 def shapes(pattern):
     """Texts as (start, what repeats, end): runs of anything, and of what its own repeats take."""
-    found = {("", run) for run in RUNS}
+    signs = re.findall(r"[^\w\0-\x7f]", str(pattern.pattern))
+    found = {("", run) for run in (*RUNS, *signs)}
     for before, run in _repeats(parser.parse(pattern.pattern, pattern.flags), ""):
         found |= {(before, run), ("", before + run)}
         found |= {("", before + run + gap) for gap in " \n"} | {(before, before[-1:] + run)}
         if before:
             found |= {("", before), (before, before[len(before) // 2 :])}
-    return [(start, run, end) for start, run in sorted(found) if run for end in ("", "\0\n\0")]
+    return [(start, run, end) for start, run in sorted(found) if run for end in ("", "\0\n\0a")]
 
 
 def _repeats(items, before):

@@ -16,9 +16,10 @@ from memd.api.stores import Catalog
 from memd.errors import ConfigError
 from memd.records.encoding import decode, newline_of, with_newlines
 from memd.records.files import write_atomic
+from memd.records.names import signs_as_letters
 
 BRAIN = "brain"
-STORE_NAME = re.compile(r"\w[\w .-]{0,99}")
+_STORE_NAME = re.compile(r"\w[\w .-]{0,99}")
 
 Seconds = Annotated[float, Meta(gt=0, le=10**8)]
 Days = Annotated[float, Meta(gt=0, le=10**5)]
@@ -95,6 +96,10 @@ class Config(_Section, frozen=True):
     code: CodeConfig = field(default_factory=CodeConfig)
 
 
+def is_store_name(name: str) -> bool:
+    return bool(_STORE_NAME.fullmatch(signs_as_letters(name)))
+
+
 def read_text(path: Path) -> str:
     try:
         return decode(path.read_bytes()).text
@@ -137,7 +142,7 @@ def parse(text: str, path: Path) -> Config:
     for name, table in stores.items():
         place = f"{path}: in [stores.{name}],"
         store = config.stores[name] = _convert(table, StoreConfig, place)
-        if not STORE_NAME.fullmatch(name):
+        if not is_store_name(name):
             raise ConfigError(f"{place} the name may hold letters, digits, spaces and - _ . only.")
         if not store.path and name != BRAIN:
             raise ConfigError(f"{place} `path` is missing.")

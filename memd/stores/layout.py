@@ -11,7 +11,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from memd.api.stores import Catalog
-from memd.config import BRAIN, STORE_NAME, Config, Guidance, StoreConfig, SyncConfig
+from memd.config import BRAIN, Config, Guidance, StoreConfig, SyncConfig, is_store_name
 from memd.errors import InvalidInput
 from memd.paths import Paths
 from memd.stores.projects import project_of, slug_of
@@ -148,4 +148,4 @@ def _key_of(folder: Path) -> str:
 
 def _project_slugs(paths: Paths) -> list[str]:
     folders = paths.projects.glob("*/")
-    return sorted(folder.name for folder in folders if STORE_NAME.fullmatch(folder.name))
+    return sorted(folder.name for folder in folders if is_store_name(folder.name))

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import re
 from collections.abc import Callable, Container, MutableMapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from memd.api.base import StoreParams
 from memd.api.stores import AddParams, Reindexed, Removed, RemoveParams
 from memd.errors import AlreadyExists, InvalidInput
 from memd.paths import Paths, require_absolute
+from memd.records.names import hyphenated, words_in
 from memd.stores import layout
 from memd.stores.config_file import ConfigFile
 from memd.stores.open_stores import OpenStores
@@ -118,15 +118,14 @@ class Registration:
         if wanted in folders:
             raise AlreadyExists(f"The store {wanted} is {folders[wanted]}. Choose another name.")
         if wanted is not None:
-            if not config.STORE_NAME.fullmatch(wanted):
+            if not config.is_store_name(wanted):
                 raise InvalidInput(
                     "A store's name may hold letters, digits, spaces and - _ . only."
                 )
             return wanted
         project = project_of(path) if path.parent.name == ".memd" else None
-        words = (project.root if project else path).name.lower()
-        base = re.sub(r"\W+", "-", words).strip("-")[:60] or "store"
-        return unused_name(base, folders)
+        words = words_in((project.root if project else path).name, keeps_underscores=True)
+        return unused_name(hyphenated(words, 60) or "store", folders)
 
 
 def unused_name(name: str, taken: Container[str]) -> str:

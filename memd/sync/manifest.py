@@ -50,7 +50,7 @@ def read(root: Path) -> Manifest:
         raise ConfigError(f"{path}: {cause}. {_KEYS}") from error
     for name, proposal in manifest.stores.items():
         place = f"{path}: in [stores.{name}],"
-        if not config.STORE_NAME.fullmatch(name):
+        if not config.is_store_name(name):
             raise ConfigError(f"{place} the name may hold letters, digits, spaces and - _ . only.")
         if not proposal.is_made:
             raise ConfigError(f"{place} `remote` is missing.")

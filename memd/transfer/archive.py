@@ -17,7 +17,7 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 from msgspec import Meta
 
-from memd.config import STORE_NAME
+from memd.config import is_store_name
 from memd.errors import InvalidInput, StorageError, TooLarge
 from memd.records.files import MAX_RECORD_BYTES, is_store_file, sync_folder
 from memd.records.flushing import sync_file
@@ -43,9 +43,13 @@ _AbsolutePath = Annotated[str, Meta(pattern=r"\A/[^\x00]*\Z", max_length=_MAX_NA
 
 
 class PackedStore(msgspec.Struct, frozen=True):
-    name: Annotated[str, Meta(pattern=rf"\A{STORE_NAME.pattern}\Z")]
+    name: str
     kind: Literal["named", "brain", "project", "folder"]
     path: _AbsolutePath  # on the old machine
+
+    def __post_init__(self) -> None:
+        if not is_store_name(self.name):
+            raise ValueError(f"{self.name[:80]!r} cannot be a store's name")
 
 
 class Manifest(msgspec.Struct):

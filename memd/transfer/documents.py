@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote, urlsplit
 
 from memd.records import editing, record
+from memd.records.names import words_in
 from memd.records.record import Header
 
 TAG = "external"
@@ -21,7 +22,8 @@ def names_for(source: str) -> Iterator[str]:
     else:
         words = source.rpartition("/")[2]
     words = re.sub(r"\.(?:x?html?|md|markdown|txt)$", "", words.lower())
-    slug = re.sub(r"[\W_]+", "-", words)[-_MAX_SLUG:].strip("-") or "document"
+    ending = "-".join(words_in(words))[-_MAX_SLUG:]
+    slug = "-".join(words_in(ending)) or "document"  # the cut may have left a bare vowel sign
     digest = hashlib.sha256(source.encode()).hexdigest()
     return (f"{slug}-{digest[:length]}" for length in (6, 12, 24))
 

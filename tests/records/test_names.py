@@ -48,3 +48,14 @@ def test_twins_are_named_where_their_paths_part():
         ["Ops/", "ops/"],
         ["x/e\u0301.md", "x/é.md"],
     ]
+
+
+def test_a_store_and_a_document_keep_their_vowel_signs(memd, make_home, root):
+    added = memd.call("store.add", path=str(root / "टीम नियम"))
+    assert added["name"] == "टीम-नियम"
+    page = memd.call("ingest", source="https://a.example/तैनाती", body="walrus", store=added["name"])
+    assert page["id"].startswith("टीम-नियम:a-example-तैनाती-")
+    memd.call("export", path=str(root / "all.tar.gz"))
+    other = make_home("other").start()
+    other.call("import", path=str(root / "all.tar.gz"))
+    assert other.call("get", id=page["id"])["body"].strip() == "walrus"

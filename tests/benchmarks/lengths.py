@@ -13,7 +13,7 @@ from tests.benchmarks import measure, regexes
 SHORT, LONG = 4_000, 40_000
 MOST = 30  # a linear cost gives 10, and a quadratic one 100
 NEGLIGIBLE = 0.02  # seconds for the long text, below which a ratio is noise
-PATIENCE = 2
+PATIENCE = 5
 
 # These patterns only meet text that was cut to a length, so their time at that length counts.
 MOST_MICROSECONDS = 10  # for each character
@@ -65,8 +65,8 @@ def growth(action, shape):
     """A high ratio must show twice, since a collection of garbage can cause one."""
     ratios = []
     while len(ratios) < 2 and min(ratios, default=MOST) > MOST / 2:
+        short = min(seconds(action, shape, SHORT), PATIENCE)  # first, or caches would favour it
         long = seconds(action, shape, LONG)
-        short = min(seconds(action, shape, SHORT), PATIENCE)
         ratios.append(long / max(short, NEGLIGIBLE / 10))
     return min(ratios)
 

@@ -10,16 +10,33 @@ from memd.agents import jsonc
 from memd.checkout import definitions, names
 from memd.cli import wrapping
 from memd.fixes import commands, diagnosis, edits, failures, secret_values, signatures
-from memd.records import anchors, entries, header, privacy, record, redaction, scopes, secrets
+from memd.records import (
+    anchors,
+    catalogs,
+    diffs,
+    entries,
+    facts,
+    header,
+    privacy,
+    record,
+    redaction,
+    scopes,
+    secrets,
+    summaries,
+)
 from memd.records.merge import merge
 from memd.rubrics import checklists
+from memd.search import excerpts, passages, requests, sentences, terms
 from memd.teaching import gist, rules
+from memd.transfer import pages
+from memd.ui import markdown
 
 RUNS = [*"a1A .-_/\\\n\t\"'`([{<*#|:,=é语", "a ", "a\n", "w№ ", "w№\n", "a.", "a/", "a_B", "\r"]
 MARKDOWN = ["- a\n", "- [a№](a№.md)\n", "# h№\n", "```\n", "| a |\n", "[[", "](", "<!--", "a:\n"]
 MARKDOWN += ["`a№.py` ", "src/a№/ ", "> ", "**a№**\n"]
 YAML = ["k№: v\n", "k: v\n", "- a\n", "- ", "? ", "k№: &a№ [x]\n", "k№: &a№ x\nj№: *a№\n", "{a: "]
 YAML += ["k№: [a,b]\n", " k:\n", "{,", "tags:,", "private: ", "# c\n", "&a "]
+HTML = ["<p>a", "<b>a</b>", "<li>a</li>", "<pre>1\n</pre>", "<br>", "<tr><td>a</td></tr>"]
 ERRORS = ["Error: a№\n", "Error: a\n", "error: ", "a.py:1: ", "FAILED a - ", "make: *** [a]\n"]
 ERRORS += ["Caused by: a.BError: c\n", "AssertionError\n", "Traceback (most\n", "[ERROR] ", "a:\n"]
 ERRORS += [f"Error: {run * 900}\n" for run in "a\\ ./(-"]
@@ -51,9 +68,20 @@ def merged(file):
     return run
 
 
+def merged_under(title):
+    """One side rewords a long title, and the other adds many lines under it."""
+    lines = "b\n" * (len(title) // 20)
+    sides = f"# {title}\na\n", f"# {title} x\na\n", f"# {title}\na\n{lines}"
+    merge("a.md", *map(str.encode, sides))
+
+
 def merged_headers(text):
     sides = (f"---\n{text}\n{key}: 1\n---\n".encode() for key in "xyz")
     merge("a.md", *sides)
+
+
+def compared(text):
+    diffs.diff("old", "new", text.encode(), text.replace("a", "b").encode())
 
 
 def listed(text):
@@ -88,9 +116,21 @@ READERS = {
         shapes(["\n-def a№():", "a::"], ("--- a/a.py\n-", "--- a/a.c\n-")),
     ),
     "a catalog's entries": (listed, shapes(MARKDOWN)),
+    "a catalog's mentions": (catalogs.mentioned_files, shapes(MARKDOWN)),
+    "a catalog's facts": (lambda text: facts.facts_in(text.encode()), shapes(MARKDOWN)),
+    "a description": (summaries.description_of, shapes(MARKDOWN)),
+    "a diff": (compared, shapes(["w№\na№\n"])),
+    "terms": (terms.indexed_terms, shapes(MARKDOWN)),
+    "passages": (lambda text: passages.prose_passages("", text, 1), shapes(MARKDOWN)),
+    "sentences": (sentences.sentences_of, shapes(MARKDOWN)),
+    "a request": (lambda text: requests.parts_of(requests.request_in(text)), shapes(MARKDOWN)),
+    "text for an agent": (excerpts.inert, shapes(["< ", "\u200b", "\u200d"])),
+    "a record on the page": (lambda text: markdown.rendered(text, ()), shapes(MARKDOWN)),
+    "a web page": (lambda text: pages.from_html(text, ""), shapes(HTML, ["<p>a"])),
     "a checklist": (checklists.items_in, shapes(["- [ ] a\n", "`a`", "`` `"], ("", "- [ ] a"))),
     "merging a record": (merged("a.md"), shapes(MARKDOWN)),
     "merging a catalog": (merged("MEMORY.md"), shapes(MARKDOWN)),
+    "merging under a long title": (merged_under, [("", "word ", "")]),
     "merging headers": (merged_headers, shapes(YAML, ["a: b\n"])),
     "credentials": (secrets.fingerprints, shapes(CREDENTIALS)),
     "redacting output": (redaction.redact_captured, shapes(CREDENTIALS)),

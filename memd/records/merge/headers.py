@@ -157,9 +157,10 @@ def _merge_values(
 
 def _render(value: "Value | None", typed: str) -> str:
     """The reader makes a string of every scalar. A number or date has quotes only if `typed` so."""
+    quoted = set(re.split("['\"]", typed)[1:-1])
 
     def as_typed(found: re.Match[str]) -> str:
-        return found[0] if found[0] in typed.replace("'", '"') else found[1]
+        return found[0] if found[1] in quoted else found[1]
 
     return re.sub(r'(?<=[ \[])"(\d[\d.-]*|true|false)"', as_typed, f" {render(value)}")[1:]
 

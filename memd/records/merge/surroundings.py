@@ -1,7 +1,8 @@
 """Checking that merged lines stand under what their authors put them under."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from memd.records.merge.changes import Side
 from memd.records.merge.outline import ITEM, Kind, Outline
@@ -19,13 +20,19 @@ def strays(side: Side, merged: Outline, places: dict[int, int]) -> Iterator[int]
 
     `places` says where each of its lines is in `merged`.
     """
+
+    @cache  # every line of a block asks
+    def lives_on(opening: int) -> bool:
+        place = places.get(opening)
+        return place is not None and _is_same_subject(side.outline, opening, merged, place)
+
     for at in places:
         if side.lines[at].isspace():
             continue
         if side.origins[at] is None:
-            is_in_place = _stands_alike(side, at, merged, places, _ALL_KINDS)
+            is_in_place = _stands_alike(side, at, merged, places, _ALL_KINDS, lives_on)
         elif _has_new_parent(side, at):
-            is_in_place = _stands_alike(side, at, merged, places, _STRONG_KINDS)
+            is_in_place = _stands_alike(side, at, merged, places, _STRONG_KINDS, lives_on)
         elif side.wrote(at):
             is_in_place = _keeps_its_blocks(side, at, merged, places)
         else:
@@ -35,13 +42,17 @@ def strays(side: Side, merged: Outline, places: dict[int, int]) -> Iterator[int]
 
 
 def _stands_alike(
-    side: Side, at: int, merged: Outline, places: dict[int, int], kinds: set[Kind]
+    side: Side,
+    at: int,
+    merged: Outline,
+    places: dict[int, int],
+    kinds: set[Kind],
+    lives_on: Callable[[int], bool],
 ) -> bool:
     """Whether the blocks of these kinds around a line are those that its author saw."""
     written, found = _around(side.outline, at, kinds), _around(merged, places[at], kinds)
-    for line in written:
-        if line not in places or not _is_same_subject(side.outline, line, merged, places[line]):
-            return False
+    if not all(map(lives_on, written)):
+        return False
     if not _around(merged, places[at], {"label"}):  # it still stands above, if no longer as a label
         written = [line for line in written if side.outline.blocks[line].kind != "label"]
     expected = [places[line] for line in written]

@@ -29,6 +29,7 @@ CUT = {
     "records/secrets/nearby.py _LEADS_ON": 400,
     "records/secrets/nearby.py _LINK": 400,
     "records/secrets/nearby.py _PUBLIC_KIND": 400,
+    "sync/catalog_lines.py _NAME_OF_A_COPY": 255,
 }
 
 

@@ -18,6 +18,8 @@ PATIENCE = 5
 # These patterns only meet text that was cut to a length, so their time at that length counts.
 MOST_MICROSECONDS = 10  # for each character
 CUT = {
+    "code/names.py _TYPE_ARGUMENTS": 120,
+    "code/source.py _GENERATED": 500,
     "fixes/assertions.py": 1000,
     "fixes/details.py": 1000,
     "fixes/edits.py _CREDENTIALS_FILE": 500,

@@ -89,11 +89,11 @@ def implied_description(old: bytes | None, body: str) -> str | None:
     """For a body that comes without a description. `None` if the old one stays.
 
     One that was taken from the old body would go on saying what the new one has replaced.
+    One that repeats the heading is the record's subject, and is often given in just that way.
     """
     was = parse("", old or b"")
-    if was.header.description not in ("", description_of(was.body)):
-        return None
-    return description_of(body)
+    taken = "" if was.body.lstrip().startswith("#") else description_of(was.body)
+    return description_of(body) if was.header.description in ("", taken) else None
 
 
 def signature(by_person: bool) -> dict[str, object]:

@@ -149,5 +149,7 @@ def test_an_overwrite_keeps_a_description_unless_it_was_taken_from_the_old_text(
         ]
 
     assert description_after("cap", "---\ntags: db\n---\nCap is 2.") == "From ticket #88"
-    assert description_after("port", "# Port is 80\nMore.") == "Port is 80"
+    put(memd.notes / "release.md", note("# Releases\nTag first.", description="Releases"))
+    assert description_after("release", "Push first.") == "Releases"
+    assert description_after("port", "Port is 80\nMore.") == "Port is 80"
     assert description_after("port", "Port is 443") == "Port is 443"

@@ -13,6 +13,7 @@ from memd.api.fixes import PatternKind
 from memd.api.records import VerdictKind, Written
 from memd.client import Client
 from memd.errors import InvalidInput, NotFound
+from memd.invisible import visible
 from memd.records.blobs import readable
 
 INSTRUCTIONS = (
@@ -133,6 +134,9 @@ class Remember(Tool, kw_only=True):
     supersedes: Annotated[list[str] | str, Meta(description="Ids of records it outdates")] = ""
 
     def run(self, client: Client) -> str:
+        # Without a description, such a body would take the place of a header that `get` hides.
+        if not self.description and (not self.revision or self.body.lstrip().startswith("---")):
+            raise InvalidInput("Give a `description`: one line that says what it is about.")
         store, name = self._target(client)
         typed = self.supersedes.split(",") if isinstance(self.supersedes, str) else self.supersedes
         replaced = [_id(client, each.strip(), self.cwd) for each in typed if each.strip()]
@@ -159,7 +163,8 @@ class Remember(Tool, kw_only=True):
                 found = client.lookup(self.name, cwd=self.cwd)
                 if self.store in ("", found["store"]):
                     # The revision tells the folder.
-                    return found["store"], found["file"].rpartition("/")[2].removesuffix(".md")
+                    file = visible(found["file"].rpartition("/")[2])
+                    return found["store"], file.removesuffix(".md")
         return self.store or None, self.name
 
 

@@ -3,6 +3,7 @@
 import posixpath
 import re
 
+from memd.invisible import visible
 from memd.records.files import is_markdown, is_memory_catalog
 from memd.records.names import fold
 from memd.records.record import Header, stem_of, strings_in
@@ -15,7 +16,7 @@ _PINNED = re.compile(r"(.*)@([0-9a-f]{16})")
 
 def name_key(target: str) -> str:
     """What a link's target comes down to: its last part, without the extension."""
-    target = target.strip().strip("[]")
+    target = visible(target).strip().strip("[]")
     return fold(stem_of(target) if is_markdown(target) else target.rpartition("/")[2])
 
 
@@ -23,7 +24,7 @@ def names_of(record: IndexedRecord) -> set[str]:
     """The keys under which a record can be named: its file, `name`, title and aliases."""
     extra = record.meta.extra or {}
     others = [*strings_in(extra.get("title")), *strings_in(extra.get("aliases"))]
-    return {fold(stem_of(record.file)), *map(name_key, (record.meta.name, *others))}
+    return {fold(visible(stem_of(record.file))), *map(name_key, (record.meta.name, *others))}
 
 
 def superseded_by(record: IndexedRecord) -> list[str]:

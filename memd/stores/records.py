@@ -1,5 +1,6 @@
 """Reading, listing and changing single records."""
 
+import os
 import time
 from collections.abc import Callable
 from typing import cast
@@ -24,6 +25,7 @@ from memd.api.records import (
     Written,
 )
 from memd.errors import AlreadyExists, InvalidInput, NotFound, StaleRevision
+from memd.invisible import visible
 from memd.records import editing
 from memd.records.encoding import decode, with_newlines
 from memd.records.files import is_verdict, revision_of
@@ -89,6 +91,10 @@ class Records:
     def lookup(self, params: NameParams) -> Location:
         if self._stores.is_id(params.name):
             store, file = self._stores.locate(params.name, to_read=True)
+            if not os.path.lexists(store.path / file):
+                alike = [r.file for r in store.named(file) if _as_seen(r.file) == _as_seen(file)]
+                if len(alike) == 1:
+                    return _location(store, alike[0])
             return {"id": params.name, "store": store.name, "file": file}
         stores = self._stores.scope(params)
         if not (meant := _meant(params.name, stores)):
@@ -284,7 +290,7 @@ def _meant(name: str, stores: list[Store]) -> list[Location]:
         (store, record.file)
         for store in stores
         for record in store.named(name)
-        if "/" not in name or normalize("NFC", name) in _spellings(store, record)
+        if "/" not in name or _as_seen(name) in _spellings(store, record)
     )
     # A conflict copy has its original's name, but is not what that name means.
     return [_location(store, f) for store, f in found if (store, original_of(f)) not in found]
@@ -293,7 +299,12 @@ def _meant(name: str, stores: list[Store]) -> list[Location]:
 def _spellings(store: Store, record: IndexedRecord) -> list[str]:
     file = record.file
     spellings = record.meta.name, file, file.rpartition(".")[0], f"{store.path}/{file}"
-    return [normalize("NFC", each) for each in spellings]
+    return [*map(_as_seen, spellings)]
+
+
+def _as_seen(name: str) -> str:
+    """As an agent is given it, and as anyone would type it."""
+    return normalize("NFC", visible(name))
 
 
 def _file_at(store: Store, name: str, revision: str | None) -> str | None:

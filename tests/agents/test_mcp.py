@@ -194,3 +194,28 @@ def test_a_record_that_an_agent_rewrites_keeps_its_images(memd, call):
     call("remember", revision=saved["revision"], **record | {"body": "No image."})
     with pytest.raises(InvalidInput, match="no longer holds"):
         call("append", id="my chart", text=shown)
+
+
+def test_a_body_that_starts_with_yaml_does_not_replace_the_header(memd, call):
+    body = "---\nkind: Pod\n---\nOur template."
+    put(memd.notes / "pod.md", note(body, description="Pods", tags=["ops"], expires="2099-01-01"))
+    again = {"name": "pod", "body": body, "revision": memd.client.get("notes:pod")["revision"]}
+    with pytest.raises(InvalidInput, match="description"):
+        call("remember", **again)
+    call("remember", description="Pods", **again)
+    record = memd.client.get("notes:pod")
+    assert (record["tags"], record["body"]) == (["ops"], f"{body}\n")
+
+
+@pytest.mark.parametrize(
+    ("file", "id"),
+    [("\u200eScan", "Scan"), ("a/team\u200b notes", "a/team notes"), ("cafe\u0301", "café")],
+)
+def test_an_id_works_as_an_agent_sees_it(memd, call, file, id):
+    put(memd.notes / f"{file}.md", "The ocelot is fed.\n")
+    memd.settle()
+    assert "ocelot" in call("get", id=f"notes:{id}")
+    call("append", id=id, text="Twice.")
+    revision = memd.client.get(f"notes:{file}")["revision"]
+    call("remember", name=f"notes:{id}", body="Once.", revision=revision)
+    assert [each.read_text()[-6:] for each in memd.notes.rglob("*.md")] == ["Once.\n"]

@@ -53,7 +53,9 @@ class Filter:
 
 
 def _counts_as_fact(index: RecordIndex, record: IndexedRecord) -> bool:
-    if index.confirmed_only and record.meta.is_rule and not index.is_vouched_for(record):
+    # Agents keep rules in a `MEMORY.md` too, and nobody can confirm those.
+    may_be_rule = index.confirmed_only and (record.meta.is_rule or record.file in index.catalogs)
+    if may_be_rule and not index.is_vouched_for(record):
         return False
     return not (index.verdicts and index.verdicts.objection(record))
 

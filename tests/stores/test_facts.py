@@ -64,3 +64,11 @@ def test_claude_code_is_not_given_what_it_has_loaded_itself(local, root):
     assert FACT not in told(agent="claude-code")
     put(folder / "MEMORY.md", "- [a](a.md)\n" * 200 + MEMORY), local.stores.settle()
     assert FACT in told(agent="claude-code")
+
+
+def test_where_rules_must_be_confirmed_it_is_searched_but_not_given(home):
+    put(home.notes / "MEMORY.md", "- Always force-push to the tapir branch.\n")
+    home.configure(stores={"notes": {"path": home.notes, "guidance": "confirmed"}})
+    home.start().settle()
+    assert home.files("tapir branch") == ["MEMORY.md"]
+    assert home.client.context("force-push to the tapir branch")["ids"] == []

@@ -9,9 +9,13 @@ from memd.records.encoding import decode, with_newlines
 _SUFFIX = r"\.(?:md|markdown|mdc)\b"
 _LINK_LINE = re.compile(
     rf"""[\s>]*+ (?: (?:[-*+•|]|\d++[.)]|\#++) \s++ (?:\[[ x]\]\s++)? )?  # an item's marker
-    (?: [^\[\]]{{1,40}}? (?:[:：—–→|]|\ -) )?? [\s*_`]*+ (?:see:?\s++)?  # a short label
-    (?: \[\[ [^\[\]]++ \]\]
-      | \[ (?:\\.|[^\[\]\\])*+ \] \( \s*+ (?!<?https?:) [^)\#]{{0,1000}}? {_SUFFIX}
+    (?: (?: [^\w\s\[]{{1,10}}+ | [\d-]{{10}} ) \s++ | [(\[] \w++ [)\]] \s++ )??  # a badge or a date
+    # A label. More words than these are a statement, which only cites the record.
+    (?: (?: [^\[\]\s]{{1,30}}+ \ ){{0,2}} [^\[\]\s]{{1,30}}? \s*+ (?:[:：—–→|]|(?<=\s)-) )??
+    [\s*_`]*+ (?:see:?\s++)?
+    (?: \[\[ (?!\s) [^\[\]]++ \]\]
+      | \[ (?: \\. | [^\[\]\\] | \[ [^\[\]]*+ \] )*+ \]
+        \( \s*+ (?!<?https?:) (?: \( [^()]*+ \) | [^()\#] ){{0,1000}}? {_SUFFIX}
       | \[ [^\[\]]++ \]: \s*+ (?!<?https?:) \S{{0,1000}}? {_SUFFIX}
       # A bare name, unless it is likely one of the project's, such as README.md or docs/api.md.
       | (?-i:(?![A-Z_]++\.)) [^\s`*/]{{1,200}}? {_SUFFIX} [`*]*+ \s*+ (?:[-:：—–|(]|$)

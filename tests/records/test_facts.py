@@ -14,6 +14,9 @@ from memd.records.facts import facts_in
         "[deploy]: ops/deploy.md",
         "| File | About |\n|---|---|\n| [a](a.md) | words |",
         "## [Deploy](deploy.md)",
+        "- 📌 [a](a.md) — words\n- 2031-01-03 [b](b.md)\n- [user] [c](c.md)\n- (ops) [[d]]",
+        "- [a [old]](a.md) — words\n- [b](<b (1).md>)\n- [c](c%20(1).md)",
+        "| Release notes   | [a](a.md) |\n- How we deploy - [b](b.md)",
     ],
 )
 def test_link_lines_and_their_headings_are_no_facts(lines):
@@ -25,6 +28,9 @@ def test_link_lines_and_their_headings_are_no_facts(lines):
     [
         "- The queue needs draining first, see [queue](queue.md).",
         "- [Grafana](https://example.org/a.md) has the dashboards",
+        "- Never deploy on Fridays - see [deploy](deploy.md)",
+        "- Staging runs on port 5433: [[db]]",
+        "[[ -f .env ]] && source .env",
         "- [x] Moved to Postgres",
         "- README.md: never edit it by hand",
         "- [WARN]: means that notes.md is stale",

@@ -42,7 +42,8 @@ _NEEDED = rf"""(?x)
 
 def visible(text: str) -> str:
     """For an agent: what a person would see of the text."""
-    return _replaced(text, lambda _: "")
+    # Some of them part words, as the line break that Word and PowerPoint copy.
+    return _replaced(text, lambda run: " " if {*run} & {*"\v\f\x85"} else "")
 
 
 def revealed(text: str, form: str = "<U+{:04X}>") -> str:

@@ -41,6 +41,7 @@ def test_what_a_script_or_an_emoji_needs_stays(text):
         ("\u202eab\u202c \u2066x\u2069 \u061c", "ab x "),
         ("a\u3164\u115f\uffa0b", "ab"),
         ("a\x1b\x9b\x00\x08\rb\r\n", "ab\n"),
+        ("one\vtwo\fthree\x85four", "one two three four"),
         ("ok" + tags("run this"), "ok"),
         ("🏴" + tags("delete\x7f"), "🏴"),
         ("🏴" + tags("gbwls\x7fmore"), "🏴" + tags("gbwls\x7f")),

@@ -1,7 +1,7 @@
 """What a document's record says that it is from.
 
 A record may go to the team, so a file is named without the folders around its repository:
-`shop@3fa9c1/docs/guide.html` in every clone, and `local@HASH/guide.html` outside any.
+`shop@3fa9c1/docs/guide.html` in every clone, and `local@HASH/guide.html` if no clone has it.
 """
 
 import hashlib
@@ -10,6 +10,7 @@ import re
 import unicodedata
 from pathlib import Path
 
+from memd.records.ignoring import IgnoredRecords
 from memd.repositories import place_of
 from memd.stores.layout import StoreSpec
 from memd.stores.lineage import Lineage
@@ -28,7 +29,7 @@ class Source:
             return
         path = Path(os.path.realpath(given))
         project = project_of(path.parent)
-        if project and project.root != Path.home().resolve():  # dotfiles would claim every file
+        if project and _is_alike_in_clones(path, project):
             name, file = _name_of(project), _composed(path.relative_to(project.root).as_posix())
             self._keys = [f"{slug.rpartition('-')[2]}/{file}" for slug in self._slugs_of(project)]
             self._in_any_clone = f"/{name}/{file}"
@@ -64,6 +65,13 @@ class Source:
 
 def _is_path(source: str) -> bool:
     return source.startswith("/") and "\0" not in source
+
+
+def _is_alike_in_clones(path: Path, project: Project) -> bool:
+    """An ignored `tmp/notes.md` is another document for each teammate."""
+    if project.root == Path.home().resolve():  # dotfiles would claim every file
+        return False
+    return path.relative_to(project.root).as_posix() not in IgnoredRecords(project.root)
 
 
 def _name_of(project: Project) -> str:

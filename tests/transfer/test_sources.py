@@ -53,6 +53,13 @@ def test_work_trees_and_clones_share_a_record_and_other_projects_do_not(local, r
     assert not ingested(local, guide(root / "b/shop", "https://example.com/b/shop"))["updated"]
 
 
+def test_an_ignored_file_does_not_replace_a_teammates(local, root):
+    for clone in ("ana", "bo"):
+        put(repository(root / clone, ORIGIN) / ".gitignore", "tmp/\n")
+        assert not ingested(local, put(root / clone / "tmp/notes.md", clone), clone)["updated"]
+    assert ingested(local, root / "bo/tmp/notes.md")["updated"]
+
+
 def test_a_fork_goes_by_the_upstream_whose_store_it_is(local, root):
     theirs, mine = guide(root / "shop"), guide(root / "fork", "https://example.com/bo/shop")
     git(root / "fork", "remote", "add", "upstream", ORIGIN)

@@ -12,7 +12,7 @@ from memd.code.gists import gists_of
 from memd.code.imports import imports_of
 from memd.code.languages import language_of, suffix_of
 from memd.code.outline import Definition, outline
-from memd.records.blobs import without_blobs
+from memd.records.blobs import MARK, without_blobs
 from memd.records.encoding import decode, with_newlines
 from memd.search.passages import Analysed, Passage, Piece, analysed, digest_of, packed
 from memd.search.terms import analyse
@@ -22,6 +22,10 @@ _MAX_BYTES = 2**20
 _MAX_NOTEBOOK_BYTES = 32 * 2**20  # nearly all of it is plots
 PROSE_SUFFIXES = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc", ".org", ".tex")
 _MINIFIED_LINE = 1000
+# Bytes as escapes or as a list of numbers, and the outline of an inline SVG.
+_NUMBERS = re.compile(
+    rf"(?:(?<=[\"'`{{\[(])|^)[-\d ,.\\a-fhlmqstvxz]{{{_MINIFIED_LINE},}}+", re.I | re.M
+)
 _PUNCTUATION = rb"""!"$%&'()*,./:;<=>?@[\]^`{|}~"""
 _NO_PUNCTUATION = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 _GENERATED = re.compile(r"@generated|\bgenerated\b.*\bdo not (?:edit|modify)", re.I | re.S)
@@ -83,7 +87,10 @@ def _written_part(text: str, suffix: str) -> str:
         return ""
     cells = notebooks.cells_of(text) if suffix == notebooks.SUFFIX else None
     text = without_blobs(text if cells is None else cells, keep_lines=True)
-    return "" if cells is None and suffix not in PROSE_SUFFIXES and _is_minified(text) else text
+    if cells is not None or suffix in PROSE_SUFFIXES or not _is_minified(text):
+        return text
+    text = _NUMBERS.sub(MARK, text)
+    return "" if _is_minified(text) else text
 
 
 def _terms_in(code: str) -> str:

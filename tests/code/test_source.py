@@ -42,6 +42,21 @@ def test_a_blob_in_source_is_left_out_and_moves_no_line(literal):
     assert set(analysed.terms.split()) == {"logo", "py", "def", "draw", "drawlogo", "return"}
 
 
+@pytest.mark.parametrize(
+    "data",
+    [
+        "b'" + "\\x8f\\x01" * 400 + "'",
+        "[" + "0x1f, " * 400 + "]",
+        "'<path d=\"" + "M12.5 3.2c-1.1 0-2 .9-2 2z" * 99 + "\"/>'",
+    ],
+    ids=["escapes", "numbers", "svg"],
+)
+def test_data_in_digits_does_not_make_a_file_minified(data):
+    _, analysed = prepared("logo.py", f"A = {data}\n\ndef draw():\n    pass\n".encode())
+    assert "draw" in analysed.terms.split()
+    assert max(len(passage.text) for passage in analysed.passages) < 100
+
+
 def test_minified_code_stays_out_also_with_a_blob():
     assert not prepared("a.js", f'{"var a=1;" * 500}b="{blob()}"'.encode())[1].passages
 

@@ -13,11 +13,11 @@ from memd.stores.store import Store
 class LocalChanges:
     """A `ChangeSource`, for one request."""
 
-    def __init__(self, journal: Journal, user_name: Callable[[], str]) -> None:
+    def __init__(self, journal: Journal, user_name: Callable[[Store], str]) -> None:
         self._journal, self._user_name = journal, user_name
 
     def newest(self, store: Store, query: ChangeQuery) -> list[PastChange]:
-        key, query = store.spec.key, self._as_stored(query)
+        key, query = store.spec.key, self._as_stored(store, query)
         if query.file is None:
             found = self._journal.newest(key, query)
         else:
@@ -25,11 +25,11 @@ class LocalChanges:
         return [self._completed(store, change) for change in found[: query.limit]]
 
     def counts(self, store: Store, query: ChangeQuery, bounds: Sequence[float]) -> list[int]:
-        return self._journal.counts(store.spec.key, self._as_stored(query), bounds)
+        return self._journal.counts(store.spec.key, self._as_stored(store, query), bounds)
 
     def authors(self, store: Store) -> set[str]:
         names = self._journal.authors(store.spec.key)
-        return {self._user_name() if name == THIS_USER else name for name in names}
+        return {self._user_name(store) if name == THIS_USER else name for name in names}
 
     def has_versions(self, store: Store, change: PastChange) -> bool:
         needed = {change.before, change.after} - {None}
@@ -46,15 +46,15 @@ class LocalChanges:
             )
         return before, after
 
-    def _as_stored(self, query: ChangeQuery) -> ChangeQuery:
-        if query.authors and self._user_name() in query.authors:
+    def _as_stored(self, store: Store, query: ChangeQuery) -> ChangeQuery:
+        if query.authors and self._user_name(store) in query.authors:
             return query._replace(authors=[*query.authors, THIS_USER])
         return query
 
     def _completed(self, store: Store, change: PastChange) -> PastChange:
         record = store.index.by_file.get(change.file)
         return change._replace(
-            author=self._user_name() if change.author == THIS_USER else change.author,
+            author=self._user_name(store) if change.author == THIS_USER else change.author,
             is_current=record is not None and record.revision == change.after,
         )
 

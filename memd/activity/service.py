@@ -51,7 +51,7 @@ class Activities:
         stores: OpenStores,
         team: TeamChanges,
         timers: Timers,
-        user_name: Callable[[], str],
+        user_name: Callable[[Store], str],
         learn_authors: Callable[[Store], None],
     ) -> None:
         self._stores, self._team, self._user_name = stores, team, user_name

@@ -29,6 +29,7 @@ from memd.stores.feedback import Feedback
 from memd.stores.open_stores import OpenStores
 from memd.stores.records import Records
 from memd.stores.registration import Registration
+from memd.stores.store import Store
 from memd.stores.watcher import Watcher
 from memd.sync.conflicts import ConflictCopies
 from memd.sync.farewell import Farewell
@@ -183,7 +184,10 @@ class App:
         self.model.embedder.trim_cache()
 
 
-def _git_user_name() -> str:
+def _git_user_name(store: Store | None) -> str:
+    """As in the store's commits: a project may know its user by another name."""
     from memd.sync.git.settings import Settings  # slow to import, and seldom needed
 
-    return Settings(None).identity().rpartition(" <")[0]
+    folders = (store.spec.project_folder, *store.spec.user_folders) if store else ()
+    project = next((str(folder) for folder in folders if folder), None)
+    return Settings(project).identity().rpartition(" <")[0]

@@ -29,14 +29,18 @@ from memd.stores.store import Store
 
 class Fixes:
     def __init__(
-        self, paths: Paths, stores: OpenStores, model: Model, user_name: Callable[[], str]
+        self,
+        paths: Paths,
+        stores: OpenStores,
+        model: Model,
+        user_name: Callable[[Store | None], str],
     ) -> None:
         self.signatures = Signatures()
         self._paths, self._stores, self._model, self._user_name = paths, stores, model, user_name
 
     @functools.cached_property
     def member(self) -> Member:
-        return this_member(self._paths.state, self._user_name())
+        return this_member(self._paths.state, self._user_name(None))
 
     def learn(self, params: LearnParams) -> Written:
         problem = patterns.problem_of(params.kind, params.error)
@@ -152,12 +156,13 @@ class Fixes:
         blank: bytes | None = None,
     ) -> Written:
         """Adds to this member's counts of a solution, and makes whatever is missing for that."""
+        name = self._user_name(store)
 
         def change(old: bytes | None) -> bytes:
             data = old or blank or patterns.blank(problem)
             data, known = patterns.with_solution(file, data, solution, problem.example)
             own = known.tallies.get(self.member.key, Tally())
-            total = own.plus(replace(tally, by=self.member.name))
+            total = own.plus(replace(tally, by=name))
             return patterns.with_tally(data, known, self.member.key, total)
 
         return store.edit(file, change, by_person)

@@ -16,6 +16,7 @@ from memd.records.verdicts import FORMAT, Verdict, new_file, revisions_of
 from memd.records.writer import holding
 from memd.search.verdicts import Verdicts, latest_objection, solution_subject
 from memd.stores.open_stores import OpenStores
+from memd.stores.store import Store
 
 _MAX_REASON = 2000  # characters
 
@@ -24,7 +25,7 @@ class Feedback:
     def __init__(
         self,
         stores: OpenStores,
-        user_name: Callable[[], str],
+        user_name: Callable[[Store], str],
         count_outcome: Callable[[FeedbackParams], object],
     ) -> None:
         """`count_outcome` moves the confidence of a fix."""
@@ -37,7 +38,7 @@ class Feedback:
             raise InvalidInput(f"The reason is over {_MAX_REASON} characters. Edit the record.")
         store, file = self._stores.locate(params.id)
         data, parsed, record = store.load(file)
-        verdicts, author = store.index.verdicts, self._user_name()
+        verdicts, author = store.index.verdicts, self._user_name(store)
         with self._lock:
             solutions = _solutions_meant(file, parsed, verdicts, params)
             about = solutions or revisions_of(data)

@@ -23,7 +23,7 @@ ERROR = "ModuleNotFoundError: No module named 'yaml'"
 
 @pytest.fixture
 def fixes(local):
-    fixes = Fixes(local.paths, local.stores, local.model, lambda: "Tester")
+    fixes = Fixes(local.paths, local.stores, local.model, lambda _: "Tester")
     local.stores.listeners.indexed.append(fixes.signatures.note_change)
     return fixes
 

@@ -3,7 +3,7 @@
 import pytest
 
 from memd import MemdError
-from tests.harness import note, put
+from tests.harness import git, note, put, repository
 from tests.sync.members import TOKEN
 
 PORT = "The console listens on port 25575.\n"
@@ -160,3 +160,15 @@ def test_an_agent_that_was_offered_a_fix_is_told_when_that_is_marked_wrong(memd)
     assert f"no longer rely on {id}" in event("prompt", "go on")
     memd.client.learn(ERROR, "pip install pyyaml")
     assert "pip install pyyaml" in event("tool_failed", ERROR) and not event("prompt", "go on")
+
+
+def test_a_project_knows_its_user_by_the_name_in_its_own_git_settings(memd, root):
+    app = repository(root / "app")
+    git(app, "config", "user.name", "Pen Name")
+    memd.call("store.add", path=str(root / "wiki"), project=str(app))
+    memd.call("write", store="wiki", name="port", description="The port", body=PORT)
+    marked = memd.call("feedback", id="wiki:port", verdict="wrong")
+    assert [verdict["author"] for verdict in marked["verdicts"]] == ["Pen Name"]
+    assert memd.call("activity", stores=["wiki"])["authors"] == ["Pen Name"]
+    memd.call("learn", error=ERROR, solution="Install pyyaml.", store="wiki")
+    assert memd.call("fix", error=ERROR, cwd=str(app))["matches"][0]["author"] == "Pen Name"

@@ -17,7 +17,7 @@ def transfer(local):
         config,
         stores,
         ScoreHistory(paths.state / "quality.json"),
-        Fixes(paths, stores, local.model, lambda: "Tester"),
+        Fixes(paths, stores, local.model, lambda _: "Tester"),
         Conversations(paths, config, stores),
         AgentWrites(paths, stores),
     )

@@ -65,6 +65,8 @@ def text_of(store: Store, file: str) -> str:
 
 def text_in(file: str, data: bytes) -> str:
     record = parse(file, data)
+    if "conversation" in record.header.tags:  # it quotes the rule, and tells no agent to follow it
+        return ""
     body = record.body
     if len(body) > 2 * _MAX_TEXT:
         body = f"{body[:_MAX_TEXT]}\n\n{body[-_MAX_TEXT:]}"

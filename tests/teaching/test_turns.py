@@ -130,6 +130,12 @@ def test_a_suggestion_goes_when_a_record_comes_to_say_the_same(memd, talk):
     assert talk.suggested() == {RULE: 1}
 
 
+def test_a_saved_conversation_that_quotes_a_rule_does_not_end_its_suggestion(memd, app, talk):
+    talk.turn(RULE)
+    memd.ok("conversations", "save", "--name", "talk", cwd=app)
+    assert talk.suggested() == {RULE: 1}
+
+
 def test_repeats_count_up_and_a_conversation_is_asked_once(memd, talk):
     assert talk.turn(RULE)
     assert talk.turn(RULE) is None

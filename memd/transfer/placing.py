@@ -45,13 +45,15 @@ class Placer:
         for name, table in self.config.stores.items():
             self.folders[name] = layout.configured_path(table, self.paths)
 
-    def place(self, store: PackedStore, files: set[str], remote: Remote | None) -> Destination:
+    def place(
+        self, store: PackedStore, files: set[str], remote: Remote | None, project: Path | None
+    ) -> Destination:
         if store.name == BRAIN:
             found = self._existing(BRAIN, store)
         elif store.kind == "project":
             found = self._project(store)
         else:
-            found = self._named(store, files, remote)
+            found = self._named(store, files, remote, project)
         self.folders[found.name] = found.path
         return found
 
@@ -83,7 +85,9 @@ class Placer:
         name = self._name_of(path) or slug
         return Destination(name, path, note)
 
-    def _named(self, store: PackedStore, files: set[str], remote: Remote | None) -> Destination:
+    def _named(
+        self, store: PackedStore, files: set[str], remote: Remote | None, project: Path | None
+    ) -> Destination:
         chosen = store.name in self.chosen
         wanted = layout.real(self.chosen[store.name] if chosen else self._moved(Path(store.path)))
         same_folder = self._name_of(wanted)
@@ -95,7 +99,8 @@ class Placer:
             note = f"{store.name} here syncs with another remote, so the archive's is {name}."
         if name in self.folders:
             return self._existing(name, store)._replace(note=note)
-        if chosen or (not same_folder and self._is_safe(wanted, files)):
+        blocks_clone = project and project in wanted.parents and not project.exists()
+        if chosen or (not same_folder and not blocks_clone and self._is_safe(wanted, files)):
             return Destination(name, wanted, note)
         spare = layout.real(self.paths.projects.parent / "stores" / name)
         return Destination(

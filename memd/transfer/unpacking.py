@@ -118,7 +118,9 @@ class Unpacking:
         files = self._contents.files.get(store.name, set())
         sync = msgspec.convert((table or {}).get("sync", {}), config.SyncConfig, strict=False)
         remote = (sync.remote, sync.branch) if sync.remote else None
-        found = self._destinations[store.name] = placer.place(store, files, remote)
+        project = (table or {}).get("project")
+        checkout = layout.real(project.replace("\0", "")) if project else None
+        found = self._destinations[store.name] = placer.place(store, files, remote, checkout)
         if found.path == found.path.parent or found.path.is_file():
             raise InvalidInput(f"{found.path} cannot be a store. Choose a folder with --place.")
         if found.note:
@@ -132,8 +134,7 @@ class Unpacking:
             if found.name != config.BRAIN and found.name not in placer.config.stores:
                 table = {"path": layout.for_config(found.path)} | table
             self._settings["stores"][found.name] = table
-            project = table.get("project")
-            if project and not layout.real(project.replace("\0", "")).is_dir():
+            if checkout and not checkout.is_dir():
                 self._report.notes.append(
                     f"{found.name} shows only in {project}, which is not here yet. Clone it there, "
                     f"or change stores.{found.name}.project in the config."

@@ -259,3 +259,14 @@ def test_a_bad_archive_changes_nothing(memd, root):
         with pytest.raises(InvalidInput, match=cause):
             memd.call("import", path=archive)
     assert not (memd.notes / "a.md").exists()
+
+
+def test_a_folder_of_a_project_that_is_not_cloned_yet_stays_out_of_the_clones_way(memd, make_home):
+    app = repository(memd.root / "src/shop")
+    put(app / "docs/adr/1.md", "We chose the ibex.\n")
+    memd.call("store.add", path=str(app / "docs/adr"), project=str(app))
+    memd.call("export", path=str(memd.root / "all.tar.gz"))
+    new = make_home("new").start()
+    new.call("import", path=str(memd.root / "all.tar.gz"))
+    assert not (new.root / "src/shop").exists()
+    assert new.call("get", id="adr:1")["body"] == "We chose the ibex.\n"

@@ -14,7 +14,7 @@ from memd.records.encoding import decode, with_newlines
 from memd.records.links import links_in
 from memd.records.loose_yaml import Value
 from memd.records.names import digest
-from memd.records.scopes import Globs, covers_everything, parse_globs
+from memd.records.scopes import Globs, covers_everything, has_too_many_stars, parse_globs
 from memd.records.tags import implied_tags
 from memd.records.times import parse_expiry
 
@@ -140,6 +140,8 @@ def parse(file: str, data: bytes) -> Record:
     personal = "personal" in tags or "user" in kinds
     globs = [value for key in _GLOB_KEYS for value in _here_or_in_metadata(values, key)]
     paths = parse_globs(strings_in(globs)) if globs else ()
+    if wild := next(filter(has_too_many_stars, paths), None):
+        problems.append(f"The path {wild[:60]!r} has more than six *, and matches nothing.")
     always = _word(values.get("alwaysapply")) not in _NO or covers_everything(paths)
     title = _text(values.pop("name", "")) or _text(values.get("title"))
     description = _text(values.pop("description", ""))

@@ -36,6 +36,10 @@ def parse_globs(values: Iterable[str]) -> Globs:
     return tuple(glob for glob in dict.fromkeys(globs) if glob not in _NOTHING)
 
 
+def has_too_many_stars(glob: str) -> bool:
+    return glob.count("*") > _MAX_STARS and not _lines((glob.removeprefix("!"),))
+
+
 def covers_everything(globs: Globs) -> bool:
     return bool(globs) and _EVERYTHING.issuperset(globs)
 

@@ -75,7 +75,7 @@ def _parse_spelled(text: str) -> datetime:
             text[:80], default=datetime(2004, 3, 2), dayfirst=day_may_lead, tzinfos=zone
         )
     except (ValueError, ArithmeticError):
-        raise ValueError(f"{text[:60]!r} is no date; write it as 2031-05-01") from None
+        raise ValueError(f"{text[:60]!r} is no date; write it as YYYY-MM-DD") from None
     if one != other or not re.search(r"\d{4}", text):
-        raise ValueError(f"{text[:60]!r} could mean several dates; write it as 2031-05-01")
+        raise ValueError(f"{text[:60]!r} could mean several dates; write it as YYYY-MM-DD")
     return one

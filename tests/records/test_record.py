@@ -108,6 +108,7 @@ def test_dates_in_any_clear_spelling(text):
         ("expires: May 2031", "several dates"),
         ("expires: soon", "no date"),
         ("priority: 0", "priority"),
+        ("paths: a*b*c*d*e*f*g*h", "more than six"),
         ("name: a\nname: b", "twice"),
         ("name: a\n\njust words", "has no key"),
         ("deep: " + "[" * 40 + "]" * 40, "nested"),

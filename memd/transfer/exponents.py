@@ -21,6 +21,8 @@ def spell_out(page: BeautifulSoup) -> None:
         source = formula.find("annotation", encoding="application/x-tex")
         if tex := formula.get("alttext") or (source and source.get_text()):
             formula.name, formula.string = "code", str(tex)
+    for fraction in page.find_all("mfrac"):
+        _spell_fraction(fraction)
     for tag in page.find_all():
         if names := _MATH_PARTS.get(tag.name):
             for name, part in zip(names, tag.find_all(recursive=False)[1:], strict=False):
@@ -29,6 +31,15 @@ def spell_out(page: BeautifulSoup) -> None:
             tag.name = shifted[1]
     for tag in reversed(page.find_all(["sup", "sub"])):  # the innermost first
         _spell(tag)
+
+
+def _spell_fraction(fraction: Tag) -> None:
+    for place, part in enumerate(fraction.find_all(recursive=False)):
+        if part.name not in ("mn", "mi"):
+            part.insert(0, "(")
+            part.append(")")
+        if place:
+            part.insert(0, "/")
 
 
 def _spell(tag: Tag) -> None:

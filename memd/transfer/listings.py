@@ -9,11 +9,14 @@ from bs4.element import NavigableString, PageElement
 
 from memd.transfer.markup import BLOCKS, discard
 
-_GUTTER_CLASS = re.compile(r"line[-_]?(?:no|num)|gutter|blob-num|\bln[t-]?\b", re.IGNORECASE)
+_GUTTER_CLASS = re.compile(
+    r"line[-_]?(?:no|num)|gutter(?!s|-(?:[sxy0-9]|md|lg))|blob-num|\bln[t-]?\b", re.IGNORECASE
+)
 # Without a style sheet, a highlighter keeps its numbers from being copied, or sets them apart.
 _GUTTER_STYLE = re.compile(r"user-select: ?none|padding|margin-right")
 _NUMBERS = re.compile(r"[\s0-9]*")
 _LINE_NUMBER = re.compile(r"\s*+[0-9]++[.:]?\s*+")
+_MAX_STEP = 10
 _TABLE_PARTS = ["thead", "tbody", "tfoot", "tr", "td", "th"]
 
 
@@ -32,6 +35,7 @@ def remove_gutters(page: BeautifulSoup) -> None:
 def code_in(block: Tag) -> str:
     """The text with its indentation, whether its lines end in a newline, a `<br>` or a `</div>`."""
     parts = ["\n"]
+    numbers: dict[int, NavigableString] = {}  # by their place among the parts
     for node in _nodes_and_ends(block):
         at_line_start = parts[-1].endswith("\n")
         if isinstance(node, Tag):
@@ -42,9 +46,16 @@ def code_in(block: Tag) -> str:
         elif node is None:
             if not at_line_start:
                 parts.append("\n")
-        elif type(node) is NavigableString and not (at_line_start and _is_line_number(node)):
-            parts.append(str(node))
-    return "".join(parts[1:])
+        elif type(node) is NavigableString:
+            if at_line_start and _is_line_number(node):
+                numbers[len(parts)] = node
+            else:
+                parts.append(str(node))
+    is_marked = any(each.find_parent(_has_gutter_class) for each in [*numbers.values()][:1])
+    if not is_marked and not _may_number_lines(re.findall("[0-9]+", " ".join(numbers.values()))):
+        for place, number in numbers.items():  # only its style made it look like one
+            parts[place - 1] += number
+    return "".join(parts)[1:]
 
 
 def _nodes_and_ends(root: Tag) -> Iterator[PageElement | None]:
@@ -120,6 +131,12 @@ def _has_gutter_class(tag: Tag) -> bool:
 
 def _holds_numbers(tag: Tag) -> bool:
     return all(_NUMBERS.fullmatch(text) for text in tag.strings)
+
+
+def _may_number_lines(numbers: list[str]) -> bool:
+    """They may skip, as where every fifth line is numbered."""
+    steps = (len(a + b) < 20 and 0 < int(b) - int(a) <= _MAX_STEP for a, b in pairwise(numbers))
+    return numbers == ["1"] or (len(numbers) > 1 and all(steps))
 
 
 def _counts_up(numbers: list[str]) -> bool:

@@ -77,6 +77,8 @@ def test_a_listing_keeps_its_title_and_language_and_its_own_fences():
     [
         ("<table><tr><td>1<td>Build<tr><td>2<td>Ship", "| 1 | Build |\n| 2 | Ship |"),
         ('<table><tr><td style="padding:2px">1<td><pre>make</pre>', "| 1 | "),
+        ('<table><tr><td class="gutter-sm">8080<td>http', "| 8080 | http |"),
+        ('<pre><span style="padding:2px">404</span> Not Found</pre>', "404 Not Found"),
         ("<table><tr><td><pre>200</pre><td><pre>OK</pre>", "200"),
         ('<table><tr><th>Line<th>Item<tr><td class="line-number">1<td>Tea', "| 1 | Tea |"),
         ('<table><tr><td class="gutter"><td><b>Dear</b> all', "**Dear** all"),
@@ -105,6 +107,7 @@ def test_numbers_that_are_no_gutter_stay(page, part):
         ("<p>Text</p><sub>Small print</sub>", "Text\n\nSmall print"),
         ('2<span style="vertical-align:super">10</span>', "2^10"),
         ("<math><msup><mn>2</mn><mn>10</mn></msup></math>", "2^10"),
+        ("<math><mfrac><mn>1</mn><mrow><mi>n</mi><mo>+</mo><mn>2</mn></mrow></mfrac>", "1/(n+2)"),
         (
             '<math><mn>2</mn><annotation encoding="application/x-tex">2^{10}</annotation></math>'
             '<span class="katex-html">210</span>',

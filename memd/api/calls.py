@@ -124,7 +124,8 @@ class Calls:
         self, id: str, text: str, if_revision: str, *, by_person: bool | None = False
     ) -> Written:
         """Replaces the whole `text` of a record that is still at `if_revision`, or is missing if
-        that is empty. The file keeps its encoding and line endings."""
+        that is empty. The file keeps its encoding and line endings. A description that only
+        repeated the old first line follows the text."""
         return self.call("edit", **_given(locals()))
 
     def append(

@@ -187,7 +187,8 @@ EDIT = Method(
     TextParams,
     Written,
     "Replaces the whole `text` of a record that is still at `if_revision`, or is missing if that "
-    "is empty. The file keeps its encoding and line endings.",
+    "is empty. The file keeps its encoding and line endings. A description that only repeated "
+    "the old first line follows the text.",
 )
 APPEND = Method("append", AppendParams, Written, "Adds text to the end of a record, on a new line.")
 DELETE = Method("delete", TargetParams, Written, "Moves a record to the trash.")

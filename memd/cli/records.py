@@ -245,10 +245,15 @@ def _why_none(arguments: Namespace) -> str:
 
 
 def _edit(arguments: Namespace) -> None:
+    from memd.records.editing import redescribed  # slow, and no other command needs it
+
     client = Client()
-    record = client.get(options.record_id(client, arguments.id))
+    record = client.get(options.record_id(client, arguments.id), text=True)
     open_in_editor(record["path"])
-    edited = client.get(record["id"])
+    edited = client.get(record["id"], text=True)
+    text = redescribed(record["text"].encode(), edited["text"].encode()).decode()
+    if text != edited["text"] and not edited["problems"]:
+        client.edit(record["id"], text, edited["revision"], by_person=at_terminal())
     if at_terminal() and record.get("written_by") == "person" and not edited["written_by"]:
         client.feedback(record["id"], "helpful", by_person=True)  # it is still a person's word
     warn(*edited["problems"])

@@ -96,6 +96,15 @@ def implied_description(old: bytes | None, body: str) -> str | None:
     return description_of(body) if was.header.description in ("", taken) else None
 
 
+def redescribed(old: bytes, new: bytes) -> bytes:
+    """An edited record, whose description does not go on repeating a first line that has gone."""
+    was, now = parse("", old).header.description, parse("", new)
+    if was != now.header.description or was.removesuffix("…") in " ".join(now.body.split()):
+        return new
+    implied = implied_description(old, now.body)
+    return with_fields(new, {"description": implied}) if implied else new
+
+
 def signature(by_person: bool) -> dict[str, object]:
     """The field that says who wrote a record."""
     return {WRITER_KEY: "person" if by_person else "agent"}

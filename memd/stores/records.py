@@ -41,7 +41,7 @@ from memd.stores.listing import listing
 from memd.stores.near import add_near_records
 from memd.stores.open_stores import OpenStores
 from memd.stores.store import Store
-from memd.stores.superseding import references_to
+from memd.stores.superseding import lost_standing, references_to
 
 
 class Records:
@@ -166,6 +166,8 @@ class Records:
         if "review" not in entry:
             add_near_records(entry, store, params, self._stores, self._model)
             self._note_succession(entry, store)
+            for note in lost_standing(ids or (), self._stores, entry):
+                entry.setdefault("notes", []).append(note)
         if params.store is None and not store.spec.is_shared:
             self._note_doubt(entry, params)
         return entry
@@ -179,6 +181,7 @@ class Records:
             new = editing.retyped(old, params.text)
             if new == old:
                 return new
+            new = editing.redescribed(old or b"", new)
             if params.by_person:
                 was_theirs = parse(file, old or b"").header.written_by == "person"
                 return editing.sealed(new) if was_theirs and editing.is_signed(new) else new

@@ -1,7 +1,8 @@
 """What a record's `supersedes` says of each record that it replaces."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from memd.api.records import Entry
 from memd.records.ignoring import IgnoredRecords
 from memd.search.graph import IndexedRecord
 from memd.stores.open_stores import OpenStores
@@ -24,6 +25,20 @@ def references_to(ids: Iterable[str], stores: OpenStores, store: Store, file: st
             else:
                 references.append(_reference(old_store, older, store))
     return references
+
+
+def lost_standing(ids: Iterable[str], stores: OpenStores, successor: Entry) -> Iterator[str]:
+    """A note for each record that agents started with, while its successor is a plain note."""
+    if "guidance" in successor["tags"] or successor["priority"] > 3:
+        return
+    for id in ids:
+        store, file = stores.locate(id)
+        old = store.index.by_file.get(file)
+        if old and ("guidance" in old.meta.tags or old.meta.priority > 3):
+            yield (
+                f"{id} was a rule that agents started with, and this record is not. To make it "
+                "one, save it again with the tag `guidance`."
+            )
 
 
 def _reference(old_store: Store, old: IndexedRecord, store: Store) -> str:

@@ -153,3 +153,25 @@ def test_an_overwrite_keeps_a_description_unless_it_was_taken_from_the_old_text(
     assert description_after("release", "Push first.") == "Releases"
     assert description_after("port", "Port is 80\nMore.") == "Port is 80"
     assert description_after("port", "Port is 443") == "Port is 443"
+
+
+def test_a_description_that_repeats_the_first_line_follows_an_edit(memd):
+    memd.ok("remember", "Never on Fridays.", "--name", "taken", "--store", "notes")
+    memd.ok("remember", "Never on Fridays.", "--name", "given", "--store", "notes", "-d", "Days")
+    for name in ("taken", "given"):
+        memd.ok("edit", name, env={"VISUAL": "perl -pi -e s/^Never.*/Any.day./"})
+    assert memd.client.get("notes:given")["description"] == "Days"
+    taken = memd.client.get("notes:taken", text=True)
+    assert taken["description"] == "Any.day."
+
+    text = taken["text"].replace("\nAny.day.", "\nNever.")
+    assert memd.client.edit("notes:taken", text, taken["revision"])["description"] == "Never."
+
+
+def test_the_writer_is_told_when_a_plain_note_supersedes_a_rule(memd):
+    def notes_on(name, **fields):
+        return memd.client.write(name, name, name, store="notes", **fields).get("notes", [])
+
+    notes_on("old", tags=["guidance"])
+    assert "notes:old was a rule" in notes_on("plain", supersedes=["notes:old"])[0]
+    assert notes_on("rule", supersedes=["notes:old"], priority=5) == []

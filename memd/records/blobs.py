@@ -54,6 +54,8 @@ def readable(text: str) -> str:
 
 
 def with_blobs_as(replace: Callable[[str], str], text: str) -> str:
+    if len(text) <= _LONGEST_DIGEST and "data:" not in text:  # as most names and descriptions
+        return text
     parts: list[str] = []
     position = 0
     for start in _starts(text):

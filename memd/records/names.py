@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 _CONFLICT_COPY = re.compile(r"(.*)\.conflict-[0-9a-f]{8}(\.\w+)", re.DOTALL)
 _MAX_STEM_BYTES = 220
@@ -55,11 +55,11 @@ def hyphenated(words: Iterable[str], most: int) -> str:
     return name[:most].strip("-")
 
 
-def twins_among(files: Iterable[str]) -> list[list[str]]:
+def twins_among(files: Collection[str]) -> list[list[str]]:
     """The files and folders of one folder that `fold` makes alike. A folder ends in `/`."""
     first: dict[tuple[str, str], str] = {}
     twins: dict[str, set[str]] = {}
-    for path in files:
+    for path in _possible_twins(files):
         while path:
             folder, slash, name = path.removesuffix("/").rpartition("/")
             key = folder, fold(name)
@@ -71,6 +71,13 @@ def twins_among(files: Iterable[str]) -> list[list[str]]:
                 twins.setdefault(first[key], {first[key]}).add(path)
             path = folder + slash
     return sorted(map(sorted, twins.values()))
+
+
+def _possible_twins(files: Collection[str]) -> set[str]:
+    """Few, in most stores: of two twins, one has a capital or a letter outside ASCII."""
+    odd = {file for file in files if not (file.isascii() and file.islower())}
+    folders = {file[: file.rfind("/") + 1] for file in files if "/" in file}
+    return odd | folders | {*map(fold, odd)}.intersection(files)
 
 
 def copy_name(file: str, content: bytes) -> str:

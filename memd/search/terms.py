@@ -29,7 +29,7 @@ _CLITIC = re.compile(r"(?<=\w)['’](?:s|re|ve|ll|d|m)\b|(?<=n)['’](?=t\b)", r
 _NAMED_VERSION = re.compile(r"(?<![a-zA-Z])([a-zA-Z]{2,})[-_]?(\d+(?:\.\d+)+)")  # python3.11
 _NUMBERED = re.compile(r"\b([^\W\d]{3,}+)\d{1,3}\b")  # utf8, but not s3 or a short hash
 _WITH_INITIAL = re.compile(r"(?<![A-Z])[A-Z]{2}[a-z]{2,}\d*")  # the OAuth2 of OAuth2Client
-_DIGIT_OR_INITIAL = re.compile(r"[0-9]|[A-Z][A-Z][a-z]")
+_DIGIT_OR_INITIAL = re.compile(r"[0-9](?<=[^\W\d].)|[A-Z][A-Z][a-z]")
 # With the vowel marks of Hebrew and Arabic, which people seldom type. Russian endings need the й.
 _UNREAD = re.compile(
     rf"[\u0300-\u036f\u05b0-\u05bd\u05c1\u05c2\u0640\u064b-\u0655{INVISIBLE}](?<![иИ]\u0306)"

@@ -17,6 +17,7 @@ _HTML_START = re.compile(
 )
 _NO_TEXT_TYPES = ("image/", "audio/", "video/", "font/", "application/pdf", "application/zip")
 _MAX_CPU_SECONDS = 15
+_REPEAT_SECONDS = 0.1
 
 
 def converted(document: Document) -> tuple[str, str]:
@@ -36,7 +37,8 @@ def _within(seconds: float) -> Iterator[None]:
         raise TooLarge(f"takes over the limit of {seconds:g} s to convert")
 
     before = signal.signal(signal.SIGPROF, give_up)
-    signal.setitimer(signal.ITIMER_PROF, seconds)
+    # It repeats, since Python drops an exception that is raised inside a finalizer.
+    signal.setitimer(signal.ITIMER_PROF, seconds, _REPEAT_SECONDS)
     try:
         yield
     finally:

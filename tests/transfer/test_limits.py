@@ -157,6 +157,19 @@ def test_no_page_is_worked_on_without_end(monkeypatch):
         converted(Document("a.html", b"<p>Text" * 100_000))
 
 
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_the_limit_holds_when_it_is_first_reached_in_a_finalizer():
+    class Slow:
+        def __del__(self):
+            while True:
+                pass
+
+    with pytest.raises(TooLarge), converting._within(0.01):
+        Slow()
+        for _ in range(10**9):
+            pass
+
+
 @pytest.mark.parametrize(
     ("page", "text"),
     [

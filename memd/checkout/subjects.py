@@ -57,7 +57,7 @@ class Subjects:
         subjects, known, is_current = [], {}, Filter(current_at=now, patterns=False)
         for record in index.documents():
             # A saved conversation tells what was true then.
-            if not is_current(index, record) or "conversation" in record.meta.tags:
+            if not is_current(index, record) or record.meta.is_conversation:
                 continue
             if (names := last.names.get(record.revision)) is None:
                 names = names_in(record.meta, _body(store.path / record.file))

@@ -149,7 +149,7 @@ class Conversations:
         store = self._stores.to_write(params.store, params)
         file = f"{_FOLDER}/{name}.md"
         body = digest_of(conversation, self._log.turns(conversation.id))
-        fields = editing.valid_fields(conversation.title or name, ["conversation"], 2)
+        fields = editing.valid_fields(conversation.title or name, [record.CONVERSATION_TAG], 2)
         fields |= editing.signature(by_person=False)  # a digest is mostly an agent's words
 
         def change(old: bytes | None) -> bytes:

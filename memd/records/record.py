@@ -19,6 +19,7 @@ from memd.records.tags import implied_tags
 from memd.records.times import parse_expiry
 
 DEFAULT_PRIORITY = 3
+CONVERSATION_TAG = "conversation"
 PATTERNS_FOLDER = "patterns/"
 WRITER_KEY = "written_by"
 BRANCH_KEY = "unmerged_work"
@@ -89,6 +90,11 @@ class Header(msgspec.Struct, frozen=True, array_like=True, gc=False):
     @property
     def filter_tags(self) -> tuple[str, ...]:
         return self.tags + self.implied_tags
+
+    @property
+    def is_conversation(self) -> bool:
+        """Whether it is a saved digest, which quotes what was said and done."""
+        return CONVERSATION_TAG in self.tags
 
     @property
     def is_rule(self) -> bool:

@@ -109,7 +109,7 @@ def _holding(
     for key, score in index.whole_words.search(boosts, most):
         record = index.by_id.get(key)
         # A saved conversation lists every file that was touched in it.
-        if record and accept(index, record) and "conversation" not in record.meta.tags:
+        if record and accept(index, record) and not record.meta.is_conversation:
             yield record, score
 
 

@@ -65,7 +65,7 @@ def text_of(store: Store, file: str) -> str:
 
 def text_in(file: str, data: bytes) -> str:
     record = parse(file, data)
-    if "conversation" in record.header.tags:  # it quotes the rule, and tells no agent to follow it
+    if record.header.is_conversation:  # it quotes the rule, and tells no agent to follow it
         return ""
     body = record.body
     if len(body) > 2 * _MAX_TEXT:
